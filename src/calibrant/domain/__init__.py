@@ -1,0 +1,1 @@
+"""Typed records and their invariants. Nothing here does I/O."""

@@ -1,0 +1,33 @@
+"""What a system gave back for one question."""
+
+from typing import Any
+
+from pydantic import Field
+
+from calibrant.domain.case import Span, ToolCall
+from calibrant.domain.record import Record, Text
+
+
+class Context(Record):
+    """A piece of text that the system retrieved."""
+
+    text: Text
+    id: Text | None = None
+    doc: Text | None = None
+    span: Span | None = None
+
+
+class Answer(Record):
+    text: Text
+    contexts: list[Context] | None = None
+    """Best first. None if the system does not report retrieval; empty if it found nothing."""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    declined: bool = False
+    """The provider itself marked the reply as a refusal, or filtered it."""
+    truncated: bool = False
+    """The reply was cut off at the output cap."""
+    repeat: int = 0
+    """Which of a run's answers to this question it is, from 0."""
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)

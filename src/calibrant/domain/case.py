@@ -1,0 +1,119 @@
+"""A test: a question, and what is known about its right answer."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from calibrant.domain.record import Record, Text, digest
+from calibrant.errors import InputError
+
+Message = dict[str, Any]
+Question = Text | list[Message] | dict[str, Any]
+"""Text, a conversation of `{role, content}` messages, or a classifier's features."""
+
+Span = tuple[int, int]
+"""[start, end) in code points."""
+
+CRITICAL_TAG = "critical"
+
+
+class ToolCall(Record):
+    name: Text
+    arguments: dict[str, Any] | None = None
+    """In an expected call, None accepts any arguments."""
+
+
+class Case(Record):
+    """One test. (Not named `Test`, which pytest would collect.)"""
+
+    id: Text = ""
+    """Unique in its suite. Left empty, it is derived from the question."""
+    question: Question
+    references: list[Text] = Field(default_factory=list)
+    """Right answers; any one of them will do."""
+    doc: Text | None = None
+    span: Span | None = None
+    context_ids: list[Text] = Field(default_factory=list)
+    """Ids of the contexts that retrieval should find."""
+    passages: list[Text] = Field(default_factory=list)
+    """Quoted source text that retrieval should find."""
+    tool_calls: list[ToolCall] | None = None
+    """The calls that the system should make; an empty list expects none."""
+    expect_refusal: bool = False
+    group: Text | None = None
+    """Tests of one group are not independent, and count as one cluster in an interval."""
+    tags: list[Text] = Field(default_factory=list)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("question")
+    @classmethod
+    def _is_askable(cls, question: Question) -> Question:
+        if not (question.strip() if isinstance(question, str) else question):
+            raise ValueError("the question is empty")
+        if isinstance(question, list) and not all("role" in message for message in question):
+            raise ValueError("each message of a conversation needs a role and a content")
+        return question
+
+    @field_validator("references", "tags", "context_ids", "passages", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("span")
+    @classmethod
+    def _is_ordered(cls, span: Span | None) -> Span | None:
+        if span is not None and not 0 <= span[0] < span[1]:
+            raise ValueError("a span is [start, end) with 0 <= start < end")
+        return span
+
+    @property
+    def cluster(self) -> str:
+        """Results with the same cluster are not independent of each other."""
+        return f"test:{self.id}" if self.group is None else f"group:{self.group}"
+
+
+def question_text(question: Question) -> str:
+    """The question as one text, for a judge or a person to read."""
+    if isinstance(question, str):
+        return question
+    if isinstance(question, dict):
+        return json.dumps(question, ensure_ascii=False, default=str)
+    return "\n".join(f"{message['role']}: {_content_text(message)}" for message in question)
+
+
+def _content_text(message: Message) -> str:
+    content = message.get("content") or message.get("tool_calls") or ""
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+
+
+class CaseIds:
+    """Gives the tests of one suite unique ids.
+
+    A missing id comes from the question, not the position, so that runs still pair up after
+    tests are added or reordered.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+
+    def assign(self, case: Case) -> Case:
+        if case.id:
+            if case.id in self._seen:
+                raise InputError(
+                    f"The id {case.id!r} is used by two tests. Give each test its own id.",
+                    field="id",
+                )
+            self._seen[case.id] = 1
+            return case
+        stem = name = f"q-{digest(case.question)[:10]}"
+        while name in self._seen:
+            self._seen[stem] += 1
+            name = f"{stem}-{self._seen[stem]}"
+        self._seen[name] = 1
+        return case.model_copy(update={"id": name})
+
+
+def with_ids(cases: Iterable[Case]) -> Iterator[Case]:
+    return map(CaseIds().assign, cases)

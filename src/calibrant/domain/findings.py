@@ -1,0 +1,161 @@
+"""What can be concluded from runs: summaries, comparisons and gate verdicts."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from calibrant.domain.record import Interval, Record, Share
+from calibrant.domain.run import Run
+
+Verdict = Literal["better", "worse", "inconclusive"]
+
+
+class ScorerSummary(Record):
+    key: str
+    score: float | None
+    interval: Interval | None
+    pass_rate: float | None
+    """The share of its scores at or above its own threshold, or else the suite's."""
+    scored_count: int
+    skipped_count: int
+    failed_count: int
+    judges: list[str] = Field(default_factory=list)
+    """The model names that its judge's server reported."""
+
+
+class TagSummary(Record):
+    tag: str
+    score: float | None
+    interval: Interval | None
+    test_count: int
+    scored_count: int
+
+
+class Failure(Record):
+    """A result worth a person's look. Long texts are shortened."""
+
+    result_id: str
+    test_id: str
+    question: str
+    references: list[str]
+    answer: str | None
+    score: float | None
+    reasons: list[str]
+    """Each as `KEY: reasoning`, lowest scorer first; or the system's error."""
+
+
+class Cause(Record):
+    """Why some results are left out of the score."""
+
+    kind: Literal["error", "failed", "skipped"]
+    message: str
+    count: int
+
+
+class RunSummary(Run):
+    """The counts after `test_count` are of results: one for each test and repeat."""
+
+    score: float | None
+    interval: Interval | None
+    pass_rate: float | None
+    pass_interval: Interval | None
+    result_count: int
+    scored_count: int
+    passed_count: int
+    unscored_count: int
+    error_count: int
+    pending_count: int
+    refusal_count: int
+    truncated_count: int
+    median_latency_ms: float | None
+    by_scorer: list[ScorerSummary]
+    by_tag: list[TagSummary]
+    worst: list[Failure]
+    """The lowest-scoring results that did not pass."""
+    causes: list[Cause]
+    """The commonest reasons for errors and unscored results."""
+
+
+class Change(Record):
+    """One test's scores on the two sides of a comparison. Long texts are shortened."""
+
+    test_id: str
+    question: str
+    score_a: float
+    score_b: float
+    answer_a: str | None
+    answer_b: str | None
+    reasons: list[str]
+    """Why the lower side lost points."""
+
+
+class Difference(Record):
+    """A minus B, over the tests that both sides were scored on."""
+
+    difference: float | None
+    interval: Interval | None
+    p_value: float | None
+    pair_count: int
+    verdict: Verdict
+
+
+class PartDifference(Difference):
+    """For one tag or scorer. Its verdict is corrected for the number of tags, or of scorers."""
+
+    name: str
+
+
+class Side(Record):
+    """What one run brought to a comparison."""
+
+    run_id: str
+    system: str
+    score: float | None
+    """Over the paired tests alone."""
+    unpaired_count: int
+    error_count: int
+    unscored_count: int
+    refusal_count: int
+
+
+class Disclosure(Record):
+    """What to know before quoting a comparison."""
+
+    a: Side
+    b: Side
+    judges: list[str]
+    scorer_versions: dict[str, str]
+    one_sided_scorers: list[str]
+    """Scorers that, on some tests, applied to one side only, and were left out there."""
+    notes: list[str]
+
+
+class Comparison(Difference):
+    more_tests_needed: int | None
+    """If inconclusive, about how many more tests would decide a gap of the size seen."""
+    regressed_count: int
+    improved_count: int
+    regressions: list[Change]
+    """Tests on which A scored below B, largest loss first."""
+    improvements: list[Change]
+    by_scorer: list[PartDifference]
+    by_tag: list[PartDifference]
+    disclosure: Disclosure
+
+
+class Gate(Record):
+    """What a run must reach. The baseline, if any, is given beside it."""
+
+    fail_under: Share | None = None
+    margin: Share | None = None
+
+
+class GateVerdict(Record):
+    run_id: str
+    system: str
+    passed: bool
+    score: float | None
+    """The mean with errors and failed scores counted as 0."""
+    reasons: list[str]
+    """Why it failed."""
+    comparison: Comparison | None = None

@@ -1,0 +1,42 @@
+"""One test's answer and scores in one run."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from calibrant.domain.answer import Answer
+from calibrant.domain.case import Case
+from calibrant.domain.record import Record, Text
+from calibrant.domain.score import Score
+
+ResultStatus = Literal["pending", "scored", "unscored", "error"]
+"""`pending`: work remains. `unscored`: a scorer failed or none applied. `error`: no answer."""
+
+
+class Result(Record):
+    repeat: int = 0
+    status: ResultStatus = "pending"
+    answer: Answer | None = None
+    error: Text | None = None
+    refusal: bool = False
+    scores: dict[str, Score] = Field(default_factory=dict)
+    score: float | None = None
+    """The weighted mean, if the status is `scored`."""
+    passed: bool | None = None
+
+    @property
+    def has_failed_score(self) -> bool:
+        return any(score.status == "failed" for score in self.scores.values())
+
+    @property
+    def is_missing_work(self) -> bool:
+        """Whether trying again could change it."""
+        return self.status in ("pending", "error") or self.has_failed_score
+
+
+class Row(NamedTuple):
+    """A result beside its test."""
+
+    id: str
+    case: Case
+    result: Result

@@ -1,0 +1,63 @@
+"""Every error that Calibrant raises on purpose.
+
+CalibrantError
+├── InputError          a file, suite or argument is wrong; nothing was paid for
+│   ├── NotFoundError
+│   └── ConflictError
+├── CallError           one call failed for good; the other tests go on
+└── RunStoppedError     no further call can succeed; the run stops and can be resumed
+    ├── BudgetError
+    └── LeaseLostError
+"""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CalibrantError(Exception):
+    """The message says what is wrong, where, and how to fix it."""
+
+    code = "error"
+
+    def __init__(self, message: str, *, field: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+
+
+class InputError(CalibrantError):
+    code = "invalid_input"
+
+
+class NotFoundError(InputError):
+    code = "not_found"
+
+
+class ConflictError(InputError):
+    code = "conflict"
+
+
+class CallError(CalibrantError):
+    code = "call_failed"
+
+
+class RunStoppedError(CalibrantError):
+    code = "run_stopped"
+
+
+class BudgetError(RunStoppedError):
+    code = "budget_exhausted"
+
+
+class LeaseLostError(RunStoppedError):
+    code = "lease_lost"
+
+
+def choices_hint(given: str, choices: Iterable[str]) -> str:
+    """The sentence that follows "unknown X": the nearest valid name, and all of them."""
+    names = sorted(choices)
+    if not names:
+        return "None is defined."
+    nearest = get_close_matches(given, names, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."
