@@ -1,0 +1,176 @@
+"""One test in, one result out. Every kind of run goes through here."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Protocol, Self
+
+from calibrant.domain.answer import Answer
+from calibrant.domain.case import Case
+from calibrant.domain.result import Result
+from calibrant.domain.score import Score, ScorerInfo, reaches, weighted_mean
+from calibrant.domain.suite import ScorerSpec
+from calibrant.errors import CalibrantError, RunStoppedError
+from calibrant.scorers.base import Scorer
+from calibrant.scorers.judged.base import JudgedScorer
+from calibrant.scorers.refusal import is_refusal
+from calibrant.systems.base import System
+
+Checkpoint = Callable[[Result], Awaitable[None]]
+"""Stores a pending result; the harness makes no further call until it returns."""
+
+
+@dataclass(frozen=True, slots=True)
+class WeightedScorer:
+    scorer: Scorer
+    info: ScorerInfo
+
+    @classmethod
+    def of(cls, scorer: Scorer, spec: ScorerSpec) -> Self:
+        info = ScorerInfo(
+            key=spec.reported_key,
+            type=spec.type,
+            weight=spec.weight,
+            threshold=spec.threshold,
+            version=scorer.version,
+            judge=scorer.judge.spec.model if isinstance(scorer, JudgedScorer) else None,
+        )
+        return cls(scorer, info)
+
+
+class Observer(Protocol):
+    def scored(self, scorer: ScorerInfo, score: Score, passed: bool | None, seconds: float) -> None:
+        """`passed` is None unless the score's status is `scored`."""
+
+
+def skip_reason(scorer: Scorer, case: Case) -> str | None:
+    """Why a scorer will not apply to a test, as far as is known before it is answered."""
+    if case.expect_refusal and not scorer.grades_retrieval:
+        return None
+    return scorer.skip_reason(case)
+
+
+class Harness:
+    def __init__(
+        self,
+        system: System | None,
+        scorers: Sequence[WeightedScorer],
+        threshold: float,
+        observer: Observer | None = None,
+    ) -> None:
+        self.system = system
+        self.scorers = scorers
+        self._infos = [weighted.info for weighted in scorers]
+        self._threshold = threshold
+        self._observer = observer
+
+    async def evaluate(
+        self, case: Case, earlier: Result | None = None, checkpoint: Checkpoint | None = None
+    ) -> Result:
+        """Do what `earlier` lacks: get the answer, then each score that is absent or failed.
+
+        Only `RunStoppedError` escapes; any other failure is recorded in the result.
+        """
+        earlier = earlier or Result()
+        repeat, answer = earlier.repeat, earlier.answer
+        has_unsaved_work = answer is None
+        if answer is None:
+            if self.system is None:
+                error = earlier.error or "No answer was recorded for this test."
+                return Result(repeat=repeat, status="error", error=error)
+            try:
+                answer = await self._ask(self.system, case, repeat)
+            except RunStoppedError:
+                raise
+            except Exception as failure:
+                return Result(repeat=repeat, status="error", error=_cause(failure))
+
+        refusal = answer.declined or is_refusal(answer.text)
+        scores = {key: kept for key, kept in earlier.scores.items() if kept.status != "failed"}
+        for weighted in self.scorers:
+            scorer, key = weighted.scorer, weighted.info.key
+            if key in scores:
+                continue
+            started = perf_counter()
+            score = _score_by_rule(scorer, case, answer, refusal)
+            if score is None:
+                if scorer.is_costly and has_unsaved_work and checkpoint:
+                    await checkpoint(
+                        Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
+                    )
+                    started = perf_counter()
+                score = await _score(scorer, case, answer)
+                has_unsaved_work |= scorer.is_costly
+            scores[key] = score
+            if self._observer:
+                self._observe(self._observer, weighted.info, score, perf_counter() - started)
+        return self._conclude(answer, refusal, scores, repeat)
+
+    @staticmethod
+    async def _ask(system: System, case: Case, repeat: int) -> Answer:
+        started = perf_counter()
+        answer = await system.answer(case)
+        latency_ms = answer.latency_ms
+        if latency_ms is None:
+            latency_ms = round((perf_counter() - started) * 1000, 1)
+        return answer.model_copy(update={"repeat": repeat, "latency_ms": latency_ms})
+
+    def _observe(self, observer: Observer, info: ScorerInfo, score: Score, seconds: float) -> None:
+        threshold = self._threshold if info.threshold is None else info.threshold
+        passed = None if score.score is None else reaches(score.score, threshold)
+        observer.scored(info, score, passed, seconds)
+
+    def _conclude(
+        self, answer: Answer, refusal: bool, scores: Mapping[str, Score], repeat: int
+    ) -> Result:
+        ordered = {info.key: scores[info.key] for info in self._infos}
+        has_failure = any(score.status == "failed" for score in ordered.values())
+        mean = None if has_failure else weighted_mean(ordered, self._infos)
+        return Result(
+            repeat=repeat,
+            status="unscored" if mean is None else "scored",
+            answer=answer,
+            refusal=refusal,
+            scores=ordered,
+            score=mean,
+            passed=None if mean is None else self._passes(mean, ordered),
+        )
+
+    def _passes(self, mean: float, scores: Mapping[str, Score]) -> bool:
+        for info in self._infos:
+            score = scores[info.key].score
+            if info.threshold and score is not None and not reaches(score, info.threshold):
+                return False
+        return reaches(mean, self._threshold)
+
+
+def _score_by_rule(scorer: Scorer, case: Case, answer: Answer, refusal: bool) -> Score | None:
+    """The score, where the rules on skips and refusals settle it without asking the scorer."""
+    if reason := skip_reason(scorer, case):
+        return Score.skipped(reason)
+    if scorer.needs_contexts and answer.contexts is None:
+        return Score.skipped("the system reported no contexts")
+    if scorer.grades_retrieval:
+        return None
+    if case.expect_refusal:
+        if refusal:
+            return Score(score=1, reasoning="The system refused, as it should.")
+        return Score(score=0, reasoning="The system answered, but should have refused.")
+    if refusal:
+        return Score(score=0, reasoning="The system refused to answer.")
+    return None
+
+
+async def _score(scorer: Scorer, case: Case, answer: Answer) -> Score:
+    try:
+        return await scorer.score(case, answer)
+    except RunStoppedError:
+        raise
+    except Exception as failure:
+        return Score.failed(_cause(failure))
+
+
+def _cause(failure: Exception) -> str:
+    if isinstance(failure, CalibrantError):
+        return failure.message
+    return f"{type(failure).__name__}: {failure}"
