@@ -1,0 +1,194 @@
+"""What every format says about some runs, and in which order: the verdict first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+from calibrant.domain.findings import (
+    Comparison,
+    GateVerdict,
+    RunSummary,
+    ScorerSummary,
+    TagSummary,
+)
+from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats.text import one_line
+from calibrant.features.reports.report import Report
+
+Tone = Literal["good", "bad", "warning", "neutral"]
+
+_ENDINGS = {
+    "running": "is still running",
+    "stopped": "stopped early",
+    "cancelled": "was cancelled",
+    "interrupted": "was interrupted",
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    tone: Tone
+    sentence: str
+    details: list[str] = field(default_factory=list)
+
+
+class Part(NamedTuple):
+    """One scorer or tag across the ranked runs; None where a run does not have it."""
+
+    name: str
+    cells: list[ScorerSummary | TagSummary | None]
+
+
+class Overview:
+    def __init__(
+        self,
+        summaries: Sequence[RunSummary],
+        comparisons: Sequence[Comparison],
+        gates: Sequence[GateVerdict],
+    ) -> None:
+        self.ranked = sorted(summaries, key=lambda run: 1 if run.score is None else -run.score)
+        self.gates = sorted(gates, key=lambda gate: gate.passed)
+        # A gate's own comparison explains its verdict, so it replaces any other of the same runs.
+        gated = [gate.comparison for gate in self.gates if gate.comparison]
+        covered = [_runs_of(comparison) for comparison in gated]
+        self.comparisons = gated + [c for c in comparisons if _runs_of(c) not in covered]
+        sides = [side for c in self.comparisons for side in (c.disclosure.a, c.disclosure.b)]
+        self.names = wording.run_names(
+            [(run.id, run.system) for run in summaries]
+            + [(gate.run_id, gate.system) for gate in gates]
+            + [(side.run_id, side.system) for side in sides]
+        )
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        return cls(report.summaries, report.comparisons, report.gates)
+
+    def sides(self, comparison: Comparison) -> tuple[str, str]:
+        disclosure = comparison.disclosure
+        return self.names[disclosure.a.run_id], self.names[disclosure.b.run_id]
+
+    def headlines(self) -> list[Headline]:
+        """Gates, then runs that did not finish, then what the scores say."""
+        return [*self._gate_headlines(), *self._unfinished_headlines(), *self._score_headlines()]
+
+    def conclusion(self, comparison: Comparison) -> Headline:
+        a, b = self.sides(comparison)
+        if comparison.difference is None:
+            return Headline(
+                "warning", f"{a} and {b} cannot be compared: no test was scored in both."
+            )
+        figures = f"Difference {wording.signed(comparison.difference)}"
+        if comparison.interval:
+            figures += f", 95% interval {wording.signed_interval(comparison.interval)}"
+        details = [f"{figures}.", f"{wording.pairing(comparison)}."]
+        if comparison.verdict == "inconclusive":
+            return Headline(
+                "neutral",
+                f"No clear difference between {a} and {b}. {_what_would_decide(comparison)}",
+                details,
+            )
+        size = wording.score(abs(comparison.difference))
+        tone: Tone = "good" if comparison.verdict == "better" else "bad"
+        return Headline(tone, f"{a} is {comparison.verdict} than {b} by {size}.", details)
+
+    def caveats(self, comparison: Comparison) -> list[str]:
+        """What a comparison left out, and what else to know before quoting it."""
+        disclosure = comparison.disclosure
+        left_out = [
+            f"{self.names[side.run_id]}: {counts}."
+            for side in (disclosure.a, disclosure.b)
+            if (counts := wording.side_coverage(side))
+        ]
+        return left_out + disclosure.notes
+
+    def by_scorer(self) -> list[Part]:
+        """Empty for a single scorer, which would only repeat the overall score."""
+        parts = _parts([{part.key: part for part in run.by_scorer} for run in self.ranked])
+        return parts if len(parts) > 1 else []
+
+    def by_tag(self) -> list[Part]:
+        """Weakest first."""
+        parts = _parts([{part.tag: part for part in run.by_tag} for run in self.ranked])
+        return sorted(parts, key=_lowest_score)
+
+    def run_to_fix(self) -> RunSummary | None:
+        """Whose failures matter most: a gated run, else the candidate, else the leader."""
+        first = [gate.run_id for gate in self.gates]
+        if len(self.comparisons) == 1:
+            first.append(self.comparisons[0].disclosure.a.run_id)
+        failing = {run.id: run for run in self.ranked if run.worst}
+        return next((failing[id] for id in [*first, *failing] if id in failing), None)
+
+    def _gate_headlines(self) -> Iterator[Headline]:
+        for gate in self.gates:
+            if not gate.passed:
+                yield Headline("bad", f"Gate failed for {self.names[gate.run_id]}.", gate.reasons)
+        if passed := [self.names[gate.run_id] for gate in self.gates if gate.passed]:
+            yield Headline("good", f"Gate passed for {', '.join(passed)}.")
+
+    def _unfinished_headlines(self) -> Iterator[Headline]:
+        # A cap or a bad key stops every run of a command for the same reason: say it once.
+        alike: dict[tuple[str, str | None], list[RunSummary]] = {}
+        for run in self.ranked:
+            if run.status != "completed":
+                alike.setdefault((run.status, run.stop_reason), []).append(run)
+        for (status, reason), runs in alike.items():
+            total = sum(run.result_count for run in runs)
+            done = total - sum(run.pending_count for run in runs)
+            names = ", ".join(self.names[run.id] for run in runs)
+            yield Headline(
+                "warning",
+                f"The evaluation of {names} {_ENDINGS[status]}, "
+                f"with {done:,} of {wording.count(total, 'result')} done.",
+                [one_line(reason)] if reason else [],
+            )
+
+    def _score_headlines(self) -> Iterator[Headline]:
+        scored = [run for run in self.ranked if run.score is not None]
+        if empty := [run for run in self.ranked if run.score is None and run.status == "completed"]:
+            names = ", ".join(self.names[run.id] for run in empty)
+            yield Headline("warning", f"Nothing could be scored for {names}.")
+        if len(self.comparisons) == 1 and len(self.ranked) <= 2:
+            yield self.conclusion(self.comparisons[0])
+        elif len(scored) == 1:
+            yield self._single_score(scored[0])
+        elif scored:
+            yield self._leader(scored)
+
+    def _single_score(self, run: RunSummary) -> Headline:
+        bounds = f" (95% interval {wording.interval(run.interval)})" if run.interval else ""
+        sentence = f"{self.names[run.id]} scored {wording.score(run.score)}{bounds}."
+        if run.scored_count == run.result_count:
+            return Headline("neutral", sentence, [f"{wording.passed(run)} passed."])
+        counts = f"Only {wording.scored(run)} scored; {run.passed_count:,} of those passed."
+        return Headline("warning", sentence, [counts])
+
+    def _leader(self, scored: Sequence[RunSummary]) -> Headline:
+        first, second = scored[:2]
+        leads = f"{self.names[first.id]} ranks first of {len(scored)}"
+        leads += f", with {wording.score(first.score)}."
+        for comparison in self.comparisons:
+            if _runs_of(comparison) == {first.id, second.id}:
+                conclusion = self.conclusion(comparison)
+                return Headline("neutral", f"{leads} {conclusion.sentence}", conclusion.details)
+        return Headline("neutral", leads, ["It was not compared test by test with the runner-up."])
+
+
+def _what_would_decide(comparison: Comparison) -> str:
+    if comparison.more_tests_needed is not None:
+        more = wording.count(comparison.more_tests_needed, "more test")
+        return f"About {more} would decide it."
+    return "These tests show no gap that more of them would be likely to confirm."
+
+
+def _runs_of(comparison: Comparison) -> set[str]:
+    return {comparison.disclosure.a.run_id, comparison.disclosure.b.run_id}
+
+
+def _parts(runs: Sequence[dict[str, ScorerSummary | TagSummary]]) -> list[Part]:
+    keys = dict.fromkeys(key for run in runs for key in run)
+    return [Part(wording.name(key), [run.get(key) for run in runs]) for key in keys]
+
+
+def _lowest_score(part: Part) -> float:
+    return min((cell.score for cell in part.cells if cell and cell.score is not None), default=0)

@@ -1,0 +1,155 @@
+"""How numbers and findings are put into words, in the terminal, HTML and Markdown alike.
+
+Everything here is plain text that may hold users' text: each format escapes it. Our own words
+are ASCII, so that they print in any locale.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from calibrant.domain.findings import Cause, Comparison, Difference, RunSummary, Side
+from calibrant.domain.record import Interval
+from calibrant.features.reports.formats.text import one_line
+
+NO_NUMBER = "n/a"
+_NAME_LIMIT = 60
+_CAUSE_LIMIT = 240
+_CAUSE_KINDS = {"error": "error", "failed": "failed score", "skipped": "skipped score"}
+
+
+def score(value: float | None) -> str:
+    return NO_NUMBER if value is None else f"{value:.3f}"
+
+
+def signed(value: float | None) -> str:
+    if value is None:
+        return NO_NUMBER
+    return f"{value:+.3f}" if abs(value) > 1e-9 else "0.000"
+
+
+def interval(bounds: Interval | None) -> str:
+    return NO_NUMBER if bounds is None else f"{score(bounds[0])} to {score(bounds[1])}"
+
+
+def signed_interval(bounds: Interval | None) -> str:
+    return NO_NUMBER if bounds is None else f"{signed(bounds[0])} to {signed(bounds[1])}"
+
+
+def estimate(value: float | None, bounds: Interval | None) -> str:
+    return score(value) if bounds is None else f"{score(value)} ({interval(bounds)})"
+
+
+def gap(difference: Difference) -> str:
+    size = signed(difference.difference)
+    bounds = difference.interval
+    return size if bounds is None else f"{size} ({signed_interval(bounds)})"
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return "no p-value"
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def cost(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    if usd == 0:
+        return "$0"
+    if usd < 0.0001:
+        return "<$0.0001"
+    return f"${usd:.4f}" if usd < 1 else f"${usd:,.2f}"
+
+
+def latency(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return NO_NUMBER
+    if milliseconds < 1:
+        return "<1 ms"
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def name(text: str) -> str:
+    """The name of a system, suite, scorer or tag, short enough for a table."""
+    return one_line(text, _NAME_LIMIT)
+
+
+def run_names(systems: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """What to call each of some (run id, system): the system, and the id if that is ambiguous."""
+    names = {run_id: name(system) for run_id, system in systems}
+    uses = Counter(names.values())
+    return {
+        run_id: system if uses[system] == 1 else f"{system} ({run_id})"
+        for run_id, system in names.items()
+    }
+
+
+def scope(summaries: Sequence[RunSummary]) -> str:
+    """What was run, as in `support v3, 40 tests x 2 repeats, pass threshold 0.7`."""
+    return "; ".join(dict.fromkeys(map(_scope_of, summaries)))
+
+
+def _scope_of(run: RunSummary) -> str:
+    version = "" if run.suite_version is None else f" v{run.suite_version}"
+    repeats = f" x {run.repeats} repeats" if run.repeats > 1 else ""
+    tests = count(run.test_count, "test")
+    return f"{name(run.suite)}{version}, {tests}{repeats}, pass threshold {run.threshold:g}"
+
+
+def passed(run: RunSummary) -> str:
+    return f"{run.passed_count:,} of {run.scored_count:,}"
+
+
+def scored(run: RunSummary) -> str:
+    return f"{run.scored_count:,} of {run.result_count:,}"
+
+
+def coverage(run: RunSummary) -> str | None:
+    """What a run's score leaves out or should be read with; None if there is nothing to tell."""
+    notes = _present(
+        (run.error_count, count(run.error_count, "error")),
+        (run.unscored_count, f"{run.unscored_count:,} unscored"),
+        (run.pending_count, f"{run.pending_count:,} not finished"),
+        (run.refusal_count, count(run.refusal_count, "refusal")),
+        (run.truncated_count, f"{count(run.truncated_count, 'answer')} cut off at the output cap"),
+        *(
+            (part.skipped_count, f"{name(part.key)} skipped on {part.skipped_count:,}")
+            for part in run.by_scorer
+        ),
+    )
+    return f"{scored(run)} scored; {notes}" if notes else None
+
+
+def cause(reason: Cause) -> str:
+    message = one_line(reason.message, _CAUSE_LIMIT)
+    return f"{count(reason.count, _CAUSE_KINDS[reason.kind])}: {message}"
+
+
+def side_coverage(side: Side) -> str:
+    """What one side of a comparison left out; empty if nothing."""
+    return _present(
+        (side.unpaired_count, f"{count(side.unpaired_count, 'test')} without a pair"),
+        (side.error_count, count(side.error_count, "error")),
+        (side.unscored_count, f"{side.unscored_count:,} unscored"),
+        (side.refusal_count, count(side.refusal_count, "refusal")),
+    )
+
+
+def pairing(comparison: Comparison) -> str:
+    return (
+        f"{count(comparison.pair_count, 'paired test')}, {p_value(comparison.p_value)}; "
+        f"{comparison.improved_count:,} improved, {comparison.regressed_count:,} regressed"
+    )
+
+
+def judges(run: RunSummary) -> list[str]:
+    """The models that really judged a run."""
+    return list(dict.fromkeys(judge for part in run.by_scorer for judge in part.judges))
+
+
+def _present(*phrases: tuple[int, str]) -> str:
+    return ", ".join(phrase for number, phrase in phrases if number)

@@ -1,0 +1,287 @@
+"""Summaries, comparisons and gate verdicts in the terminal, the verdict first."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from calibrant.domain.findings import (
+    Change,
+    Comparison,
+    Difference,
+    Failure,
+    GateVerdict,
+    PartDifference,
+    RunSummary,
+)
+from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats.overview import Headline, Overview, Part
+from calibrant.features.reports.formats.text import one_line
+from calibrant.interfaces.cli.console import plain, stdout
+
+_MAX_EXAMPLES = 3
+_MAX_REGRESSIONS = 5
+_MAX_PARTS = 8
+_MAX_CAUSES = 3
+_MAX_REASONS = 2
+_TEXT_LIMIT = 140
+_REASON_LIMIT = 210
+_BAR_WIDTH = 16
+_GAP = "  "
+
+# Style, mark, and the mark where the encoding is not Unicode.
+_TONES = {
+    "good": ("green", "✓", "+"),
+    "bad": ("red", "✗", "x"),
+    "warning": ("yellow", "!", "!"),
+    "neutral": ("", "•", "*"),
+}
+_VERDICT_STYLES = {"better": "green", "worse": "red", "inconclusive": "dim"}
+
+_Row = list[str | Text]
+
+
+def show_runs(
+    summaries: Sequence[RunSummary],
+    comparisons: Sequence[Comparison],
+    gates: Sequence[GateVerdict],
+) -> None:
+    overview = Overview(summaries, comparisons, gates)
+    for headline in overview.headlines():
+        _show_headline(headline)
+    if not summaries:
+        return
+    _show_scores(overview)
+    _show_left_out(overview)
+    if len(overview.comparisons) > 1 or len(summaries) > 2:
+        _show_differences(
+            "Paired comparison", [(" vs ".join(overview.sides(c)), c) for c in overview.comparisons]
+        )
+    _show_parts("Scorer", overview.by_scorer(), overview)
+    _show_parts("Tag", overview.by_tag(), overview)
+    regressions: list[Change] = []
+    if len(overview.comparisons) == 1:
+        regressions = overview.comparisons[0].regressions[:_MAX_EXAMPLES]
+        _show_regressions(overview, overview.comparisons[0], regressions)
+    _show_worst(overview, already_shown={change.test_id for change in regressions})
+    stdout().print()
+    runs: list[_Row] = [[run.id, wording.name(run.system)] for run in overview.ranked]
+    _show_table([["Run", "System"], *runs])
+
+
+def show_comparison(comparison: Comparison) -> None:
+    overview = Overview([], [comparison], [])
+    disclosure = comparison.disclosure
+    _show_headline(overview.conclusion(comparison))
+    stdout().print()
+    sides: list[_Row] = [
+        [letter, wording.name(side.system), wording.score(side.score), side.run_id]
+        for letter, side in (("A", disclosure.a), ("B", disclosure.b))
+    ]
+    _show_table([["", "System", "Paired score", "Run"], *sides])
+    notes = overview.caveats(comparison)
+    if disclosure.judges:
+        notes.append(f"Judged by {', '.join(disclosure.judges)}.")
+    if notes:
+        _show_heading("Before you quote this")
+        for note in notes:
+            _show_line(plain(one_line(note)), indent=2)
+    if len(comparison.by_scorer) > 1:
+        _show_differences("Scorer", _most_telling(comparison.by_scorer))
+    _show_differences("Tag", _most_telling(comparison.by_tag))
+    _show_regressions(overview, comparison, comparison.regressions[:_MAX_REGRESSIONS])
+
+
+def _show_headline(headline: Headline) -> None:
+    style, mark, ascii_mark = _TONES[headline.tone]
+    lead = plain(ascii_mark if stdout().options.ascii_only else mark, style)
+    _show_line(plain(headline.sentence, f"bold {style}"), indent=2, lead=lead)
+    for detail in headline.details:
+        _show_line(plain(one_line(detail)), indent=2)
+
+
+def _show_scores(overview: Overview) -> None:
+    stdout().print()
+    _show_line(plain(wording.scope(overview.ranked), "dim"))
+    rows: list[_Row] = [["System", "Score", "95% interval", "Passed", "Cost"]]
+    for rank, run in enumerate(overview.ranked, 1):
+        place = f"{rank}. " if len(overview.ranked) > 1 else ""
+        rows.append(
+            [
+                place + overview.names[run.id],
+                plain(wording.score(run.score), "bold"),
+                wording.interval(run.interval),
+                wording.passed(run),
+                wording.cost(run.cost_usd),
+            ]
+        )
+    bars: _Row = ["0".ljust(_BAR_WIDTH - 1) + "1", *map(_bar, overview.ranked)]
+    drawn = [[*row[:3], bar, *row[3:]] for row, bar in zip(rows, bars, strict=True)]
+    _show_table(drawn if _fits(drawn) else rows)
+
+
+def _bar(run: RunSummary) -> Text:
+    """The score and its interval on a line from 0 to 1."""
+    if run.score is None:
+        return Text()
+    track, span, point = ".=o" if stdout().options.ascii_only else "·━●"
+    low, middle, high = (
+        round(value * (_BAR_WIDTH - 1))
+        for value in sorted([run.score, *(run.interval or (run.score, run.score))])
+    )
+    return Text.assemble(
+        (track * low, "dim"),
+        (span * (middle - low) + point + span * (high - middle), "cyan"),
+        (track * (_BAR_WIDTH - 1 - high), "dim"),
+    )
+
+
+def _show_left_out(overview: Overview) -> None:
+    notes = [(run, note) for run in overview.ranked if (note := wording.coverage(run))]
+    if notes:
+        _show_heading("Beside the score")
+    for run, note in notes:
+        _show_line(plain(f"{overview.names[run.id]}: {note}"), indent=2)
+        for cause in run.causes[: _MAX_CAUSES if len(notes) <= 2 else 1]:
+            _show_line(plain(wording.cause(cause), "dim"), indent=4)
+
+
+def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
+    """One column for each run, with intervals for as long as they fit."""
+    if not parts:
+        return
+    names = [overview.names[run.id] for run in overview.ranked]
+    ranks = [f"#{rank}" for rank in range(1, len(names) + 1)]
+
+    def table(columns: list[str], *, intervals: bool) -> list[_Row]:
+        rows: list[_Row] = [[title, *columns]]
+        for part in parts[:_MAX_PARTS]:
+            cells = (
+                wording.estimate(cell.score, cell.interval if intervals else None) if cell else ""
+                for cell in part.cells
+            )
+            rows.append([part.name, *cells])
+        return rows
+
+    choices = [table(names, intervals=True), table(names, intervals=False)]
+    stdout().print()
+    _show_table(next(filter(_fits, choices), table(ranks, intervals=False)))
+    _show_remainder(len(parts) - _MAX_PARTS)
+
+
+def _most_telling(parts: Sequence[PartDifference]) -> list[tuple[str, Difference]]:
+    ordered = sorted(parts, key=lambda part: (part.verdict == "inconclusive", part.difference or 0))
+    return [(wording.name(part.name), part) for part in ordered]
+
+
+def _show_differences(title: str, differences: Sequence[tuple[str, Difference]]) -> None:
+    if not differences:
+        return
+    rows: list[_Row] = [[title, "Difference (95% interval)", "Pairs", "Verdict"]]
+    for name, part in differences[:_MAX_PARTS]:
+        verdict = plain(part.verdict, _VERDICT_STYLES[part.verdict])
+        rows.append([name, wording.gap(part), f"{part.pair_count:,}", verdict])
+    stdout().print()
+    _show_table(rows)
+    _show_remainder(len(differences) - _MAX_PARTS)
+
+
+def _show_regressions(overview: Overview, comparison: Comparison, shown: list[Change]) -> None:
+    if not shown:
+        return
+    a, b = overview.sides(comparison)
+    _show_heading(f"Where {a} fell below {b} ({len(shown)} of {comparison.regressed_count:,})")
+    for change in shown:
+        scores = f"{wording.score(change.score_b)} -> {wording.score(change.score_a)}"
+        _show_example(
+            change.test_id,
+            scores,
+            change.question,
+            [("was", change.answer_b), ("now", change.answer_a)],
+            change.reasons,
+        )
+
+
+def _show_worst(overview: Overview, already_shown: set[str]) -> None:
+    run = overview.run_to_fix()
+    if run is None:
+        return
+    failures: dict[str, Failure] = {}
+    for failure in run.worst:
+        if failure.test_id not in already_shown:
+            failures.setdefault(failure.test_id, failure)
+    if failures:
+        other = "Other failures" if len(already_shown) else "Worst failures"
+        _show_heading(f"{other} of {overview.names[run.id]}")
+    for failure in list(failures.values())[:_MAX_EXAMPLES]:
+        _show_example(
+            failure.test_id,
+            "no score" if failure.score is None else wording.score(failure.score),
+            failure.question,
+            [("expected", " | ".join(failure.references) or None), ("answer", failure.answer)],
+            failure.reasons,
+        )
+
+
+def _show_example(
+    test_id: str,
+    score: str,
+    question: str,
+    texts: Sequence[tuple[str, str | None]],
+    reasons: Sequence[str],
+) -> None:
+    title = Text(_GAP).join(
+        [
+            plain(score, "red"),
+            plain(one_line(question, _TEXT_LIMIT)),
+            plain(f"[{wording.name(test_id)}]", "dim"),
+        ]
+    )
+    _show_line(title, indent=2)
+    lines = [(label, one_line(text, _TEXT_LIMIT)) for label, text in texts if text is not None]
+    lines += [("why", one_line(reason, _REASON_LIMIT)) for reason in reasons[:_MAX_REASONS]]
+    for label, text in lines:
+        _show_line(plain(text or "(empty)"), indent=14, lead=plain(f"    {label}", "dim"))
+
+
+def _show_remainder(number: int) -> None:
+    if number > 0:
+        _show_line(plain(f"and {number:,} more in the report", "dim"))
+
+
+def _show_heading(title: str) -> None:
+    stdout().print()
+    _show_line(plain(title, "bold"))
+
+
+def _show_line(text: Text, *, indent: int = 0, lead: Text | None = None) -> None:
+    """Wrap under a hanging indent on a screen; in a pipe, keep to one line for grep."""
+    console = stdout()
+    lines = text.wrap(console, max(console.width - indent, 40)) if console.is_terminal else [text]
+    margin = lead or Text()
+    for line in lines:
+        line.rstrip()
+        padding = " " * (indent - margin.cell_len)
+        console.print(Text.assemble(margin, padding, line), soft_wrap=True)
+        margin = Text()
+
+
+def _show_table(rows: Sequence[_Row]) -> None:
+    """The first row is the header. Rich's own tables would cut or fold an id to fit."""
+    for number, line in enumerate(_lay_out(rows)):
+        stdout().print(line, style=None if number else "dim", soft_wrap=True)
+
+
+def _fits(rows: Sequence[_Row]) -> bool:
+    return all(line.cell_len <= stdout().width for line in _lay_out(rows))
+
+
+def _lay_out(rows: Sequence[_Row]) -> list[Text]:
+    table = [[plain(c) if isinstance(c, str) else c.copy() for c in row] for row in rows]
+    for column in zip(*table, strict=True):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.pad_right(width - cell.cell_len)
+    lines = [Text(_GAP).join(row) for row in table]
+    for line in lines:
+        line.rstrip()
+    return lines
