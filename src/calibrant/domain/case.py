@@ -61,6 +61,12 @@ class Case(Record):
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
+    @field_validator("doc", "group")
+    @classmethod
+    def _blank_is_none(cls, name: str | None) -> str | None:
+        # A blank group would otherwise make one cluster of every test that leaves it blank.
+        return name if name and not name.isspace() else None
+
     @field_validator("span")
     @classmethod
     def _is_ordered(cls, span: Span | None) -> Span | None:
