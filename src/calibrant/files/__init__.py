@@ -1,0 +1,1 @@
+"""Users' files: tables of tests and answers, suite files and `calibrant.toml`."""

@@ -1,0 +1,28 @@
+"""`calibrant.toml`: the models, judge and systems that a folder's suites share."""
+
+import tomllib
+from pathlib import Path
+
+from calibrant.domain.suite import SharedSpec
+from calibrant.errors import InputError
+from calibrant.files.text import read_text
+from calibrant.files.validation import validate_document
+from calibrant.files.values import TOO_DEEP
+
+PROJECT_FILE = "calibrant.toml"
+
+
+def read_project(folder: Path) -> SharedSpec:
+    """Empty if the folder has no `calibrant.toml`."""
+    path = folder / PROJECT_FILE
+    if not path.exists():
+        return SharedSpec()
+    try:
+        document = tomllib.loads(read_text(path))
+    except ValueError as error:
+        raise InputError(
+            f"{path}: This is not valid TOML: {error}. Put text in quotes, and give each key once."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: {TOO_DEEP}") from None
+    return validate_document(SharedSpec, document, str(path))
