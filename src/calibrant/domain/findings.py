@@ -16,6 +16,7 @@ class ScorerSummary(Record):
     interval: Interval | None
     pass_rate: float | None
     """The share of its scores at or above its own threshold, or else the suite's."""
+    pass_interval: Interval | None = None
     scored_count: int
     skipped_count: int
     failed_count: int
@@ -24,6 +25,8 @@ class ScorerSummary(Record):
 
 
 class TagSummary(Record):
+    """Both counts are of tests, whatever the number of repeats."""
+
     tag: str
     score: float | None
     interval: Interval | None
@@ -71,7 +74,7 @@ class RunSummary(Run):
     by_scorer: list[ScorerSummary]
     by_tag: list[TagSummary]
     worst: list[Failure]
-    """The lowest-scoring results that did not pass."""
+    """The lowest-scoring results that did not pass, then errors and failed scores; one a test."""
     causes: list[Cause]
     """The commonest reasons for errors and unscored results."""
 
@@ -100,7 +103,10 @@ class Difference(Record):
 
 
 class PartDifference(Difference):
-    """For one tag or scorer. Its verdict is corrected for the number of tags, or of scorers."""
+    """For one tag or scorer.
+
+    Its p-value, interval and verdict are corrected for the number of tags, or of scorers.
+    """
 
     name: str
 

@@ -1,0 +1,122 @@
+"""What to know before quoting a comparison."""
+
+from collections.abc import Iterator, Sequence
+from math import fsum
+
+from calibrant.domain.findings import Difference, Disclosure, Side
+from calibrant.domain.run import Run
+from calibrant.features.reports.pairing import Pairing
+from calibrant.features.reports.rows import counted
+from calibrant.features.reports.score_sheet import ScoreSheet
+
+_FEW = 30
+"""Below this many independent tests, a comparison is called small."""
+
+
+def run_name(run: Run) -> str:
+    return f"{run.system} ({run.id})"
+
+
+def disclose(pairing: Pairing, conclusions: Sequence[str]) -> Disclosure:
+    a, b = pairing.a, pairing.b
+    judges = {
+        name
+        for info in a.run.scorers
+        for name in a.judges[info.key] | b.judges[info.key] or [info.judge]
+        if name
+    }
+    return Disclosure(
+        a=_side(a, pairing.scores_a),
+        b=_side(b, pairing.scores_b),
+        judges=sorted(judges),
+        scorer_versions={info.key: info.version for info in a.run.scorers},
+        one_sided_scorers=sorted(pairing.one_sided),
+        notes=[
+            *_notes_on_run(a),
+            *_notes_on_run(b),
+            *_notes_on_tests(pairing),
+            *_notes_on_grading(pairing),
+            *conclusions,
+        ],
+    )
+
+
+def sample_size_notes(
+    overall: Difference, effective_count: float, more_needed: int | None
+) -> Iterator[str]:
+    if overall.interval is None:
+        yield "No test was scored in both runs, so nothing can be concluded."
+        return
+    low, high = overall.interval
+    sample = counted(overall.pair_count, "paired test")
+    if round(effective_count) < overall.pair_count:
+        sample += f", worth as few as {effective_count:,.0f} because they share groups"
+    size = " That is few: treat it as a first look." if round(effective_count) < _FEW else ""
+    yield (
+        f"This rests on {sample}, which can measure a difference to within about "
+        f"{(high - low) / 2:.3f}.{size}"
+    )
+    if overall.verdict == "inconclusive" and more_needed is None:
+        yield (
+            "The runs score the same on average, so there is no gap for more tests to decide; "
+            "more tests would only narrow the interval."
+        )
+
+
+def _side(sheet: ScoreSheet, paired_scores: Sequence[float]) -> Side:
+    return Side(
+        run_id=sheet.run.id,
+        system=sheet.run.system,
+        score=fsum(paired_scores) / len(paired_scores) if paired_scores else None,
+        unpaired_count=len(sheet.positions) - len(paired_scores),
+        error_count=sheet.statuses["error"],
+        unscored_count=sheet.statuses["unscored"],
+        refusal_count=sheet.refusal_count,
+    )
+
+
+def _notes_on_run(sheet: ScoreSheet) -> Iterator[str]:
+    name, statuses = run_name(sheet.run), sheet.statuses
+    if statuses["pending"] or sheet.run.status != "completed":
+        yield (
+            f"{name} is unfinished ({sheet.run.status}), with "
+            f"{counted(statuses['pending'], 'result')} pending."
+        )
+    if sheet.strict:
+        if sheet.zeroed_count:
+            yield (
+                f"For {name}, 0 is counted for {counted(sheet.zeroed_count, 'result')} "
+                "in error, with a failed score or still pending."
+            )
+    elif statuses["error"] or statuses["unscored"]:
+        yield (
+            f"Left out for {name}: {counted(statuses['error'], 'error')} and "
+            f"{counted(statuses['unscored'], 'unscored result')}. If those were the hard "
+            "questions, the comparison flatters it."
+        )
+
+
+def _notes_on_tests(pairing: Pairing) -> Iterator[str]:
+    for sheet in (pairing.a, pairing.b):
+        if alone := len(sheet.positions) - pairing.common_count - pairing.changed_questions:
+            yield f"Left out: {counted(alone, 'test')} that only {run_name(sheet.run)} has."
+    if changed := pairing.changed_questions:
+        yield f"Left out: {counted(changed, 'test')} whose question changed between the runs."
+    if changed := pairing.changed_references:
+        yield (
+            f"Kept: {counted(changed, 'test')} whose references changed between the runs, "
+            "which can move a score though the answer is the same."
+        )
+
+
+def _notes_on_grading(pairing: Pairing) -> Iterator[str]:
+    for key, count in sorted(pairing.one_sided.items()):
+        yield f"{key} scored only one side of {counted(count, 'test')}, and is left out there."
+    for key, judges_a in pairing.a.judges.items():
+        judges_b = pairing.b.judges[key]
+        if judges_a and judges_b and judges_a != judges_b:
+            yield (
+                f"{key} was judged by {', '.join(sorted(judges_a))} in {run_name(pairing.a.run)} "
+                f"and by {', '.join(sorted(judges_b))} in {run_name(pairing.b.run)}. "
+                "Part of the difference may be the judges'."
+            )

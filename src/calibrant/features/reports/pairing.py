@@ -1,0 +1,72 @@
+"""Lines up two runs, test by test."""
+
+from array import array
+from collections import Counter, defaultdict
+from math import isnan
+
+from calibrant.features.reports.score_sheet import ScoreSheet
+from calibrant.stats.paired import Gaps
+
+
+class Differences:
+    """A minus B, for some of the paired tests."""
+
+    def __init__(self) -> None:
+        self.values = array("d")
+        self._groups: list[str | None] = []
+
+    def add(self, difference: float, group: str | None) -> None:
+        self.values.append(difference)
+        self._groups.append(group)
+
+    def gaps(self) -> Gaps | None:
+        return Gaps(self.values, self._groups) if self.values else None
+
+
+class Pairing:
+    """The tests with the same id and question in both runs, on the scorers that scored both."""
+
+    def __init__(self, a: ScoreSheet, b: ScoreSheet) -> None:
+        self.a, self.b = a, b
+        self.ids: list[str] = []
+        self.scores_a, self.scores_b = array("d"), array("d")
+        self.overall = Differences()
+        self.by_scorer = {info.key: Differences() for info in a.run.scorers}
+        self.by_tag: defaultdict[str, Differences] = defaultdict(Differences)
+        self.one_sided: Counter[str] = Counter()
+        """For each scorer, on how many tests it scored one side only."""
+        self.common_count = self.changed_questions = self.changed_references = 0
+        for test_id, in_a in a.positions.items():
+            in_b = b.positions.get(test_id)
+            if in_b is None:
+                continue
+            if a.questions[in_a] != b.questions[in_b]:
+                self.changed_questions += 1
+                continue
+            self.common_count += 1
+            if not (isnan(a.scores[in_a]) or isnan(b.scores[in_b])):
+                self._pair(test_id, in_a, in_b)
+
+    def _pair(self, test_id: str, in_a: int, in_b: int) -> None:
+        a, b = self.a, self.b
+        group = b.groups[in_b] if a.groups[in_a] is None else a.groups[in_a]
+        total_a = total_b = weights = 0.0
+        for info in a.run.scorers:
+            score_a, score_b = a.by_scorer[info.key][in_a], b.by_scorer[info.key][in_b]
+            if not (isnan(score_a) or isnan(score_b)):
+                total_a += info.weight * score_a
+                total_b += info.weight * score_b
+                weights += info.weight
+                self.by_scorer[info.key].add(score_a - score_b, group)
+            elif isnan(score_a) != isnan(score_b) and in_a not in a.zeroed:
+                self.one_sided[info.key] += 1
+        if not weights:
+            return
+        score_a, score_b = total_a / weights, total_b / weights
+        self.ids.append(test_id)
+        self.scores_a.append(score_a)
+        self.scores_b.append(score_b)
+        self.overall.add(score_a - score_b, group)
+        for tag in a.tags[in_a]:
+            self.by_tag[tag].add(score_a - score_b, group)
+        self.changed_references += a.references[in_a] != b.references[in_b]

@@ -1,0 +1,80 @@
+"""A run reduced to the numbers that comparing it needs: about 200 bytes a test, and no texts."""
+
+from array import array
+from collections import Counter
+from math import fsum, isnan, nan
+
+from calibrant.domain.case import Case
+from calibrant.domain.record import digest
+from calibrant.domain.result import Result
+from calibrant.domain.run import Evidence
+from calibrant.features.reports.rows import average, by_test
+
+
+class ScoreSheet:
+    """Columns with an entry for each test, read in one pass. NaN marks a missing score.
+
+    With `strict`, as for a gate's candidate, an error, a result with a failed scorer and a result
+    still pending get 0 from every scorer. Otherwise they have no score.
+    """
+
+    def __init__(self, evidence: Evidence, *, strict: bool = False) -> None:
+        self.evidence, self.run, self.strict = evidence, evidence.run, strict
+        self.positions: dict[str, int] = {}
+        self.questions, self.references = array("q"), array("q")
+        """Hashes, which compare only within this process."""
+        self.groups: list[str | None] = []
+        self.tags: list[frozenset[str]] = []
+        self.scores = array("d")
+        self.by_scorer = {info.key: array("d") for info in self.run.scorers}
+        self.judges: dict[str, set[str]] = {info.key: set() for info in self.run.scorers}
+        self.statuses: Counter[str] = Counter()
+        self.refusal_count = self.zeroed_count = 0
+        self.zeroed: set[int] = set()
+        """The positions of the tests with a result that `strict` counted as 0."""
+        self.not_passing: set[int] = set()
+        """With `strict`, the positions of the tests that did not pass in every repeat."""
+        self._tag_sets: dict[frozenset[str], frozenset[str]] = {}
+        for case, rows in by_test(evidence):
+            self._add_results([row.result for row in rows])
+            self._add_case(case)
+
+    @property
+    def score(self) -> float | None:
+        scores = [score for score in self.scores if not isnan(score)]
+        return fsum(scores) / len(scores) if scores else None
+
+    def _add_case(self, case: Case) -> None:
+        self.positions[case.id] = len(self.groups)
+        question = case.question
+        wording = " ".join(question.split()) if isinstance(question, str) else digest(question)
+        self.questions.append(hash(wording))
+        self.references.append(hash((frozenset(case.references), case.expect_refusal)))
+        self.groups.append(case.group)
+        tags = frozenset(case.tags)
+        self.tags.append(self._tag_sets.setdefault(tags, tags))
+
+    def _add_results(self, results: list[Result]) -> None:
+        position = len(self.scores)
+        for result in results:
+            self.statuses[result.status] += 1
+            self.refusal_count += result.refusal
+        zeros = []
+        if self.strict:
+            zeros = [0.0 for result in results if result.is_missing_work]
+            self.zeroed_count += len(zeros)
+            if zeros:
+                self.zeroed.add(position)
+            if not all(result.passed for result in results):
+                self.not_passing.add(position)
+        scores = [result.score for result in results if result.score is not None] + zeros
+        self.scores.append(average(scores) if scores else nan)
+        for key, column in self.by_scorer.items():
+            values = zeros.copy()
+            for result in results:
+                score = result.scores.get(key)
+                if result.score is not None and score and score.score is not None:
+                    values.append(score.score)
+                    if score.judge:
+                        self.judges[key].add(score.judge)
+            column.append(average(values) if values else nan)
