@@ -10,7 +10,6 @@ from calibrant.domain.findings import (
     Difference,
     Failure,
     GateVerdict,
-    PartDifference,
     RunSummary,
 )
 from calibrant.features.reports.formats import wording
@@ -86,8 +85,8 @@ def show_comparison(comparison: Comparison) -> None:
         for note in notes:
             _show_line(plain(one_line(note)), indent=2)
     if len(comparison.by_scorer) > 1:
-        _show_differences("Scorer", _most_telling(comparison.by_scorer))
-    _show_differences("Tag", _most_telling(comparison.by_tag))
+        _show_differences("Scorer", wording.most_telling(comparison.by_scorer))
+    _show_differences("Tag", wording.most_telling(comparison.by_tag))
     _show_regressions(overview, comparison, comparison.regressions[:_MAX_REGRESSIONS])
 
 
@@ -166,11 +165,6 @@ def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
     stdout().print()
     _show_table(next(filter(_fits, choices), table(ranks, intervals=False)))
     _show_remainder(len(parts) - _MAX_PARTS)
-
-
-def _most_telling(parts: Sequence[PartDifference]) -> list[tuple[str, Difference]]:
-    ordered = sorted(parts, key=lambda part: (part.verdict == "inconclusive", part.difference or 0))
-    return [(wording.name(part.name), part) for part in ordered]
 
 
 def _show_differences(title: str, differences: Sequence[tuple[str, Difference]]) -> None:

@@ -14,6 +14,7 @@ from calibrant.domain.findings import (
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.report import Report
+from calibrant.features.reports.rows import counted
 
 Tone = Literal["good", "bad", "warning", "neutral"]
 
@@ -94,12 +95,12 @@ class Overview:
     def caveats(self, comparison: Comparison) -> list[str]:
         """What a comparison left out, and what else to know before quoting it."""
         disclosure = comparison.disclosure
-        left_out = [
-            f"{self.names[side.run_id]}: {counts}."
+        refusals = [
+            f"{self.names[side.run_id]} refused {counted(side.refusal_count, 'time')}."
             for side in (disclosure.a, disclosure.b)
-            if (counts := wording.side_coverage(side))
+            if side.refusal_count
         ]
-        return left_out + disclosure.notes
+        return disclosure.notes + refusals
 
     def by_scorer(self) -> list[Part]:
         """Empty for a single scorer, which would only repeat the overall score."""
@@ -139,7 +140,7 @@ class Overview:
             yield Headline(
                 "warning",
                 f"The evaluation of {names} {_ENDINGS[status]}, "
-                f"with {done:,} of {wording.count(total, 'result')} done.",
+                f"with {done:,} of {counted(total, 'result')} done.",
                 [one_line(reason)] if reason else [],
             )
 
@@ -176,9 +177,9 @@ class Overview:
 
 def _what_would_decide(comparison: Comparison) -> str:
     if comparison.more_tests_needed is not None:
-        more = wording.count(comparison.more_tests_needed, "more test")
+        more = counted(comparison.more_tests_needed, "more test")
         return f"About {more} would decide it."
-    return "These tests show no gap that more of them would be likely to confirm."
+    return "They score the same on average."
 
 
 def _runs_of(comparison: Comparison) -> set[str]:

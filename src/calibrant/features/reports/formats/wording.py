@@ -7,9 +7,10 @@ are ASCII, so that they print in any locale.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from calibrant.domain.findings import Cause, Comparison, Difference, RunSummary, Side
+from calibrant.domain.findings import Cause, Comparison, Difference, PartDifference, RunSummary
 from calibrant.domain.record import Interval
 from calibrant.features.reports.formats.text import one_line
+from calibrant.features.reports.rows import counted
 
 NO_NUMBER = "n/a"
 _NAME_LIMIT = 60
@@ -69,10 +70,6 @@ def latency(milliseconds: float | None) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def name(text: str) -> str:
     """The name of a system, suite, scorer or tag, short enough for a table."""
     return one_line(text, _NAME_LIMIT)
@@ -96,7 +93,7 @@ def scope(summaries: Sequence[RunSummary]) -> str:
 def _scope_of(run: RunSummary) -> str:
     version = "" if run.suite_version is None else f" v{run.suite_version}"
     repeats = f" x {run.repeats} repeats" if run.repeats > 1 else ""
-    tests = count(run.test_count, "test")
+    tests = counted(run.test_count, "test")
     return f"{name(run.suite)}{version}, {tests}{repeats}, pass threshold {run.threshold:g}"
 
 
@@ -111,11 +108,14 @@ def scored(run: RunSummary) -> str:
 def coverage(run: RunSummary) -> str | None:
     """What a run's score leaves out or should be read with; None if there is nothing to tell."""
     notes = _present(
-        (run.error_count, count(run.error_count, "error")),
+        (run.error_count, counted(run.error_count, "error")),
         (run.unscored_count, f"{run.unscored_count:,} unscored"),
         (run.pending_count, f"{run.pending_count:,} not finished"),
-        (run.refusal_count, count(run.refusal_count, "refusal")),
-        (run.truncated_count, f"{count(run.truncated_count, 'answer')} cut off at the output cap"),
+        (run.refusal_count, counted(run.refusal_count, "refusal")),
+        (
+            run.truncated_count,
+            f"{counted(run.truncated_count, 'answer')} cut off at the output cap",
+        ),
         *(
             (part.skipped_count, f"{name(part.key)} skipped on {part.skipped_count:,}")
             for part in run.by_scorer
@@ -126,24 +126,20 @@ def coverage(run: RunSummary) -> str | None:
 
 def cause(reason: Cause) -> str:
     message = one_line(reason.message, _CAUSE_LIMIT)
-    return f"{count(reason.count, _CAUSE_KINDS[reason.kind])}: {message}"
-
-
-def side_coverage(side: Side) -> str:
-    """What one side of a comparison left out; empty if nothing."""
-    return _present(
-        (side.unpaired_count, f"{count(side.unpaired_count, 'test')} without a pair"),
-        (side.error_count, count(side.error_count, "error")),
-        (side.unscored_count, f"{side.unscored_count:,} unscored"),
-        (side.refusal_count, count(side.refusal_count, "refusal")),
-    )
+    return f"{counted(reason.count, _CAUSE_KINDS[reason.kind])}: {message}"
 
 
 def pairing(comparison: Comparison) -> str:
     return (
-        f"{count(comparison.pair_count, 'paired test')}, {p_value(comparison.p_value)}; "
+        f"{counted(comparison.pair_count, 'paired test')}, {p_value(comparison.p_value)}; "
         f"{comparison.improved_count:,} improved, {comparison.regressed_count:,} regressed"
     )
+
+
+def most_telling(parts: Sequence[PartDifference]) -> list[tuple[str, Difference]]:
+    """Differences by name: the decided ones first, and among them the largest loss."""
+    ordered = sorted(parts, key=lambda part: (part.verdict == "inconclusive", part.difference or 0))
+    return [(name(part.name), part) for part in ordered]
 
 
 def judges(run: RunSummary) -> list[str]:

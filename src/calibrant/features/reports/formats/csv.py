@@ -1,0 +1,95 @@
+"""One row for each result, for a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+from calibrant.domain.case import question_text
+from calibrant.domain.result import Row
+from calibrant.domain.run import Run
+from calibrant.features.reports.formats.text import visible
+from calibrant.features.reports.report import Report
+
+_Cell = str | float | None
+
+_COLUMNS = [
+    "system",
+    "test_id",
+    "repeat",
+    "question",
+    "references",
+    "answer",
+    "status",
+    "score",
+    "passed",
+    "refusal",
+    "truncated",
+    "error",
+    "tags",
+    "group",
+    "latency_ms",
+    "run_id",
+    "result_id",
+]
+_SCORER_COLUMNS = ["score", "status", "reasoning"]
+
+# Without it, Excel reads the file in the machine's legacy code page.
+_BYTE_ORDER_MARK = "\ufeff"
+# Excel holds 32,767 UTF-16 units in a cell, and spills the rest into broken rows.
+_CELL_LIMIT = 32_000
+_SHORTENED = " [shortened]"
+_FORMULA_START = re.compile(r"^(?=[\t\n]|\s*[=+\-@＝＋－＠])")
+
+
+def render(report: Report) -> Iterator[str]:
+    keys = list(dict.fromkeys(info.key for run in report.evidence for info in run.run.scorers))
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
+
+    def line(cells: Sequence[_Cell]) -> str:
+        buffer.seek(0)
+        buffer.truncate()
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+        return buffer.getvalue()
+
+    header = _COLUMNS + [f"{key}.{column}" for key in keys for column in _SCORER_COLUMNS]
+    yield _BYTE_ORDER_MARK + line(header)
+    for evidence in report.evidence:
+        for row in evidence.rows():
+            yield line(_cells(evidence.run, row, keys))
+
+
+def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
+    case, result, answer = row.case, row.result, row.result.answer
+    cells: list[_Cell] = [
+        run.system,
+        case.id,
+        result.repeat,
+        question_text(case.question),
+        "\n".join(case.references),
+        answer.text if answer else None,
+        result.status,
+        result.score,
+        result.passed,
+        result.refusal,
+        answer.truncated if answer else None,
+        result.error,
+        ", ".join(case.tags),
+        case.group,
+        answer.latency_ms if answer else None,
+        run.id,
+        row.id,
+    ]
+    for key in keys:
+        score = result.scores.get(key)
+        cells += [score.score, score.status, score.reasoning] if score else [None, None, None]
+    return cells
+
+
+def _as_text(text: str) -> str:
+    """A cell that a spreadsheet will show and never evaluate."""
+    text = _FORMULA_START.sub("'", visible(text))
+    if len(text) * 2 > _CELL_LIMIT and len(units := text.encode("utf-16-le")) > _CELL_LIMIT * 2:
+        return units[: _CELL_LIMIT * 2].decode("utf-16-le", "ignore") + _SHORTENED
+    return text
