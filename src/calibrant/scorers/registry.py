@@ -1,0 +1,135 @@
+"""Finding the scorer that a suite names, and building it with its options."""
+
+import inspect
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from calibrant.domain.record import Record
+from calibrant.domain.suite import ScorerSpec
+from calibrant.errors import InputError, choices_hint
+from calibrant.scorers.base import Scorer
+from calibrant.scorers.options import checked_options, option_parameters
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from calibrant.llm.chat import ChatModel
+
+ENTRY_POINT_GROUP = "calibrant.scorers"
+
+# Named, not imported, so that a run loads only the scorers that it uses.
+_MODEL_FREE = {
+    "answer-match": ("answer_match", "AnswerMatch"),
+    "context-hit": ("context_hit", "ContextHit"),
+    "exact-match": ("exact_match", "ExactMatch"),
+    "json-schema": ("json_schema", "JsonSchema"),
+    "keyword-inclusion": ("keyword_inclusion", "KeywordInclusion"),
+    "numeric": ("numeric", "Numeric"),
+    "regex": ("regex_match", "RegexMatch"),
+    "tool-calls": ("tool_calls", "ToolCalls"),
+}
+_NOT_OPTIONS = ("judge", "folder")
+
+
+class ScorerDescription(Record):
+    type: str
+    summary: str
+    needs_judge: bool
+    options: list[str]
+
+
+def default_scorers(has_judge: bool) -> list[ScorerSpec]:
+    judged = ["llm-correctness", "llm-relevance", "llm-completeness"]
+    return [ScorerSpec(type=name) for name in (judged if has_judge else ["answer-match"])]
+
+
+def build_scorer(
+    spec: ScorerSpec, *, judge_for: Callable[[str | None], "ChatModel"], folder: Path | None
+) -> Scorer:
+    """Check a scorer's options and build it. `judge_for` is called only if it needs a judge."""
+    built_in = _built_in(spec.type)
+    is_judged = built_in is not None and spec.type not in _MODEL_FREE
+    supplied: dict[str, Any] = {"judge": judge_for(spec.judge)} if is_judged else {}
+    users_own = None if built_in else _load_users_own(spec.type, folder)
+    try:
+        if spec.judge is not None and not is_judged:
+            raise InputError("it asks no model. Remove its `judge`.", field="judge")
+        if built_in is None:
+            from calibrant.scorers.custom import build_custom
+
+            return build_custom(users_own, spec.options)
+        if "folder" in option_parameters(built_in):
+            supplied["folder"] = folder
+        parameters = option_parameters(built_in, without=_NOT_OPTIONS)
+        return built_in(**supplied, **checked_options(spec.options, parameters))
+    except InputError as error:
+        message = f"Scorer {spec.reported_key!r}: {error.message}"
+        raise InputError(message, field=error.field or "scorers") from error.__cause__
+
+
+def describe_scorers() -> list[ScorerDescription]:
+    """Every scorer that a suite can name by type. Installed ones are listed, not imported."""
+    classes = {name: _model_free(name) for name in _MODEL_FREE} | _judged()
+    built_in = [
+        ScorerDescription(
+            type=name,
+            summary=" ".join((inspect.getdoc(scorer) or "").partition("\n\n")[0].split()),
+            needs_judge=name not in _MODEL_FREE,
+            options=list(option_parameters(scorer, without=_NOT_OPTIONS)),
+        )
+        for name, scorer in classes.items()
+    ]
+    return built_in + [
+        ScorerDescription(
+            type=name, summary=f"Installed: {entry.value}", needs_judge=False, options=[]
+        )
+        for name, entry in sorted(_installed().items())
+        if name not in classes
+    ]
+
+
+def _built_in(name: str) -> Callable[..., Scorer] | None:
+    if name in _MODEL_FREE:
+        return _model_free(name)
+    return None if ":" in name else _judged().get(name)
+
+
+def _model_free(name: str) -> type[Scorer]:
+    module, class_name = _MODEL_FREE[name]
+    scorer: type[Scorer] = getattr(import_module(f"calibrant.scorers.{module}"), class_name)
+    return scorer
+
+
+def _judged() -> dict[str, type[Scorer]]:
+    from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
+
+    return dict(JUDGED_SCORERS)
+
+
+def _installed() -> dict[str, "EntryPoint"]:
+    from importlib.metadata import entry_points
+
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+
+
+def _load_users_own(name: str, folder: Path | None) -> Any:
+    if ":" in name:
+        from calibrant.files.user_code import load_object
+
+        return load_object(name, folder)
+    installed = _installed()
+    if name not in installed:
+        hint = choices_hint(name, {*_MODEL_FREE, *_judged(), *installed})
+        raise InputError(
+            f"Unknown scorer {name!r}. {hint} For your own, write `module:name`.", field="scorers"
+        )
+    try:
+        return installed[name].load()
+    except Exception as error:
+        raise InputError(
+            f"The installed scorer {name!r} ({installed[name].value}) cannot be imported: "
+            f"{type(error).__name__}: {error}. Reinstall the package that provides it.",
+            field="scorers",
+        ) from error
