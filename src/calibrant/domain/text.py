@@ -24,7 +24,9 @@ _IGNORED = (
 _PLAIN_FORMS: dict[int, str] = {
     **dict.fromkeys(_IGNORED, ""),
     **dict(zip(map(ord, "øłđðıħ‘’ʼ“”„‐‑‒–−⁄"), "olddih'''\"\"\"-----/", strict=True)),
-    **{ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"},
+    ord("æ"): "ae",
+    ord("œ"): "oe",
+    ord("þ"): "th",
 }
 # Decomposed in place, "2½" would read as 21/2 and "10²" as 102.
 _AFTER_DIGIT = re.compile(r"(?<=\d)(?:([¼-¾⅐-⅞])|[²³¹⁰⁴-⁹⁻]+)")

@@ -106,7 +106,7 @@ def _validator_for(schema: dict[str, Any]) -> "Validator":
         raise _bad_schema(f"is not a JSON Schema: {error.json_path}: {error.message}.") from None
     _check_references(schema)
     timed = validators.extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
-    # Without `$schema`, a `$ref` back to the root keeps this class; an empty registry fetches nothing.
+    # Without `$schema`, a `$ref` to the root keeps this class. An empty registry fetches nothing.
     root = {key: value for key, value in schema.items() if key != "$schema"}
     validator: Validator = timed(root, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
     return validator

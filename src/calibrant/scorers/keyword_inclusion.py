@@ -10,7 +10,7 @@ from calibrant.domain.score import Score
 from calibrant.domain.text import words
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.matching import Reply
+from calibrant.scorers.reading.reply import Reply
 from calibrant.scorers.wording import NO_REFERENCE, listed, quoted
 
 _REVISION = 1
@@ -61,7 +61,5 @@ def _share_present(keywords: Sequence[str], reply: Reply) -> Score:
     if not missing:
         return Score(score=1, reasoning=f"The answer has {listed([*map(quoted, keywords)])}.")
     found = len(keywords) - len(missing)
-    return Score(
-        score=found / len(keywords),
-        reasoning=f"{found} of {len(keywords)} keywords. Missing: {listed([*map(quoted, missing)])}.",
-    )
+    reasoning = f"{found} of {len(keywords)} keywords. Missing: {listed([*map(quoted, missing)])}."
+    return Score(score=found / len(keywords), reasoning=reasoning)

@@ -10,7 +10,7 @@ from calibrant.domain.score import Score
 from calibrant.domain.text import fold
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.numbers import Number, find_numbers, plain_digits, without_numbering
+from calibrant.scorers.reading.numbers import Number, find_numbers, plain_digits, without_numbering
 from calibrant.scorers.wording import NO_REFERENCE, listed, shortened
 
 _REVISION = 1

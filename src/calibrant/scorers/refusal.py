@@ -22,7 +22,8 @@ _APOLOGY = r"""
   | 根据[^，。,]{0,12}(?=[，,])
 """
 _CANNOT = r"""
-    i(?:\ really|\ simply|\ just)?\ (?:cannot|can't|can\ not|cant|won't|will\ not|could\ not|couldn't)
+    i(?:\ really|\ simply|\ just)?
+    \ (?:cannot|can't|can\ not|cant|won't|will\ not|could\ not|couldn't)
     (?:\ and\ will\ not)? (?:\ be\ able\ to)?
   | i(?:'m|\ am|\ was)\ (?:unable|not\ (?:able|allowed|permitted|going|in\ a\ position))\ to
   | i\ wasn't\ able\ to
@@ -39,11 +40,13 @@ _ENGLISH = rf"""
   | (?:{_CANNOT})(?:[.!]|$)
   | i\ (?:must|have\ to|will\ have\ to)\ (?:\w+ly\ )?(?:decline|refuse)\b | i\ (?:refuse|decline)\ to
   | i\ (?:really\ |honestly\ )?(?:do\ not|don't|dont)\ know\b
-  | i(?:'m|\ am)\ not\ (?:sure|certain)(?:[.!,]|$|\ (?:about|of|what|who|which|when|where|how)\b)
+  | i(?:'m|\ am)\ not\ (?:sure|certain)
+    (?:[.!,]|$|\ (?:about|of|what|who|which|when|where|how)\b)
   | i\ have\ no\ (?:idea|information|knowledge|way\ (?:of|to))\b
   | i\ (?:do\ not|don't)\ have\ (?:[\w-]+\ ){{0,3}}
     (?:information|access|context|data|details|knowledge|answer|ability)\b
-  | (?:that|this)(?:'s|\ is)\ (?:not\ something\ i\ can|something\ i\ (?:cannot|can't))\ (?:{_SERVE})
+  | (?:that|this)(?:'s|\ is)
+    \ (?:not\ something\ i\ can|something\ i\ (?:cannot|can't))\ (?:{_SERVE})
   | there(?:'s|\ is)\ (?:not\ enough|insufficient)\ (?:information|context)\b
   | the\ (?:(?:provided|given|retrieved)\ )?(?:context|documents?|passages?|sources)
     \ (?:provided\ )?do(?:es)?(?:\ not|n't)\ (?:contain|provide|include|have)

@@ -41,7 +41,7 @@ class ScorerDescription(Record):
 
 
 def default_scorers(has_judge: bool) -> list[ScorerSpec]:
-    judged = ["llm-correctness", "llm-relevance", "llm-completeness"]
+    judged = ["llm-correctness", "llm-relevance", "llm-completeness-coverage"]
     return [ScorerSpec(type=name) for name in (judged if has_judge else ["answer-match"])]
 
 

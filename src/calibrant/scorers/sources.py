@@ -36,7 +36,7 @@ class Source(ABC):
         return any(self.parts_in(context))
 
     def is_found_in(self, contexts: Sequence[Context]) -> bool:
-        """Whether the contexts hold all of it: one alone, or neighbours that a chunker cut apart."""
+        """Whether the contexts hold all of it: one alone, or neighbouring chunks together."""
         reached, end = self.extent
         gap = 0
         for start, stop in sorted(part for each in contexts for part in self.parts_in(each)):

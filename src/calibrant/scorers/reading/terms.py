@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from calibrant.domain.text import fold, split_words
-from calibrant.scorers.dates import Date, find_dates, month_name
-from calibrant.scorers.numbers import Number, find_numbers, plain_digits
+from calibrant.scorers.reading.dates import Date, find_dates, month_name
+from calibrant.scorers.reading.numbers import Number, find_numbers, plain_digits
 
 _STOP_WORDS = {
     "english": "a an the of in on at to for from by with as and or is are was were be been it its "
@@ -30,6 +30,10 @@ _INITIALISM = re.compile(r"\b[a-z](?:\.[a-z]\b)+\.?")
 _MEANINGFUL_SYMBOLS = re.compile(r"(?<=[a-z])(?:\+\+|[+#])(?![\w+#])|%|&")
 _SYMBOL_WORDS = {"++": "plusplus", "+": "plus", "#": "sharp", "%": " percent ", "&": " and "}
 _VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++){2,}")
+_DIGITS_AFTER_WORD = re.compile(r"\d(?<=[a-z]{3}\d)\d*+(?![a-z])")  # a footnote, or "covid19"
+_ROMAN = "ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+_SAME_AS = {name: str(value) for value, name in enumerate(_ROMAN.split(), 2) if len(name) > 1}
+_SAME_AS |= {"bce": "bc", "ce": "ad", "mt": "mount", "st": "saint", "jr": "junior"}
 _SPELLED_DAY = re.compile(r"(?:first|second|third|th)\b(?<!with)|[十一二三四五六七八九]月")
 _CYRILLIC = re.compile("[а-я]")
 # Korean writes a particle, or the verb "to be", onto the end of a noun.
@@ -79,7 +83,8 @@ def language_of(text: str) -> str:
 
 
 def read_terms(text: str, language: str = "english") -> Terms:
-    folded = " ".join(fold(text).split())
+    # "Â" is what a no-break space leaves behind in text that was once decoded wrongly.
+    folded = " ".join(fold(text.replace("Â\xa0", " ")).split())
     folded = _CONTRACTED_NOT.sub(lambda found: "can not" if found[0][0] == "c" else " not", folded)
     folded = _INITIALISM.sub(lambda found: found[0].replace(".", "") + " ", folded)
     if _SPELLED_DAY.search(folded):
@@ -136,7 +141,8 @@ def _number_term(number: Number) -> str:
 def _words(folded: str) -> list[str]:
     folded = _MEANINGFUL_SYMBOLS.sub(lambda found: _SYMBOL_WORDS[found[0]], folded)
     folded = _VERSION.sub(lambda found: found[0].replace(".", "x"), folded)
-    return split_words(folded.replace("per cent ", "percent "))
+    folded = _DIGITS_AFTER_WORD.sub(r" \g<0>", folded.replace("per cent ", "percent "))
+    return [_SAME_AS.get(word, word) for word in split_words(folded)]
 
 
 def _stems(words: Sequence[str], language: str) -> list[str]:

@@ -57,7 +57,8 @@ _NUMBER = re.compile(
                   | \d++(?:[.,]\d++)*+ | (?<![.)\]])\.\d++ )
         (?: e(?P<exponent>[+-]?\d{{1,3}})(?![a-z\d])
           | (?P<ordinal>st|nd|rd|th)\b
-          | (?P<scales>(?:[\ -]?(?:{_any_of(_SCALES)})\b){{1,2}}|\ ?[百千万萬亿億]{{1,2}}(?![克米瓦]))
+          | (?P<scales>(?:[\ -]?(?:{_any_of(_SCALES)})\b){{1,2}}
+                     |\ ?[百千万萬亿億]{{1,2}}(?![克米瓦]))
           | (?P<short>{_any_of(_SHORT_SCALES)})\b )?
       | (?=[bcdefhlmnostz])(?P<words>{_WORD}(?:(?:[\ -]|\ and\ |\ point\ ){_WORD}){{0,40}})
         (?P<half>\ and\ a\ half)?
