@@ -55,11 +55,13 @@ def show_runs(
         _show_differences(
             "Paired comparison", [(" vs ".join(overview.sides(c)), c) for c in overview.comparisons]
         )
+        for note in overview.shared_caveats():
+            _show_line(plain(one_line(note), "dim"))
     _show_parts("Scorer", overview.by_scorer(), overview)
     _show_parts("Tag", overview.by_tag(), overview)
     regressions: list[Change] = []
     if len(overview.comparisons) == 1:
-        regressions = overview.comparisons[0].regressions[:_MAX_EXAMPLES]
+        regressions = overview.comparisons[0].regressions[: _MAX_EXAMPLES - 1]
         _show_regressions(overview, overview.comparisons[0], regressions)
     _show_worst(overview, already_shown={change.test_id for change in regressions})
     stdout().print()
@@ -204,9 +206,9 @@ def _show_worst(overview: Overview, already_shown: set[str]) -> None:
         if failure.test_id not in already_shown:
             failures.setdefault(failure.test_id, failure)
     if failures:
-        other = "Other failures" if len(already_shown) else "Worst failures"
-        _show_heading(f"{other} of {overview.names[run.id]}")
-    for failure in list(failures.values())[:_MAX_EXAMPLES]:
+        title = "Worst other failures" if already_shown else "Worst failures"
+        _show_heading(f"{title} of {overview.names[run.id]}")
+    for failure in list(failures.values())[: _MAX_EXAMPLES - len(already_shown)]:
         _show_example(
             failure.test_id,
             "no score" if failure.score is None else wording.score(failure.score),
@@ -223,14 +225,8 @@ def _show_example(
     texts: Sequence[tuple[str, str | None]],
     reasons: Sequence[str],
 ) -> None:
-    title = Text(_GAP).join(
-        [
-            plain(score, "red"),
-            plain(one_line(question, _TEXT_LIMIT)),
-            plain(f"[{wording.name(test_id)}]", "dim"),
-        ]
-    )
-    _show_line(title, indent=2)
+    title = plain(one_line(question, _TEXT_LIMIT)) + plain(f"  [{wording.name(test_id)}]", "dim")
+    _show_line(title, indent=len(score) + 4, lead=plain(f"  {score}", "red"))
     lines = [(label, one_line(text, _TEXT_LIMIT)) for label, text in texts if text is not None]
     lines += [("why", one_line(reason, _REASON_LIMIT)) for reason in reasons[:_MAX_REASONS]]
     for label, text in lines:

@@ -77,7 +77,7 @@ def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
         result.error,
         ", ".join(case.tags),
         case.group,
-        answer.latency_ms if answer else None,
+        round(answer.latency_ms, 1) if answer and answer.latency_ms is not None else None,
         run.id,
         row.id,
     ]

@@ -48,6 +48,7 @@ def _blocks(overview: Overview) -> Iterator[str]:
     if len(overview.comparisons) > 1:
         pairs = [(" vs ".join(overview.sides(c)), c) for c in overview.comparisons]
         yield _differences("Paired comparison", pairs)
+        yield _bullets(overview.shared_caveats())
     yield _folded("Scores by scorer", _parts("Scorer", overview.by_scorer(), overview))
     yield _folded("Scores by tag", _parts("Tag", overview.by_tag(), overview))
     if len(overview.comparisons) == 1:

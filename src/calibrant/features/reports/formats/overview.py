@@ -102,6 +102,11 @@ class Overview:
         ]
         return disclosure.notes + refusals
 
+    def shared_caveats(self) -> list[str]:
+        """Those that hold for every one of the comparisons."""
+        each = [self.caveats(comparison) for comparison in self.comparisons]
+        return [note for note in each[0] if all(note in notes for notes in each)] if each else []
+
     def by_scorer(self) -> list[Part]:
         """Empty for a single scorer, which would only repeat the overall score."""
         parts = _parts([{part.key: part for part in run.by_scorer} for run in self.ranked])
@@ -166,13 +171,21 @@ class Overview:
 
     def _leader(self, scored: Sequence[RunSummary]) -> Headline:
         first, second = scored[:2]
-        leads = f"{self.names[first.id]} ranks first of {len(scored)}"
-        leads += f", with {wording.score(first.score)}."
-        for comparison in self.comparisons:
-            if _runs_of(comparison) == {first.id, second.id}:
-                conclusion = self.conclusion(comparison)
-                return Headline("neutral", f"{leads} {conclusion.sentence}", conclusion.details)
-        return Headline("neutral", leads, ["It was not compared test by test with the runner-up."])
+        leads = (
+            f"{self.names[first.id]} ranks first of {len(scored)} with {wording.score(first.score)}"
+        )
+        duel = next((c for c in self.comparisons if _runs_of(c) == {first.id, second.id}), None)
+        if duel is None or duel.difference is None:
+            unpaired = "It could not be compared test by test with the runner-up."
+            return Headline("neutral", f"{leads}.", [unpaired])
+        conclusion = self.conclusion(duel)
+        if duel.verdict == "inconclusive":
+            return Headline(
+                "neutral",
+                f"{leads}, but is not clearly ahead of {self.names[second.id]}.",
+                [_what_would_decide(duel), *conclusion.details],
+            )
+        return Headline("neutral", f"{leads}.", [conclusion.sentence, *conclusion.details])
 
 
 def _what_would_decide(comparison: Comparison) -> str:

@@ -101,7 +101,7 @@ function resultView(result, run, repeats) {
       "div",
       "heading",
       element("span", "", title, repeat),
-      answer?.latencyMs >= 1 && element("small", "", `${Math.round(answer.latencyMs)} ms`),
+      answer?.latencyMs >= 1 && element("small", "", `${Math.round(answer.latencyMs).toLocaleString("en")} ms`),
       result.refusal && chip("warning", "refusal"),
       answer?.truncated && chip("warning", "cut off"),
       outcomeChip([result]),

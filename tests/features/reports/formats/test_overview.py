@@ -1,0 +1,87 @@
+import pytest
+
+from calibrant.domain.findings import Gate
+from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats.overview import Overview
+from calibrant.features.reports.gate import check_gate
+from tests.support.evidence import ERROR, FAILED, PENDING, evidence, scorer
+from tests.support.reports import report
+
+
+def headlines(*runs, **gate):
+    return Overview.of(report(*runs, **gate)).headlines()
+
+
+def test_one_run_leads_with_its_score_and_interval():
+    (headline,) = headlines(evidence([1, 1, 1, 0]))
+    assert headline.sentence.startswith("bot scored 0.750 (95% interval 0.")
+    assert headline.details == ["3 of 4 passed."]
+
+
+def test_a_score_over_part_of_the_tests_is_a_warning():
+    (headline,) = headlines(evidence([1, 1, FAILED, FAILED]))
+    assert headline.tone == "warning"
+    assert "2 of 4 scored" in headline.details[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "tone", "sentence"),
+    [
+        (0.2, 0.9, "good", "new is better than old by 0.700."),
+        (0.9, 0.2, "bad", "new is worse than old by 0.700."),
+        (1, 1, "neutral", "No clear difference between new and old. They score the same on"),
+    ],
+)
+def test_two_runs_lead_with_the_comparison(old, new, tone, sentence):
+    (headline,) = headlines(evidence([old] * 30, system="old"), evidence([new] * 30, system="new"))
+    assert headline.tone == tone
+    assert headline.sentence.startswith(sentence)
+
+
+def test_an_open_comparison_says_how_many_tests_would_decide_it():
+    both = report(evidence([1, 0, 0, 1], system="old"), evidence([1, 1, 0, 1], system="new"))
+    more = both.comparisons[0].more_tests_needed
+    assert f"About {more} more tests would decide it." in Overview.of(both).headlines()[0].sentence
+
+
+def test_a_narrow_lead_is_not_called_a_win():
+    runs = [evidence([1] * n + [0] * (20 - n), system=f"s{n}") for n in (5, 15, 14)]
+    (headline,) = headlines(*runs)
+    assert headline.sentence == "s15 ranks first of 3 with 0.750, but is not clearly ahead of s14."
+
+
+def test_runs_graded_differently_are_not_called_better():
+    (headline,) = headlines(
+        evidence([0] * 30, system="old"), evidence([1] * 30, scorers=[scorer(version="2")])
+    )
+    assert "could not be compared" in headline.details[0]
+
+
+def test_a_failed_gate_comes_before_a_stop_and_the_score():
+    run = evidence([1, PENDING], status="stopped", stop_reason="The key was refused.")
+    gate, stop, score = headlines(run, fail_under=0.7)
+    assert (gate.tone, gate.sentence) == ("bad", "Gate failed for bot.")
+    assert "0.7" in gate.details[0]
+    assert stop.sentence == "The evaluation of bot stopped early, with 1 of 2 results done."
+    assert stop.details == ["The key was refused."]
+    assert score.sentence.startswith("bot scored 1.000")
+
+
+def test_no_score_is_never_shown_as_zero():
+    assert [h.sentence for h in headlines(evidence([ERROR]))] == [
+        "Nothing could be scored for bot."
+    ]
+
+
+def test_a_baseline_of_the_same_system_is_told_apart_by_its_id():
+    now, before = evidence([0] * 30, id="r2"), evidence([1] * 30, id="r1")
+    overview = Overview(report(now).summaries, [], [check_gate(Gate(), now, before)])
+    assert overview.headlines()[1].sentence == "bot (r2) is worse than bot (r1) by 1.000."
+
+
+@pytest.mark.parametrize(
+    ("usd", "words"),
+    [(None, "unknown"), (0, "$0"), (1e-6, "<$0.0001"), (0.0412, "$0.0412"), (1234.5, "$1,234.50")],
+)
+def test_cost(usd, words):
+    assert wording.cost(usd) == words
