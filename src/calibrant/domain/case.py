@@ -61,6 +61,11 @@ class Case(Record):
     def _one_or_many(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
+    @field_validator("id")
+    @classmethod
+    def _blank_is_unset(cls, name: str) -> str:
+        return "" if name.isspace() else name
+
     @field_validator("doc", "group")
     @classmethod
     def _blank_is_none(cls, name: str | None) -> str | None:
@@ -113,12 +118,16 @@ class CaseIds:
                 )
             self._seen[case.id] = 1
             return case
-        stem = name = f"q-{digest(case.question)[:10]}"
+        return case.model_copy(update={"id": self.derive(case.question)})
+
+    def derive(self, question: Question) -> str:
+        """An unused id for a test that has none."""
+        stem = name = f"q-{digest(question)[:10]}"
         while name in self._seen:
             self._seen[stem] += 1
             name = f"{stem}-{self._seen[stem]}"
         self._seen[name] = 1
-        return case.model_copy(update={"id": name})
+        return name
 
 
 def with_ids(cases: Iterable[Case]) -> Iterator[Case]:
