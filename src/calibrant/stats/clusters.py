@@ -19,6 +19,15 @@ class Fit(NamedTuple):
     def margin(self, alpha: float = ALPHA) -> float:
         return t_critical(alpha, self.freedom) * sqrt(self.variance)
 
+    @property
+    def continuity(self) -> float:
+        """A third of the step by which one whole point in one cluster moves the mean.
+
+        Coarse scores make a t-interval's coverage jump about, and this lifts the dips. At a third,
+        as with the exact sign test, six wins without a loss decide a comparison and five do not.
+        """
+        return 1 / 3 / (self.freedom + 1)
+
 
 @dataclass(frozen=True)
 class Clusters:

@@ -28,7 +28,10 @@ def mean_interval(scores: Numbers, groups: Labels | None = None) -> Estimate:
         low, high = _clopper_pearson(clusters.means.count(1), len(clusters.means))
     else:
         fit = clusters.fit_with(0, 1)
-        low, high = fit.centre - fit.margin(), fit.centre + fit.margin()
+        # 1 if every cluster is at 0 or 1, and near 0 for finely graded scores.
+        coarseness = min(fit.variance * fit.freedom / (fit.centre * (1 - fit.centre)), 1)
+        margin = fit.margin() + coarseness * fit.continuity
+        low, high = fit.centre - margin, fit.centre + margin
     return within_bounds(fsum(values) / len(values), low, high)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import ceil, fsum, sqrt, ulp
 
-from calibrant.stats.clusters import ALPHA, Clusters
-from calibrant.stats.distributions import t_critical, t_p_value
+from calibrant.stats.clusters import ALPHA, Clusters, Fit
+from calibrant.stats.distributions import t_p_value
 from calibrant.stats.inputs import (
     ROUNDING,
     Labels,
@@ -16,10 +16,6 @@ from calibrant.stats.inputs import (
     read_scores,
 )
 from calibrant.stats.mean import Estimate
-
-_CONTINUITY = 1 / 3
-"""A continuity correction, as a share of the step that one cluster can move the mean by. At a
-third, as with the exact sign test, six wins without a loss decide a comparison and five do not."""
 
 _SURE_SHARE = 1 / 4
 """Where only a gap's direction is settled, the share of its usual lower limit that is claimed."""
@@ -63,8 +59,7 @@ class Gaps:
         self.effective_count = self._clusters.effective_count
         self._reach = max(map(abs, self._clusters.means))
         self._direction = self._clusters.fit_with(-self._reach, self._reach)
-        self._step = _CONTINUITY / (self.effective_count + 2)
-        self._lead = abs(self._direction.centre) - self._step * self._reach
+        self._lead = abs(self._direction.centre) - self._direction.continuity * self._reach
         self.p_value = 1.0
         if self.mean and self._lead > 0:
             t = self._lead / sqrt(self._direction.variance)
@@ -73,7 +68,7 @@ class Gaps:
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
         """It leaves out 0 exactly when `p_value` is below `alpha`."""
         size = self._clusters.fit_with(-1, 1)
-        margin = size.margin(alpha) + self._step
+        margin = size.margin(alpha) + size.continuity
         # Worked out as for a gain, and mirrored for a loss.
         near, far = abs(size.centre) - margin, abs(size.centre) + margin
         if self.p_value < alpha:
@@ -95,12 +90,14 @@ class Gaps:
 
         def decides(more: int) -> bool:
             clusters = self.effective_count * (self.count + more) / self.count
-            # The test's own sums of squares, as they would stand with that many clusters.
-            noise = clusters * spread
-            squares = noise + 2 * reach**2 + 2 * gap**2 * clusters / (clusters + 2)
-            error = sqrt(squares * (clusters + 2) / (clusters + 1))
-            critical = t_critical(alpha, min(clusters + 1, 10_000))
-            return clusters * gap - _CONTINUITY * reach >= critical * error + _Z_POWER * sqrt(noise)
+            # The test of direction, as it would stand with that many clusters.
+            padded = clusters + 2
+            squares = clusters * spread + 2 * reach**2 + 2 * gap**2 * clusters / padded
+            fit = Fit(gap * clusters / padded, squares / padded / (padded - 1), padded - 1)
+            # Beyond this many degrees of freedom t is the normal, and costly to work out.
+            margin = fit._replace(freedom=min(fit.freedom, 10_000)).margin(alpha)
+            bad_luck = _Z_POWER * sqrt(clusters * spread) / padded
+            return fit.centre - bad_luck > margin + fit.continuity * reach
 
         more = bisect_left(range(2**62), True, lo=1, key=decides)
         unit: int = 10 ** max(len(str(more)) - 2, 0)
