@@ -1,9 +1,11 @@
 """How to reach a model, and what it costs."""
 
+import re
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from calibrant.domain.address import is_http_url, url_holds_secret
 from calibrant.domain.record import Spec
 
 
@@ -18,11 +20,30 @@ class CallLimits(Spec):
     """At most this many requests a minute."""
 
 
-class Price(Spec):
+class Rates(Spec):
     """USD per million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    """For input that the provider reads from its prompt cache; by default, as `input`."""
+    cache_write: float | None = Field(None, ge=0)
+    """For input that the provider writes to its prompt cache; by default, as `input`."""
+
+
+class Tier(Rates):
+    above: int = Field(ge=0)
+    """These rates hold for the whole of a call with more input tokens than this."""
+
+
+class Price(Rates):
+    """USD per million tokens."""
+
+    tiers: list[Tier] = Field(default_factory=list)
+    """Other rates for long prompts."""
+
+
+_RESERVED_FIELDS = ("model", "messages", "max_tokens", "max_completion_tokens", "n", "stream")
 
 
 class ModelSpec(CallLimits):
@@ -37,5 +58,42 @@ class ModelSpec(CallLimits):
     """Overrides the price list. Give 0 for a local model."""
     max_output_tokens: int = Field(4096, ge=1)
     temperature: float | None = Field(None, ge=0)
+    structured_output: bool | None = None
+    """Whether a judge is sent the JSON Schema of its verdict. By default, once it needs it."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
     """Further fields for every request."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, url: str | None) -> str | None:
+        if url is not None and not is_http_url(url):
+            raise ValueError("write a full URL, such as http://localhost:8080/v1")
+        if url is not None and url_holds_secret(url):
+            raise ValueError(
+                "the URL holds a key, which would be stored and exported with the suite; "
+                "put the key in an environment variable, and name that in `api_key_env`"
+            )
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        # Some keys are valid identifiers, but none is both short and in one letter case.
+        if name is not None and not (
+            re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and (len(name) < 30 or name.isupper())
+        ):
+            raise ValueError(
+                "give the name of an environment variable, such as OPENAI_API_KEY, not its value"
+            )
+        return name
+
+    @field_validator("extra_body")
+    @classmethod
+    def _keeps_the_cap(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for name in _RESERVED_FIELDS:
+            if name in fields:
+                raise ValueError(
+                    f"{name!r} cannot be set here; the output cap is `max_output_tokens`, "
+                    "and each call asks for one whole reply"
+                )
+        return fields

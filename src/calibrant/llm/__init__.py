@@ -1,0 +1,1 @@
+"""Chat models: their wire formats, prices and presets."""

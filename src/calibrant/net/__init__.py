@@ -1,0 +1,1 @@
+"""Outbound HTTP: retries, pacing, proxies, and keeping keys out of messages."""

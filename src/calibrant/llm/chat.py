@@ -1,0 +1,154 @@
+"""Calling a chat model within a budget."""
+
+import re
+from functools import cached_property
+
+from calibrant.domain.model import ModelSpec, Price
+from calibrant.errors import CallError, InputError, RunStoppedError
+from calibrant.llm.anthropic_wire import AnthropicWire
+from calibrant.llm.openai_wire import OpenAIWire
+from calibrant.llm.prices import price_of
+from calibrant.llm.protocols import Cache, Ledger
+from calibrant.llm.usage import Bill, Forecast, Usage, cost_of, worst_cost_of
+from calibrant.llm.wire import MALFORMED, Completion, Prompt, Wire
+from calibrant.net.bodies import decode, encode
+from calibrant.net.client import HttpClient
+from calibrant.net.endpoint import Endpoint
+from calibrant.net.problems import Problem, RejectedError, error_message
+from calibrant.net.secrets import read_variable
+
+# A token is at least a byte, but servers add words of their own around messages and tools.
+_TEMPLATE_TOKENS = 64
+_TOOL_TEMPLATE_TOKENS = 1000
+
+_TYPICAL_BYTES_PER_TOKEN = 4
+_TYPICAL_SECONDS_TO_START = 0.6
+_TYPICAL_TOKENS_PER_SECOND = 70
+
+_ABOUT_A_VALUE = re.compile(
+    r"too (?:large|small|high)|exceed|at (?:most|least)|(?:less|greater) than|maximum|range|[<>]",
+    re.IGNORECASE,
+)
+
+
+class ChatModel:
+    """One model at one endpoint. It remembers what that endpoint turns out to accept."""
+
+    def __init__(
+        self,
+        spec: ModelSpec,
+        http: HttpClient,
+        ledger: Ledger | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        """`spec` is complete, as `resolve_model` gives it."""
+        self.spec = spec
+        self.cache = cache
+        self.wire: Wire = AnthropicWire(spec) if spec.api == "anthropic" else OpenAIWire(spec)
+        self.wants_schema = self.wire.enforces_schema
+        """Whether to send a JSON Schema with a request for JSON; None until that is known."""
+        self._http = http
+        self._ledger = ledger
+        self._cap_name = self.wire.cap_names[0]
+        self._endpoint: Endpoint | None = None
+
+    @cached_property
+    def price(self) -> Price | None:
+        return price_of(self.spec)
+
+    def read_key(self) -> str | None:
+        """Raises `InputError` if its variable is not set."""
+        variable = self.spec.api_key_env
+        return read_variable(variable, f"the model {self.spec.model}") if variable else None
+
+    def new_bill(self) -> Bill:
+        return Bill(self.price, self._ledger)
+
+    async def complete(self, prompt: Prompt, bill: Bill) -> Completion:
+        """One reply. Whatever it costs, even if it fails, is added to `bill`."""
+        endpoint = self._endpoint or self._open_endpoint()
+        while True:
+            cap_name = self._cap_name
+            body = encode(self.wire.request(prompt, cap_name))
+            bill.expect_at_most(_most_input_tokens(prompt, body), self.spec.max_output_tokens)
+            try:
+                reply, latency_ms = await self._http.send(endpoint, body, meter=bill)
+                break
+            except RejectedError as error:
+                if not _refuses_field(error.problem, cap_name):
+                    self._stop_if_misconfigured(error)
+                    raise
+                # Calls in flight are all refused the same name, and all move to the same next.
+                if cap_name == self.wire.cap_names[-1]:
+                    raise RunStoppedError(
+                        f"{error.message} It takes no output cap, and none is called without one."
+                    ) from None
+                self._cap_name = self.wire.cap_names[-1]
+        usage = None
+        try:
+            completion = self.wire.read(decode(reply), latency_ms)
+            usage = completion.usage
+            return completion
+        except MALFORMED:
+            said = error_message(reply.decode(errors="replace")) or "nothing"
+            raise CallError(
+                f"The {endpoint.label} did not send a chat reply, but: {said}"
+            ) from None
+        finally:
+            bill.charge(usage)
+
+    def forecast(self, prompt: Prompt, typical_output_tokens: int) -> Forecast:
+        cap = self.spec.max_output_tokens
+        output_tokens = min(typical_output_tokens, cap)
+        seconds = _TYPICAL_SECONDS_TO_START + output_tokens / _TYPICAL_TOKENS_PER_SECOND
+        if self.price is None:
+            return Forecast(None, None, seconds, output_tokens)
+        body = encode(self.wire.request(prompt, max(self.wire.cap_names, key=len)))
+        return Forecast(
+            cost_of(self.price, Usage(len(body) // _TYPICAL_BYTES_PER_TOKEN, output_tokens)),
+            worst_cost_of(self.price, _most_input_tokens(prompt, body), cap),
+            seconds,
+            output_tokens,
+        )
+
+    def _open_endpoint(self) -> Endpoint:
+        try:
+            key = self.read_key()
+        except InputError as error:
+            raise RunStoppedError(error.message) from None
+        variable = self.spec.api_key_env
+        self._endpoint = Endpoint(
+            self.wire.url,
+            name=f"model {self.spec.model}",
+            limits=self.spec,
+            headers=self.wire.headers(key),
+            secrets=[key] if key else [],
+            key_hint=f"Check the key in {variable}."
+            if variable
+            else "No key was sent: name its environment variable in `api_key_env`.",
+            is_model=True,
+        )
+        return self._endpoint
+
+    def _stop_if_misconfigured(self, error: RejectedError) -> None:
+        """A refused setting would fail every test in the same way."""
+        if not re.search(r"unsupported_(?:parameter|value)", error.problem.text):
+            return
+        settings = [*self.spec.extra_body, *["temperature"] * (self.spec.temperature is not None)]
+        for name in settings:
+            if re.search(rf"['\"`]{re.escape(name)}['\"`]", error.problem.text):
+                raise RunStoppedError(f"{error.message} Remove `{name}` from its settings.")
+
+
+def _most_input_tokens(prompt: Prompt, body: bytes) -> int:
+    return len(body) + (_TOOL_TEMPLATE_TOKENS if prompt.tools else _TEMPLATE_TOKENS)
+
+
+def _refuses_field(problem: Problem, name: str) -> bool:
+    """Whether the field itself is refused, as opposed to its value."""
+    return (
+        problem.status in (400, 422)
+        and name in problem.text
+        and not problem.is_too_long
+        and ("unsupported_parameter" in problem.text or not _ABOUT_A_VALUE.search(problem.message))
+    )

@@ -1,0 +1,165 @@
+"""Asking a model for JSON: one retry, and never paying twice for a usable reply."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from calibrant.domain.case import Message
+from calibrant.errors import CallError
+from calibrant.llm.chat import ChatModel
+from calibrant.llm.json_reply import UnusableReplyError
+from calibrant.llm.protocols import Cache
+from calibrant.llm.usage import Bill, Forecast
+from calibrant.llm.wire import MALFORMED, Completion, Prompt
+from calibrant.net.bodies import decode, encode
+from calibrant.net.problems import RejectedError
+
+T = TypeVar("T")
+
+_REMINDER = (
+    "\n\nAn earlier reply to this could not be used. Send one short JSON object in exactly the "
+    "form described, with no text before or after it, and quote no other JSON."
+)
+
+
+class Outcome(NamedTuple, Generic[T]):
+    value: T | None
+    """None if there was no usable reply."""
+    failure: str | None
+    reply: str | None
+    model: str | None
+    """The name that the server reported, if it replied at all."""
+    cost_usd: float | None
+
+
+class _Flight:
+    """A request on its way, which others with the same cache key wait for."""
+
+    def __init__(self) -> None:
+        self.landed = asyncio.Event()
+        self.outcome: Outcome[Any] | None = None
+
+
+# Not kept on a model: the runs of one command have a pool each, and may share a cache.
+_flights: dict[tuple[int, int, str], _Flight] = {}
+
+
+async def ask_for_json(
+    model: ChatModel,
+    messages: list[Message],
+    schema: dict[str, Any],
+    read: Callable[[str], T],
+    *,
+    repeat: int = 0,
+) -> Outcome[T]:
+    """`read` turns a reply into a value, or raises `UnusableReplyError`.
+
+    The messages must ask for the JSON in words, since the schema is not always sent.
+    A `CallError` becomes the outcome's failure; a `RunStoppedError` passes through.
+    """
+    cache = model.cache
+    if cache is None:
+        return await _ask(model, messages, schema, read)
+    key = _cache_key(model, messages, repeat)
+    flight_key = id(asyncio.get_running_loop()), id(cache), key
+    # If the caller who sent the request is cancelled or stopped, the next in line sends it.
+    while flight := _flights.get(flight_key):
+        await flight.landed.wait()
+        if flight.outcome is not None:
+            return flight.outcome._replace(cost_usd=0.0)
+    if (cached := _from_cache(cache, key, read)) is not None:
+        return cached
+    flight = _flights[flight_key] = _Flight()
+    try:
+        outcome = flight.outcome = await _ask(model, messages, schema, read)
+        if outcome.failure is None:
+            cache.put(key, encode({"model": outcome.model, "text": outcome.reply}).decode())
+        return outcome
+    finally:
+        del _flights[flight_key]
+        flight.landed.set()
+
+
+def forecast_json(
+    model: ChatModel, messages: list[Message], schema: dict[str, Any], typical_output_tokens: int
+) -> Forecast:
+    typical = model.forecast(Prompt(messages), typical_output_tokens)
+    longest = Prompt(_with_reminder(messages), schema=schema)
+    worst = model.forecast(longest, typical_output_tokens).max_cost_usd
+    return typical._replace(max_cost_usd=None if worst is None else 2 * worst)
+
+
+def _cache_key(model: ChatModel, messages: list[Message], repeat: int) -> str:
+    """From the request as first configured, so that what is learnt on the way changes no key."""
+    request = model.wire.request(Prompt(messages), "max_tokens")
+    return hashlib.sha256(encode([model.wire.url, repeat, sorted(request.items())])).hexdigest()
+
+
+def _from_cache(cache: Cache, key: str, read: Callable[[str], T]) -> Outcome[T] | None:
+    stored = cache.get(key)
+    if stored is None:
+        return None
+    try:
+        entry = decode(stored)
+        return Outcome(read(entry["text"]), None, entry["text"], entry["model"], 0.0)
+    except (UnusableReplyError, *MALFORMED):
+        return None
+
+
+async def _ask(
+    model: ChatModel, messages: list[Message], schema: dict[str, Any], read: Callable[[str], T]
+) -> Outcome[T]:
+    bill = model.new_bill()
+    reply = reported_name = None
+    failure = ""
+    for is_retry in (False, True):
+        # An unknown server is sent a schema only once the model has failed without one.
+        with_schema = is_retry if model.wants_schema is None else model.wants_schema
+        prompt = Prompt(
+            _with_reminder(messages) if is_retry else messages,
+            schema=schema if with_schema else None,
+        )
+        try:
+            completion = await _complete(model, prompt, bill)
+        except CallError as error:
+            failure = f"{failure} The retry failed: {error.message}" if failure else error.message
+            return Outcome(None, failure, reply, reported_name, bill.cost_usd)
+        reply, reported_name = completion.text or reply, completion.model
+        try:
+            value = read(_whole_text(completion))
+        except UnusableReplyError as unusable:
+            failure = f"The reply {unusable}."
+            continue
+        if with_schema and model.wants_schema is None:
+            model.wants_schema = True
+        return Outcome(value, None, reply, reported_name, bill.cost_usd)
+    failure = f"No usable reply after a retry. {failure}"
+    return Outcome(None, failure, reply or "", reported_name, bill.cost_usd)
+
+
+async def _complete(model: ChatModel, prompt: Prompt, bill: Bill) -> Completion:
+    try:
+        return await model.complete(prompt, bill)
+    except RejectedError as error:
+        if prompt.schema is None or error.problem.is_too_long or error.problem.is_moderated:
+            raise
+    # Servers word this refusal in many ways. The proof is that the request passes without.
+    completion = await model.complete(prompt._replace(schema=None), bill)
+    model.wants_schema = False
+    return completion
+
+
+def _whole_text(completion: Completion) -> str:
+    if completion.declined:
+        raise UnusableReplyError("was a refusal, or was filtered by the provider")
+    if completion.truncated:
+        raise UnusableReplyError("was cut off at the output cap; raise `max_output_tokens`")
+    if not completion.text or completion.text.isspace():
+        raise UnusableReplyError("is empty")
+    return completion.text
+
+
+def _with_reminder(messages: list[Message]) -> list[Message]:
+    last = messages[-1]
+    return [*messages[:-1], {**last, "content": last["content"] + _REMINDER}]

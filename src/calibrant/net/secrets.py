@@ -1,0 +1,59 @@
+"""Reading keys from the environment, and keeping them out of all that is shown or stored."""
+
+import json
+import os
+from collections.abc import Iterable
+from urllib.parse import quote, urlsplit
+
+from calibrant.errors import InputError
+
+MASK = "[redacted]"
+
+# Local servers are given stand-in keys such as "x" or "test", which are also ordinary text.
+_SHORTEST_IN_MESSAGES = 4
+_SHORTEST_IN_ANSWERS = 8
+
+
+def read_variable(name: str, needed_by: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not value:
+        raise InputError(
+            f"The environment variable {name} is not set, and {needed_by} needs it. "
+            f"Set it with: export {name}=..."
+        )
+    if not value.isprintable():
+        raise InputError(
+            f"The environment variable {name} holds a line break or a control character. "
+            "Set it again, to the value alone."
+        )
+    return value
+
+
+def public_url(url: str) -> str:
+    """The URL without the parts in which keys travel."""
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+
+class Redactor:
+    """Masks secrets, also in the spellings that a server may echo them in."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = set()
+        for secret in secrets:
+            in_json = json.dumps(secret)[1:-1]
+            spellings |= {secret, in_json, in_json.replace("/", "\\/")}
+            spellings |= {quote(secret), quote(secret, safe="")}
+        ordered = sorted(spellings, key=len, reverse=True)
+        self._in_messages = [each for each in ordered if len(each) >= _SHORTEST_IN_MESSAGES]
+        self._in_answers = [each.encode() for each in ordered if len(each) >= _SHORTEST_IN_ANSWERS]
+
+    def message(self, text: str) -> str:
+        for secret in self._in_messages:
+            text = text.replace(secret, MASK)
+        return text
+
+    def body(self, body: bytes) -> bytes:
+        for secret in self._in_answers:
+            body = body.replace(secret, MASK.encode())
+        return body

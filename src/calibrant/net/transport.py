@@ -1,0 +1,122 @@
+"""One request and its reply, with no retry. Importing this imports aiohttp."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import aiohttp
+from yarl import URL
+
+from calibrant.errors import RunStoppedError
+from calibrant.net.endpoint import Endpoint
+from calibrant.net.failures import NotSentError, OversizeError, SentError, TimedOutError
+from calibrant.net.proxies import proxy_for
+from calibrant.net.secrets import Redactor, public_url
+
+MAX_REPLY_BYTES = 16 * 1024 * 1024
+_LONGEST_CONNECT = 15.0
+
+Query = list[tuple[str, str]]
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+def open_session() -> aiohttp.ClientSession:
+    # The caller bounds the concurrency. Cookies would let one test affect the next.
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"User-Agent": "calibrant"},
+    )
+
+
+class Route:
+    """The way to one endpoint, worked out once."""
+
+    def __init__(self, session: aiohttp.ClientSession, endpoint: Endpoint) -> None:
+        self._session = session
+        self._endpoint = endpoint
+        proxy = proxy_for(endpoint.url)
+        self._via = f" through the proxy {public_url(proxy)}" if proxy else ""
+        self.redactor = Redactor([*endpoint.secrets, *_logins(endpoint.url), *_logins(proxy or "")])
+        try:
+            self._url = URL(endpoint.url)
+            self._proxy = URL(proxy) if proxy else None
+        except ValueError:
+            raise RunStoppedError(
+                f"The address of {endpoint.label}{self._via} is not a valid URL. Correct it."
+            ) from None
+        timeout = endpoint.limits.timeout
+        self._timeout = aiohttp.ClientTimeout(
+            total=timeout, sock_connect=min(_LONGEST_CONNECT, timeout * 0.9)
+        )
+
+    async def exchange(self, body: bytes | None, query: Query | None) -> Response:
+        """Raises `NotSentError` or `SentError`, neither chained to an error that shows the URL."""
+        endpoint = self._endpoint
+        try:
+            async with self._session.request(
+                endpoint.method,
+                self._url,
+                data=body,
+                params=query,
+                headers=endpoint.headers,
+                proxy=self._proxy,
+                timeout=self._timeout,
+                allow_redirects=False,
+            ) as response:
+                content = await _read(response.content)
+                return Response(response.status, response.headers, self.redactor.body(content))
+        except aiohttp.ClientSSLError as error:
+            raise NotSentError(
+                f"{self._describe(error)} (for a private authority, set SSL_CERT_FILE)"
+            ) from None
+        except (
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.ClientHttpProxyError,
+            ValueError,
+        ) as error:
+            raise NotSentError(f"no connection{self._via}: {self._describe(error)}") from None
+        except TimeoutError:
+            raise TimedOutError from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise SentError(f"the connection was cut: {self._describe(error)}") from None
+
+    def _describe(self, error: Exception) -> str:
+        """Without the URL, which several of aiohttp's errors print whole."""
+        if isinstance(error, aiohttp.ClientResponseError):
+            text = error.message
+        elif isinstance(error, aiohttp.ClientConnectorError):
+            text = str(error.os_error)
+        elif isinstance(error, TimeoutError):
+            text = "timed out"
+        else:
+            text = type(error).__name__
+        return self.redactor.message(text)[:200]
+
+
+async def _read(stream: aiohttp.StreamReader) -> bytes:
+    chunks = []
+    size = 0
+    while not stream.at_eof():
+        chunk = await stream.readany()
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise OversizeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MB")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _logins(url: str) -> list[str]:
+    """The secret in a URL's `user:password@`, and the header that it is sent as."""
+    parts = urlsplit(url)
+    if parts.username is None:
+        return []
+    user, password = unquote(parts.username), unquote(parts.password or "")
+    return [password or user, b64encode(f"{user}:{password}".encode()).decode()]

@@ -1,0 +1,57 @@
+"""From a system's configuration to something that answers."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from calibrant.domain.system import ChatSpec, HttpSpec, PythonSpec
+from calibrant.errors import InputError
+from calibrant.files.user_code import load_object
+from calibrant.llm.pool import ModelPool
+from calibrant.net.client import HttpClient
+from calibrant.systems.base import System
+from calibrant.systems.chat import ChatSystem
+from calibrant.systems.function import FunctionSystem
+from calibrant.systems.http import HttpSystem
+
+
+def build_system(
+    spec: ChatSpec | PythonSpec | HttpSpec,
+    *,
+    name: str,
+    pool: ModelPool,
+    http: HttpClient,
+    folder: Path | None,
+) -> System:
+    """Raises `InputError` for all that can be found wrong without a call, but a model's key."""
+    if isinstance(spec, HttpSpec):
+        return HttpSystem(spec, name, http)
+    try:
+        if isinstance(spec, ChatSpec):
+            return ChatSystem(spec, pool.get(spec.model))
+        return FunctionSystem(_load_function(spec.target, folder), spec.timeout, spec.rpm)
+    except InputError as error:
+        raise InputError(
+            f"System {name!r}: {error.message}", field=error.field or f"systems.{name}"
+        ) from error
+
+
+def _load_function(target: str, folder: Path | None) -> Callable[..., Any]:
+    function: Callable[..., Any] = load_object(target, folder)
+    if not callable(function) or inspect.isclass(function):
+        raise InputError(
+            f"{target!r} is not a function. Name a function, or an object's method such as "
+            "bot:chain.invoke."
+        )
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (ValueError, TypeError):  # Compiled functions may not tell.
+        return function
+    try:
+        signature.bind("question")
+    except TypeError:
+        raise InputError(
+            f"{target!r} must take the question as its one argument, but takes {signature}."
+        ) from None
+    return function

@@ -1,0 +1,71 @@
+"""A Python function, as a system."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable
+from copy import deepcopy
+from time import perf_counter
+from typing import Any
+
+from calibrant.domain.answer import Answer
+from calibrant.domain.case import Case, Question
+from calibrant.errors import CallError, RunStoppedError
+from calibrant.files.user_code import call_user_code, describe_exception
+from calibrant.net.limiter import LocalLimiter
+from calibrant.systems.replies import to_answer
+
+
+class FunctionSystem:
+    """Wraps any callable, sync or async, that takes the question."""
+
+    def __init__(
+        self, function: Callable[..., Any], timeout: float = 120, rpm: float | None = None
+    ) -> None:
+        self._function = function
+        self._timeout = timeout
+        self._rpm = rpm
+        self._limiter = LocalLimiter()
+
+    async def answer(self, case: Case) -> Answer:
+        if self._rpm is None:
+            return await self._call(case.question)
+        await self._limiter.acquire("function", self._rpm)
+        # Timed here, so that the wait for its turn does not count as the function's latency.
+        started = perf_counter()
+        answer = await self._call(case.question)
+        if answer.latency_ms is not None:
+            return answer
+        return answer.model_copy(update={"latency_ms": (perf_counter() - started) * 1000})
+
+    async def _call(self, question: Question) -> Answer:
+        deadline = asyncio.timeout(self._timeout)
+        try:
+            async with deadline:
+                # A chatbot that appends to the conversation must not change the test.
+                value = await call_user_code(self._function, deepcopy(question))
+                if not isinstance(value, str):
+                    value = await _gather_stream(value)
+            return to_answer(value)
+        except (CallError, RunStoppedError):
+            raise
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            task = asyncio.current_task()
+            if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+                raise
+            if deadline.expired():
+                raise CallError(
+                    f"The function timed out: no answer in {self._timeout:g} s. "
+                    "If it needs longer, raise its `timeout`."
+                ) from None
+            raise CallError(f"The function raised {describe_exception(error)}") from error
+
+
+async def _gather_stream(value: Any) -> Any:
+    """A generator's pieces as one text; any other value as it is."""
+    if isinstance(value, AsyncIterator):
+        pieces = [piece async for piece in value]
+    elif inspect.isgenerator(value):
+        pieces = await call_user_code(list, value)
+    else:
+        return value
+    return "".join(to_answer(piece).text for piece in pieces if piece is not None)

@@ -1,0 +1,125 @@
+"""Any JSON API, as a system."""
+
+from typing import Any
+from urllib.parse import quote
+
+from calibrant.domain.address import VARIABLE, is_http_url, names_a_secret
+from calibrant.domain.answer import Answer
+from calibrant.domain.case import Case
+from calibrant.domain.record import well_formed
+from calibrant.domain.system import HttpSpec
+from calibrant.errors import CallError, InputError
+from calibrant.net.bodies import decode, encode, excerpt
+from calibrant.net.client import HttpClient
+from calibrant.net.endpoint import Endpoint
+from calibrant.net.secrets import read_variable
+from calibrant.systems.replies import to_contexts, to_text, to_tool_calls
+from calibrant.systems.reply_path import ReplyPath
+from calibrant.systems.template import BodyTemplate
+
+
+class HttpSystem:
+    def __init__(self, spec: HttpSpec, name: str, http: HttpClient) -> None:
+        """Raises `InputError` for a variable that is not set, or a body that cannot work."""
+        owner = f"the system {name!r}"
+        variables = _Variables(owner)
+        url = variables.in_url(spec.url)
+        if not is_http_url(url):
+            raise InputError(f"The url of {owner}, {spec.url}, is not a full URL.", field="url")
+        if spec.method == "GET" and not isinstance(spec.body, dict):
+            raise InputError(
+                f"The body of {owner} becomes the query of a GET, so it must be a mapping.",
+                field="body",
+            )
+        headers = {key: variables.in_header(key, value) for key, value in spec.headers.items()}
+        self._template = BodyTemplate(spec.body, variables.read, owner)
+        self._http = http
+        self._endpoint = Endpoint(
+            url,
+            name=f"system {name!r}",
+            limits=spec,
+            method=spec.method,
+            headers=headers,
+            secrets=variables.secrets.values(),
+            key_hint=f"Check the key in {', '.join(variables.secrets)}."
+            if variables.secrets
+            else "If it needs a key, send one under `headers`, as ${NAME}.",
+        )
+        self._answer = ReplyPath(spec.answer_path, "answer_path")
+        self._contexts = _optional_path(spec.contexts_path, "contexts_path")
+        self._tool_calls = _optional_path(spec.tool_calls_path, "tool_calls_path")
+
+    async def answer(self, case: Case) -> Answer:
+        request = self._template.fill(case.question)
+        is_get = self._endpoint.method == "GET"
+        body, latency_ms = await self._http.send(
+            self._endpoint,
+            None if is_get else encode(request),
+            query=_as_query(request) if is_get else None,
+        )
+        reply = self._decode(body)
+        said = self._answer.find(reply)
+        tool_calls = to_tool_calls(self._tool_calls.find_if_any(reply)) if self._tool_calls else []
+        if said is None and not tool_calls:
+            raise CallError(f"The answer in the reply is null: {excerpt(body)}")
+        return Answer(
+            text="" if said is None else to_text(said),
+            contexts=(to_contexts(self._contexts.find(reply)) or []) if self._contexts else None,
+            tool_calls=tool_calls,
+            latency_ms=latency_ms,
+        )
+
+    def _decode(self, body: bytes) -> Any:
+        try:
+            return decode(body)
+        except ValueError:
+            if self._answer.is_whole_reply:
+                return body.decode(errors="replace")
+            raise CallError(
+                f"The {self._endpoint.label} did not send JSON, but: {excerpt(body) or 'nothing'}. "
+                'If that is the answer, set `answer_path: ""`.'
+            ) from None
+
+
+class _Variables:
+    """Fills in `${NAME}`, and notes which of the values are keys."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner = owner
+        self.secrets: dict[str, str] = {}
+
+    def read(self, name: str, *, is_secret: bool = False) -> str:
+        value = read_variable(name, self._owner)
+        # Masking every value would also change answers that name, say, the tenant.
+        if is_secret or names_a_secret(name):
+            self.secrets[name] = value
+        return value
+
+    def in_header(self, header: str, value: str) -> str:
+        is_secret = names_a_secret(header)
+        return VARIABLE.sub(lambda found: self.read(found[1], is_secret=is_secret), value)
+
+    def in_url(self, url: str) -> str:
+        login_end = url.partition("?")[0].find("@")
+
+        def value_at(name: str, position: int) -> str:
+            before = url[:position]
+            if position < login_end:
+                return quote(self.read(name, is_secret=True), safe="")
+            if "?" not in before:
+                return self.read(name)
+            parameter = before.replace("?", "&").rpartition("&")[2].partition("=")[0]
+            return quote(self.read(name, is_secret=names_a_secret(parameter)), safe="")
+
+        return VARIABLE.sub(lambda found: value_at(found[1], found.start()), url)
+
+
+def _optional_path(path: str | None, setting: str) -> ReplyPath | None:
+    return None if path is None else ReplyPath(path, setting)
+
+
+def _as_query(fields: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        (str(name), well_formed(value) if isinstance(value, str) else encode(value).decode())
+        for name, value in fields.items()
+    ]
