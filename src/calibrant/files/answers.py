@@ -1,5 +1,6 @@
 """Tables that already hold answers: to grade, or to stand in for a system."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -8,15 +9,17 @@ from typing import Any, NamedTuple
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, CaseIds, Question
-from calibrant.domain.record import digest
+from calibrant.domain.record import digest, text_digest
 from calibrant.errors import InputError
 from calibrant.files.columns import how_to_map
-from calibrant.files.fields import FieldReader, Fields
+from calibrant.files.fields import EMPTY_QUESTION, FieldReader, Fields
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
 
 NO_QUESTION = "(no question was recorded)"
 """Stands in where a table has only answers, such as claims to check against their contexts."""
+
+_NO_ROWS = "There are no answers. Add a row for each, with at least an `answer`."
 
 
 class AnsweredCase(NamedTuple):
@@ -41,6 +44,13 @@ class _Entry(NamedTuple):
     answer: Answer | None
 
 
+class _Pairing(NamedTuple):
+    keeps_ids: bool
+    """The file's ids name its questions, and not just its rows."""
+    repeated: set[str]
+    """The fingerprints of the questions that one system answers more than once."""
+
+
 class AnswerTable:
     """Tests and their answers, read afresh on each pass.
 
@@ -59,42 +69,51 @@ class AnswerTable:
 
     def __iter__(self) -> Iterator[AnsweredCase]:
         remarks = Remarks(str(self.path))
-        keep_ids = self._by is None or self._ids_pair_up
-        given: dict[str | None, CaseIds] = {}
-        derived: dict[str | None, CaseIds] = {}
+        pairing = self._pairing
+        given: defaultdict[str | None, CaseIds] = defaultdict(CaseIds)
+        derived: defaultdict[str | None, CaseIds] = defaultdict(CaseIds)
         for place, system, case, answer in self._entries(remarks):
-            if system not in given:
-                given[system], derived[system] = CaseIds(), CaseIds()
-            if case.id or keep_ids:
-                try:
-                    identified = _identify(case, answer, given[system])
-                except InputError as error:
-                    fix = "" if self._by else " To grade several systems, name their column: --by."
-                    remarks.problem(place, error.message + fix, field=error.field)
-                    continue
-            if not keep_ids:
-                identified = _identify(_without_id(case), answer, derived[system])
-            yield AnsweredCase(system, identified, answer)
+            try:
+                if case.id:
+                    given[system].assign(case)
+            except InputError as error:
+                fix = "" if self._by else " To grade several systems, name their column with --by."
+                remarks.problem(place, error.message + fix, field=error.field)
+                continue
+            if not (case.id and pairing.keeps_ids):
+                ids = given if pairing.keeps_ids else derived
+                case = _with_derived_id(case, answer, ids[system], pairing)
+            yield AnsweredCase(system, case, answer)
         self.notices[:] = remarks.notices
 
     @cached_property
-    def _ids_pair_up(self) -> bool:
-        """Whether the file's ids name the questions, and not just its rows."""
-        subjects: dict[str, str] = {}
-        asked: dict[tuple[str | None, str], int] = {}
-        most_asked: dict[str, int] = {}
+    def _pairing(self) -> _Pairing:
+        """With `by`, this takes a pass of its own: the last row may change the answer."""
+        if self._by is None:
+            return _Pairing(keeps_ids=True, repeated=set())
+        questions_by_id: dict[str, str] = {}
+        asked: Counter[tuple[str | None, str]] = Counter()
+        ids_fit = True
         with suppress(InputError):  # the real pass reports it
             for _, system, case, _ in self._entries(Remarks(str(self.path))):
-                subject = digest(case.question)
-                if not case.id or subjects.setdefault(case.id, subject) != subject:
-                    return False
-                asked[system, subject] = count = asked.get((system, subject), 0) + 1
-                most_asked[subject] = max(most_asked.get(subject, 0), count)
-        return len(subjects) == sum(most_asked.values())
+                question = _fingerprint(case.question)
+                asked[system, question] += 1
+                if ids_fit:
+                    ids_fit = bool(case.id) and (
+                        questions_by_id.setdefault(case.id, question) == question
+                    )
+        most_asked: Counter[str] = Counter()
+        for (_, question), count in asked.items():
+            most_asked[question] = max(most_asked[question], count)
+        return _Pairing(
+            keeps_ids=ids_fit and len(questions_by_id) == most_asked.total(),
+            repeated={question for question, count in most_asked.items() if count > 1},
+        )
 
     def _entries(self, remarks: Remarks) -> Iterator[_Entry]:
         reader = FieldReader(remarks, self._columns, with_answers=True, by=self._by)
         empty = True
+        first_without_question = ""
         for row, fields in reader.read_file(self.path):
             empty = False
             if row.flat and "answer" not in reader.fields_seen:
@@ -106,10 +125,14 @@ class AnswerTable:
             answer = _take_answer(row, fields, remarks)
             if "question" not in reader.fields_seen:
                 fields["question"] = NO_QUESTION
+                first_without_question = first_without_question or row.place
                 remarks.notice(
                     "No column holds a question, so the answers are graded without one. "
                     f"If one does, {how_to_map('question')}."
                 )
+            elif first_without_question:
+                remarks.problem(first_without_question, EMPTY_QUESTION, field="question")
+                first_without_question = ""
             if case := reader.to_case(row, fields):
                 yield _Entry(row.place, system, case, answer)
         if empty:
@@ -118,22 +141,22 @@ class AnswerTable:
             raise reader.lacks("answer")
 
 
-_NO_ROWS = "There are no answers. Add a row for each, with at least an `answer`."
+def _fingerprint(question: Question) -> str:
+    return text_digest(question) if isinstance(question, str) else digest(question)
 
 
-def _without_id(case: Case) -> Case:
-    if not case.id:
-        return case
-    return case.model_copy(update={"id": "", "metadata": {"rowId": case.id} | case.metadata})
-
-
-def _identify(case: Case, answer: Answer | None, ids: CaseIds) -> Case:
-    if case.id or case.question != NO_QUESTION:
-        return ids.assign(case)
-    # With no question, what a row is about is its group, or else what it is checked against.
-    contexts = [context.text for context in answer.contexts or []] if answer else []
-    subject: dict[str, Any] = {"about": case.group or case.references or contexts}
-    return case.model_copy(update={"id": ids.assign(Case(question=subject)).id})
+def _with_derived_id(case: Case, answer: Answer | None, ids: CaseIds, pairing: _Pairing) -> Case:
+    """The id comes from what the row is about, so that it is the same under every system."""
+    subject = case.question
+    if subject == NO_QUESTION:
+        contexts = [context.text for context in answer.contexts or []] if answer else []
+        subject = {"about": case.group or case.references or contexts}
+    elif pairing.repeated and _fingerprint(subject) in pairing.repeated:
+        subject = {"question": subject, "group": case.group, "references": case.references}
+    update: dict[str, Any] = {"id": ids.derive(subject)}
+    if case.id:
+        update["metadata"] = {"rowId": case.id} | case.metadata
+    return case.model_copy(update=update)
 
 
 def _take_answer(row: Row, fields: Fields, remarks: Remarks) -> Answer | None:

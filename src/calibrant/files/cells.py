@@ -25,7 +25,8 @@ _PYTHON_STRING = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _python_strings = re.compile(_PYTHON_STRING).findall
 # NumPy leaves out the commas, where Python would join the strings into one.
 _is_python_strings = re.compile(rf"\[\s*+(?:{_PYTHON_STRING}\s*+,?\s*+)++\]").fullmatch
-_span = re.compile(r"[\[(]?\s*([0-9]{1,15})\s*[-–,;: ]\s*([0-9]{1,15})\s*[\])]?").fullmatch
+_OFFSET = r"([0-9]{1,15})(?:\.0+)?"
+_span = re.compile(rf"[\[(]?\s*+{_OFFSET}(?:\s*+[-–,;:]|\s)\s*+{_OFFSET}\s*+[\])]?").fullmatch
 _deepeval_source = re.compile(r"deepeval_source=(.*?),deepeval_context=(.*)", re.DOTALL).fullmatch
 # Python's parser needs hundreds of bytes for each character of a nested literal.
 _LONGEST_PYTHON_LITERAL = 500_000

@@ -24,7 +24,7 @@ from calibrant.files.text import read_lines
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_CHARS = 200_000
-_separator_line = re.compile(r'"?sep=(.)"?[,;\t ]*\r?\n?', re.IGNORECASE).fullmatch
+_separator_line = re.compile(r'"?sep=([^" \r\n])"?[,;\t ]*\r?\n?', re.IGNORECASE).fullmatch
 _HOW_TO_QUOTE = 'Put the whole cell in quotes, and double each quote inside it ("").'
 
 

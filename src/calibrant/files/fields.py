@@ -1,6 +1,6 @@
 """One pass over a table of tests or answers, turning each row into named fields."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ from calibrant.files.validation import describe
 from calibrant.files.values import as_data, as_text, is_missing
 
 Fields = dict[str, Any]
+
+EMPTY_QUESTION = "The question is empty. Fill it in, or remove the row."
 
 _MAX_LAYOUTS = 1000
 _MAX_NAMES_SEEN = 200
@@ -62,18 +64,18 @@ class FieldReader:
         self.names_seen: dict[str, None] = {}
         self._names = ColumnNames(columns, with_answers=with_answers)
         self._by = by
+        self._named = self._names.mapping | ({"system": by} if by else {})
         self._refuse_typos = refuse_typos
         self._headers: dict[tuple[Any, ...], _Header] = {}
 
     def read_file(self, path: Path) -> Iterator[tuple[Row, Fields]]:
-        return self.read_rows(read_table(path, self.remarks, self._is_known))
-
-    def read_rows(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Fields]]:
+        checked = False
         try:
-            for row in rows:
+            for row in read_table(path, self.remarks, self._is_known):
                 if (fields := self.read(row)) is not None:
-                    if row.flat:
+                    if row.flat and not checked:  # the header has shown every column
                         self.check_named_columns()
+                        checked = True
                     yield row, fields
         except InputError:
             self.check_named_columns()  # the likelier cause of a file full of bad rows
@@ -98,7 +100,7 @@ class FieldReader:
         """None if the fields make no test; `remarks` then has the problem."""
         if "question" not in fields:
             if "question" in self.fields_seen:
-                self.remarks.problem(row.place, NO_QUESTION_IN_ROW, field="question")
+                self.remarks.problem(row.place, EMPTY_QUESTION, field="question")
             elif row.flat:
                 raise self.lacks("question")
             else:
@@ -115,6 +117,11 @@ class FieldReader:
         return self.remarks.fatal("", self._lack(field))
 
     def _lack(self, field: str) -> str:
+        if column := self._named.get(field):
+            return (
+                f"There is no column {excerpt(column)} to read as the {field}. "
+                f"{choices_hint(column, self.names_seen)}"
+            )
         found = ", ".join(map(excerpt, list(self.names_seen)[:20])) or "none"
         return (
             f"No column holds the {field}; the columns are {found}. "
@@ -130,12 +137,11 @@ class FieldReader:
         )
 
     def check_named_columns(self) -> None:
-        named = self._names.mapping | ({"system": self._by} if self._by else {})
-        for field, column in named.items():
+        """Refuses a column that the user named and that no row so far has had."""
+        for field in self._named:
             if self.names_seen and field not in self.fields_seen:
                 raise InputError(
-                    f"{self.remarks.source}: There is no column {excerpt(column)} to read as the "
-                    f"{field}. {choices_hint(column, self.names_seen)}",
+                    f"{self.remarks.source}: {self._lack(field)}",
                     field="by" if field == "system" else "columns",
                 ) from None
 
@@ -196,9 +202,6 @@ class FieldReader:
         if test.expect_refusal:
             fields["expect_refusal"] = True
         return fields
-
-
-NO_QUESTION_IN_ROW = "The question is empty. Fill it in, or remove the row."
 
 
 def _claim(layout: Layout, column: Column) -> None:

@@ -15,7 +15,7 @@ from calibrant.files.json_reader import parse_json
 from calibrant.files.suite_schema import suite_json_schema
 from calibrant.files.text import read_text
 from calibrant.files.validation import validate_document
-from calibrant.files.values import as_data, as_text
+from calibrant.files.values import Unquoted, as_data, as_text
 
 __all__ = [
     "SuiteFile",
@@ -71,6 +71,7 @@ def parse_suite(
         )
     if document.get("name") is None:
         document["name"] = PurePath(source).stem
+    _keep_searched_text(document.get("scorers"))
     spec = validate_document(SuiteSpec, document, source, _FILE_KEYS)
     mapping = _columns(document.get("columns"), source) | _columns(columns, "--column")
     return SuiteFile(spec, _cases(document.get("tests"), mapping, source, folder), folder)
@@ -87,6 +88,21 @@ def _parse(content: str, format: SuiteFormat, source: str) -> Any:
     from calibrant.files.yaml_reader import parse_yaml
 
     return parse_yaml(content, source)
+
+
+def _keep_searched_text(scorers: Any) -> None:
+    """A scorer's options are typed, but `keywords: [1.10]` must not look for 1.1."""
+    for scorer in scorers if isinstance(scorers, list) else ():
+        for option in ("keywords", "pattern"):
+            if isinstance(scorer, dict) and option in scorer:
+                value = scorer[option]
+                scorer[option] = (
+                    [*map(_as_spelled, value)] if isinstance(value, list) else _as_spelled(value)
+                )
+
+
+def _as_spelled(value: Any) -> Any:
+    return str(value) if isinstance(value, Unquoted) and value.loses_spelling() else value
 
 
 def _columns(given: Any, source: str) -> dict[str, str]:
@@ -120,6 +136,7 @@ def _cases(tests: Any, columns: dict[str, str], source: str, folder: Path | None
 def dump_suite(spec: SuiteSpec, cases: Iterable[Case], format: SuiteFormat) -> Iterator[str]:
     """The suite with its tests inline, in pieces. Whatever has its default is left out."""
     head = _spec_data(spec)
+    # From depth -1, each field may nest as deeply as it may when it is read.
     tests = (as_data(case.model_dump(exclude_defaults=True), -1) for case in with_ids(cases))
     return _dump_json(head, tests) if format == "json" else _dump_yaml(head, tests)
 

@@ -56,9 +56,10 @@ def validate_document(
     if secrets := list(_secrets(document)):
         lines = [_line(source, document, location, message) for location, message in secrets]
         raise InputError("\n".join(lines), field=_key_path(secrets[0][0]))
+    # A key with nothing after it, such as `systems:`, is as good as absent.
+    absent = {*other_keys, *(key for key in model.model_fields if document.get(key) is None)}
     try:
-        # A key with nothing after it, such as `systems:`, is as good as absent.
-        data = as_data({k: v for k, v in document.items() if v is not None and k not in other_keys})
+        data = as_data({key: value for key, value in document.items() if key not in absent})
     except ValueError as error:
         raise InputError(f"{source}: {error}") from None
     try:

@@ -43,6 +43,10 @@ class Unquoted(str):
         number = float(self)
         return number if math.isfinite(number) else str(self)
 
+    def loses_spelling(self) -> bool:
+        """Whether the typed value would be written otherwise, as 1.10 would."""
+        return json.dumps(self.typed()) != self.replace(".0e", "e")
+
 
 def as_text(value: Any) -> str:
     """What the user typed; for a list or mapping, its JSON."""

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -146,7 +147,8 @@ def _as_shown(value: Any) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, float):
         # Excel shows 15 digits, so that 0.1 + 0.2 is 0.3.
-        return str(int(value)) if value.is_integer() and abs(value) < 1e21 else f"{value:.15g}"
+        shown = f"{value:.15g}"
+        return format(Decimal(shown), "f") if 1e-10 < abs(value) < 1e21 else shown
     if isinstance(value, datetime):
         day = value.date().isoformat()
         return day if value.time() == time() else f"{day} {_as_shown(value.time())}"

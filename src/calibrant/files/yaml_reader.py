@@ -52,6 +52,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> InputError:
     # The library's own message may quote the line, and the line may hold a secret.
     mark, start = error.problem_mark, error.context_mark
     place = f", line {mark.line + 1}" if mark else ""
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may notice first
+        return InputError(f"{source}{place}: {TOO_DEEP}")
     context = f" {error.context} from line {start.line + 1}" if start and error.context else ""
     return InputError(
         f"{source}{place}: This is not valid YAML: {error.problem}{context}. "
