@@ -7,6 +7,7 @@ CalibrantError
 ├── CallError           one call failed for good; the other tests go on
 └── RunStoppedError     no further call can succeed; the run stops and can be resumed
     ├── BudgetError
+    ├── StoreError
     └── LeaseLostError
 """
 
@@ -47,6 +48,10 @@ class RunStoppedError(CalibrantError):
 
 class BudgetError(RunStoppedError):
     code = "budget_exhausted"
+
+
+class StoreError(RunStoppedError):
+    code = "store_unavailable"
 
 
 class LeaseLostError(RunStoppedError):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import secrets
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -21,6 +22,10 @@ def text_digest(text: str) -> str:
 def digest(value: Any) -> str:
     """A digest of plain data that does not depend on the order of keys."""
     return text_digest(json.dumps(value, sort_keys=True, ensure_ascii=False, default=str))
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(6)}"
 
 
 def _json_name(name: str) -> str:

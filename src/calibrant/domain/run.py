@@ -22,12 +22,16 @@ class Plan(Record):
     """All that is needed to build a run's system and scorers again."""
 
     system: SystemSpec | None = None
-    """None if the answers were handed over, or came from a function in the caller's process."""
+    """None if the answers were handed over, or if `is_function`."""
+    is_function: bool = False
+    """The system is a function that only the caller's own process can supply."""
     scorers: list[ScorerSpec]
     judge: str | None = None
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     folder: str | None = None
-    """What paths and import paths are relative to."""
+    """What the scorers' paths and import paths are relative to."""
+    system_folder: str | None = None
+    """The same for the system, which may come from `calibrant.toml` rather than the suite."""
 
 
 class Run(Record):

@@ -1,0 +1,1 @@
+"""The catalogue of what Calibrant can do. Every interface goes through it."""

@@ -1,0 +1,1 @@
+"""Tables, queries and migrations. Every query is bound to one workspace."""

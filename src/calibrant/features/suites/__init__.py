@@ -1,0 +1,1 @@
+"""Suites: loading, storing and editing them."""

@@ -1,0 +1,1 @@
+"""Workspaces keep one team's suites, runs and cache apart from another's."""

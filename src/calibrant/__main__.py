@@ -1,0 +1,3 @@
+from calibrant.interfaces.cli.main import main
+
+main()

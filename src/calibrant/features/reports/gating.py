@@ -1,0 +1,70 @@
+"""A command's gate: baselines are settled before the first call, verdicts after the last."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import Field
+
+from calibrant.domain.case import Case
+from calibrant.domain.findings import Gate, GateVerdict
+from calibrant.errors import InputError
+from calibrant.features.reports.baselines import apply_gate, choose_baseline
+from calibrant.features.reports.outcome import Outcome, outcome_of
+from calibrant.features.runs.lookup import find_run
+from calibrant.features.runs.options import CallOptions
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.runs import StoredRun
+
+
+class GateOptions(Gate):
+    baselines: list[str] = Field(default_factory=list)
+    """One run for all the systems, or one for each; or the name of one of the systems being run."""
+
+
+class Gating:
+    def __init__(self, caller: Caller, options: GateOptions) -> None:
+        if options.margin is not None and not options.baselines:
+            raise InputError(
+                "--margin is a loss against a baseline. Add --baseline.", field="margin"
+            )
+        self._caller = caller
+        self._options = options
+        self._baselines: dict[str, StoredRun] = {}
+        self._baseline_system: str | None = None
+
+    @property
+    def is_asked_for(self) -> bool:
+        return self._options.fail_under is not None or bool(self._options.baselines)
+
+    def choose_baselines(self, tests_by_system: Mapping[str, Iterable[Case]]) -> None:
+        workspace, references = self._caller.workspace, self._options.baselines
+        if len(references) == 1 and len(tests_by_system) > 1 and references[0] in tests_by_system:
+            self._baseline_system = references[0]
+        elif references:
+            runs = [find_run(workspace, reference) for reference in references]
+            self._baselines = {
+                system: choose_baseline(workspace, runs, system, tests)
+                for system, tests in tests_by_system.items()
+            }
+
+    def outcome(self, runs: Sequence[StoredRun], options: CallOptions) -> Outcome:
+        """Runs that ended early get no verdict: they have not yet passed or failed."""
+        is_complete = all(stored.run.status == "completed" for stored in runs)
+        gates = self._verdicts(runs, options) if self.is_asked_for and is_complete else []
+        return outcome_of(self._caller.workspace, runs).model_copy(
+            update={"gates": gates, "notices": self._caller.listener.notices}
+        )
+
+    def _verdicts(self, runs: Sequence[StoredRun], options: CallOptions) -> list[GateVerdict]:
+        beside = next((s for s in runs if s.run.system == self._baseline_system), None)
+        verdicts = []
+        for stored in runs:
+            if stored is beside:
+                continue
+            baseline = beside or self._baselines.get(stored.run.system)
+            if baseline and baseline.run.id == stored.run.id:
+                raise InputError(
+                    f"Run {stored.run.id} cannot be its own baseline. Name an earlier run by id.",
+                    field="baseline",
+                )
+            verdicts.append(apply_gate(self._caller, self._options, stored, baseline, options))
+        return verdicts

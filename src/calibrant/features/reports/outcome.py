@@ -1,0 +1,43 @@
+"""The findings on stored runs, gathered for a caller or a report."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pydantic import Field, ValidationError
+
+from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
+from calibrant.domain.record import Record
+from calibrant.features.reports.standings import standings
+from calibrant.features.reports.summary import summarize
+from calibrant.features.runs.lookup import evidence_of
+from calibrant.store.runs import StoredRun
+from calibrant.store.workspaces import Workspace
+
+
+class Outcome(Record):
+    runs: list[RunSummary]
+    comparisons: list[Comparison] = Field(default_factory=list)
+    gates: list[GateVerdict] = Field(default_factory=list)
+    notices: list[str] = Field(default_factory=list)
+
+
+def summary_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
+    """Kept once a run has ended, so that listing runs does not read all their results."""
+    if stored.summary:
+        # One kept by another version of Calibrant may have other fields; it is then made anew.
+        with suppress(ValidationError):
+            return RunSummary.model_validate_json(stored.summary).model_copy(
+                update=dict(stored.run)
+            )
+    summary = summarize(evidence_of(workspace, stored))
+    if stored.run.finished_at:
+        workspace.runs.keep_summary(stored, summary.model_dump_json())
+    return summary
+
+
+def outcome_of(workspace: Workspace, runs: Sequence[StoredRun]) -> Outcome:
+    evidence = [evidence_of(workspace, stored) for stored in runs]
+    return Outcome(
+        runs=[summary_of(workspace, stored) for stored in runs],
+        comparisons=standings(evidence) if len(runs) > 1 else [],
+    )

@@ -1,0 +1,136 @@
+"""What runs would cost and how long they would take, worked out without making a call."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from calibrant.domain.answer import Answer, Context
+from calibrant.domain.case import Case
+from calibrant.domain.record import Record
+from calibrant.features.runs.launch import Draft
+from calibrant.features.runs.preflight import unknown_price
+from calibrant.harness.engine import skip_reason
+from calibrant.llm.chat import ChatModel
+from calibrant.llm.usage import Forecast
+from calibrant.scorers.judged.base import JudgedScorer
+from calibrant.systems.chat import ChatSystem
+
+CHARACTERS_PER_TOKEN = 4
+
+# What is assumed of a system whose answers and speed cannot be known before it is asked.
+OUTSIDE_SECONDS = 2.0
+TYPICAL_OUTSIDE_ANSWER = Answer(text="x" * 1_000, contexts=[Context(text="x" * 4_000)])
+LONGEST_OUTSIDE_ANSWER = Answer(text="x" * 16_000, contexts=[Context(text="x" * 32_000)])
+
+
+class Estimate(Record):
+    total_cost_usd: float | None
+    """With replies of a usual length. None if a price is unknown."""
+    max_cost_usd: float | None
+    """With every reply as long as its cap allows, and every verdict asked for twice."""
+    latency_seconds: float
+    target_calls: int
+    judge_calls: int
+    test_count: int
+    systems: list[str]
+    notes: list[str]
+
+
+class _Totals:
+    def __init__(self) -> None:
+        self.cost_usd: float | None = 0
+        self.max_cost_usd: float | None = 0
+        self.target_calls = self.judge_calls = 0
+        self.seconds = self.longest_test_seconds = 0.0
+        self.rate_limited_seconds: dict[str, float] = defaultdict(float)
+
+    def add_call(self, model: ChatModel, typical: Forecast, worst: Forecast) -> None:
+        self.cost_usd = _sum(self.cost_usd, typical.cost_usd)
+        self.max_cost_usd = _sum(self.max_cost_usd, worst.max_cost_usd)
+        self.add_turn(str(model.spec.base_url), model.spec.rpm, typical.seconds)
+
+    def add_turn(self, endpoint: str, rpm: float | None, seconds: float) -> None:
+        self.seconds += seconds
+        if rpm:
+            self.rate_limited_seconds[endpoint] += 60 / rpm
+
+
+def estimate(drafts: Sequence[Draft], concurrency: int) -> Estimate:
+    totals = _Totals()
+    for draft in drafts:
+        for case, recorded in _tests_and_answers(draft):
+            started = totals.seconds
+            _add_test(totals, draft, case, recorded)
+            totals.longest_test_seconds = max(totals.longest_test_seconds, totals.seconds - started)
+    seconds = max(
+        totals.seconds / concurrency,
+        totals.longest_test_seconds,
+        *totals.rate_limited_seconds.values(),
+    )
+    return Estimate(
+        total_cost_usd=_rounded(totals.cost_usd),
+        max_cost_usd=_rounded(totals.max_cost_usd),
+        latency_seconds=round(seconds, 1),
+        target_calls=totals.target_calls,
+        judge_calls=totals.judge_calls,
+        test_count=max(len(draft.tests) for draft in drafts),
+        systems=[draft.job.name for draft in drafts],
+        notes=list(dict.fromkeys(_notes(drafts, totals))),
+    )
+
+
+def _tests_and_answers(draft: Draft) -> Iterator[tuple[Case, Answer | None]]:
+    """Once for each repeat. Recorded answers come in the file's order, not the tests'."""
+    if draft.job.harness.system:
+        yield from ((case, None) for case in draft.tests for _ in range(draft.repeats))
+        return
+    cases = list(draft.tests)
+    yield from ((cases[position], result.answer) for position, result in draft.results)
+
+
+def _add_test(totals: _Totals, draft: Draft, case: Case, recorded: Answer | None) -> None:
+    system = draft.job.harness.system
+    if recorded:
+        typical = longest = recorded
+    elif isinstance(system, ChatSystem):
+        forecast = system.forecast(case)
+        totals.add_call(system.model, forecast, forecast)
+        typical = Answer(text="x" * (forecast.output_tokens * CHARACTERS_PER_TOKEN))
+        longest = Answer(text="x" * (system.model.spec.max_output_tokens * CHARACTERS_PER_TOKEN))
+    else:
+        totals.add_turn(draft.job.name, draft.job.system_rpm, OUTSIDE_SECONDS)
+        typical, longest = TYPICAL_OUTSIDE_ANSWER, LONGEST_OUTSIDE_ANSWER
+    totals.target_calls += recorded is None
+
+    for weighted in draft.job.harness.scorers:
+        scorer = weighted.scorer
+        if not isinstance(scorer, JudgedScorer) or skip_reason(scorer, case):
+            continue
+        is_settled_by_rule = case.expect_refusal and not scorer.grades_retrieval
+        if is_settled_by_rule or (scorer.needs_contexts and typical.contexts is None):
+            continue
+        totals.judge_calls += 1
+        totals.add_call(
+            scorer.judge, scorer.forecast(case, typical), scorer.forecast(case, longest)
+        )
+
+
+def _notes(drafts: Sequence[Draft], totals: _Totals) -> Iterator[str]:
+    for job in (draft.job for draft in drafts):
+        for model in job.models:
+            if model.price is None:
+                yield unknown_price(model, "the cost is unknown")
+        if job.spends_outside:
+            yield (
+                f"What the system {job.name!r} itself spends is outside the estimate and any cap. "
+                f"It is taken to answer in {OUTSIDE_SECONDS:g} s."
+            )
+    if totals.judge_calls:
+        yield "Cached verdicts and refusals need no judge call, and would lower the cost."
+
+
+def _sum(total: float | None, amount: float | None) -> float | None:
+    return None if total is None or amount is None else total + amount
+
+
+def _rounded(usd: float | None) -> float | None:
+    return None if usd is None else round(usd, 8)

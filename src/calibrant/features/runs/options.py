@@ -1,0 +1,39 @@
+"""What a caller may choose about a run, beyond what its suite says."""
+
+from pydantic import Field
+
+from calibrant.domain.record import Record, Share
+from calibrant.domain.suite import ScorerSpec
+
+DEFAULT_CONCURRENCY = 16
+
+
+class Choices(Record):
+    """What is run and how it is graded. A run keeps these for good."""
+
+    systems: list[str] = Field(default_factory=list)
+    """Names of systems, or of models to ask directly. By default, all the suite's systems."""
+    scorers: list[ScorerSpec] = Field(default_factory=list)
+    """In place of the suite's."""
+    judge: str | None = None
+    threshold: Share | None = None
+    repeats: int = Field(1, ge=1, le=1000)
+    limit: int | None = Field(None, ge=1)
+    tags: list[str] = Field(default_factory=list)
+    """Only tests with at least one of these."""
+    exclude_tags: list[str] = Field(default_factory=list)
+    allow_unscorable: bool = False
+    """Go ahead though no scorer applies to some tests, and report those as unscored."""
+
+
+class CallOptions(Record):
+    """How calls are made. These may differ each time a run is taken up."""
+
+    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    """Tests in flight at once, over all the systems."""
+    cache: bool = True
+    cache_answers: bool = False
+    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
+    timeout: float | None = Field(None, gt=0, le=86_400)
+    tries: int | None = Field(None, ge=1, le=20)
+    rpm: float | None = Field(None, gt=0, allow_inf_nan=False)

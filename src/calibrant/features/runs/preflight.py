@@ -1,0 +1,73 @@
+"""What can be found wrong with a run before its first call."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from calibrant.domain.case import Case
+from calibrant.errors import InputError
+from calibrant.features.runs.job import Job
+from calibrant.features.workspaces.caller import Listener
+from calibrant.harness.engine import skip_reason
+from calibrant.llm.chat import ChatModel
+from calibrant.systems.chat import ChatSystem
+
+NAMED_AT_MOST = 10
+
+
+def check_tests(
+    job: Job, tests: Iterable[Case], source: str, listener: Listener, *, allow_unscorable: bool
+) -> None:
+    """Refuse tests that no scorer can grade, and count those that only some scorers will skip."""
+    never_retrieves = isinstance(job.harness.system, ChatSystem)
+    skips: Counter[tuple[str, str]] = Counter()
+    unscorable: list[str] = []
+    causes: dict[str, str] = {}
+    total = 0
+    for total, case in enumerate(tests, 1):
+        reasons, is_scorable = {}, False
+        for weighted in job.harness.scorers:
+            reason = skip_reason(weighted.scorer, case)
+            if weighted.scorer.needs_contexts and never_retrieves:
+                reason = reason or f"the system {job.name!r} retrieves no contexts"
+            if reason:
+                reasons[weighted.info.key] = reason
+                skips[weighted.info.key, reason] += 1
+            elif weighted.info.weight:
+                is_scorable = True
+        if not is_scorable:
+            unscorable.append(f"{case.id!r} (test {total})")
+            causes |= reasons
+    if unscorable and not allow_unscorable:
+        why = "; ".join(f"{key}: {reason}" for key, reason in causes.items())
+        raise InputError(
+            f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests: "
+            f"{some_of(unscorable)}. {why}. Add what is missing, choose a scorer that does not "
+            "need it, or pass --allow-unscorable to report them as unscored.",
+            field="tests",
+        )
+    for (key, reason), count in skips.items():
+        listener.notice(f"{key} will be skipped on {count:,} of {total:,} tests: {reason}.")
+
+
+def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
+    job.pool.check_keys()
+    for model in job.models:
+        if model.price is not None:
+            continue
+        if is_capped:
+            raise InputError(unknown_price(model, "a cap cannot be kept"), field="price")
+        listener.notice(unknown_price(model, "the cost will be unknown"))
+    if is_capped and job.spends_outside:
+        listener.notice(f"What the system {job.name!r} itself spends is outside the cap.")
+
+
+def unknown_price(model: ChatModel, consequence: str) -> str:
+    return (
+        f"The price of {model.spec.model!r} is not known, so {consequence}. Give the model "
+        "`price: {input: 0.25, output: 2.00}` (USD per million tokens; 0 for a local model)."
+    )
+
+
+def some_of(names: Sequence[str]) -> str:
+    rest = len(names) - NAMED_AT_MOST
+    return ", ".join(names[:NAMED_AT_MOST]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,75 @@
+"""A result as callers see it: one flat record that holds its test, its answer and its scores."""
+
+from typing import Any, Self
+
+from pydantic import Field
+
+from calibrant.domain.answer import Answer, Context
+from calibrant.domain.case import Case, Question, Span, ToolCall
+from calibrant.domain.record import Record
+from calibrant.domain.result import Result, ResultStatus, Row
+from calibrant.domain.score import Score
+
+# The view's name for each field that would otherwise clash or mislead.
+_CASE_NAMES = {"id": "test_id", "tool_calls": "expected_tool_calls"}
+_ANSWER_NAMES = {"text": "answer", "metadata": "answer_metadata"}
+_RESULT_FIELDS = [name for name in Result.model_fields if name != "answer"]
+
+
+class ResultView(Record):
+    id: str
+    test_id: str
+    repeat: int = Field(ge=0)
+    status: ResultStatus
+    score: float | None
+    passed: bool | None
+    question: Question
+    references: list[str]
+    answer: str | None = None
+    contexts: list[Context] = Field(default_factory=list)
+    scores: dict[str, Score]
+    error: str | None
+    refusal: bool
+
+    doc: str | None
+    span: Span | None
+    context_ids: list[str]
+    passages: list[str]
+    expected_tool_calls: list[ToolCall] | None
+    expect_refusal: bool
+    group: str | None
+    tags: list[str]
+    metadata: dict[str, Any]
+
+    reports_contexts: bool = False
+    """Tells a system that retrieved nothing from one that does not say what it retrieved."""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    declined: bool = False
+    truncated: bool = False
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    """Of the answer alone; each score has its own."""
+    answer_metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        fields = {_CASE_NAMES.get(name, name): value for name, value in row.case}
+        if answer := row.result.answer:
+            fields |= {_ANSWER_NAMES.get(name, name): value for name, value in answer}
+            fields["reports_contexts"] = answer.contexts is not None
+            fields["contexts"] = answer.contexts or []
+        fields |= {name: getattr(row.result, name) for name in _RESULT_FIELDS}
+        return cls(id=row.id, **fields)
+
+    def to_case(self) -> Case:
+        return Case(**self._fields(Case, _CASE_NAMES))
+
+    def to_result(self) -> Result:
+        answer = None
+        if self.answer is not None:
+            contexts = self.contexts if self.reports_contexts else None
+            answer = Answer(**self._fields(Answer, _ANSWER_NAMES) | {"contexts": contexts})
+        return Result(answer=answer, **{name: getattr(self, name) for name in _RESULT_FIELDS})
+
+    def _fields(self, kind: type[Record], names: dict[str, str]) -> dict[str, Any]:
+        return {name: getattr(self, names.get(name, name)) for name in kind.model_fields}

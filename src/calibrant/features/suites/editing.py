@@ -1,0 +1,98 @@
+"""Changes to stored suites. Each makes a new version and leaves the earlier ones as they were."""
+
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
+from typing import Any
+
+from pydantic import ValidationError
+
+from calibrant.domain.case import Case, with_ids
+from calibrant.domain.suite import Suite, SuiteSpec
+from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
+from calibrant.features.suites.loading import find_suite
+from calibrant.files.validation import explain
+from calibrant.scorers.registry import describe_scorers
+from calibrant.store.spool import Spool
+from calibrant.store.workspaces import Workspace
+
+
+def save_suite(
+    workspace: Workspace,
+    spec: SuiteSpec,
+    tests: Spool[Case],
+    folder: str | None,
+    *,
+    replace: bool = False,
+) -> Suite:
+    _check_scorers(spec)
+    save = workspace.suites.put if replace else workspace.suites.create
+    return save(spec, tests, folder)
+
+
+def edit_suite(
+    workspace: Workspace,
+    reference: str,
+    changes: Mapping[str, Any],
+    removed_test_ids: Collection[str] = (),
+) -> Suite:
+    suite = _latest(workspace, reference)
+    spec = changed_spec(suite.spec, changes)
+    _check_scorers(spec)
+    unseen = set(removed_test_ids)
+    kept = Spool(Case)
+    for case in workspace.suites.tests(suite):
+        if case.id in unseen:
+            unseen.remove(case.id)
+        else:
+            kept.add(case)
+    if unseen:
+        raise NotFoundError(
+            f"The suite {suite.name!r} has no test {min(unseen)!r}. "
+            f"`calibrant suites export {suite.name}` shows its tests and their ids."
+        )
+    return workspace.suites.revise(suite, spec, kept)
+
+
+def add_tests(workspace: Workspace, reference: str, cases: Iterable[Case]) -> Suite:
+    """All of them or, if an id is already taken, none."""
+    suite = _latest(workspace, reference)
+    tests = Spool(Case, with_ids(chain(workspace.suites.tests(suite), cases)))
+    return workspace.suites.revise(suite, suite.spec, tests)
+
+
+def copy_suite(source: Workspace, reference: str, target: Workspace, name: str | None) -> Suite:
+    suite = find_suite(source, reference)
+    spec = changed_spec(suite.spec, {"name": name} if name else {})
+    return target.suites.create(spec, Spool(Case, source.suites.tests(suite)), suite.folder)
+
+
+def delete_suite(workspace: Workspace, reference: str) -> Suite:
+    """Its runs stay, with the tests that they used."""
+    suite = _latest(workspace, reference)
+    workspace.suites.delete(suite)
+    return suite
+
+
+def changed_spec(spec: SuiteSpec, changes: Mapping[str, Any]) -> SuiteSpec:
+    try:
+        return SuiteSpec.model_validate({**dict(spec), **changes})
+    except ValidationError as error:
+        raise explain(error, f"suite {spec.name!r}") from None
+
+
+def _latest(workspace: Workspace, reference: str) -> Suite:
+    suite = find_suite(workspace, reference)
+    if reference not in (suite.name, suite.id):
+        raise ConflictError(
+            f"A version of a suite never changes. Name the suite itself: {suite.name!r}."
+        )
+    return suite
+
+
+def _check_scorers(spec: SuiteSpec) -> None:
+    """Import paths and options are left to the run, which has the code and the judge at hand."""
+    known = [scorer.type for scorer in describe_scorers()]
+    for name in (scorer.type for scorer in spec.scorers):
+        if name not in known and ":" not in name:
+            hint = choices_hint(name, known)
+            raise InputError(f"Unknown scorer {name!r}. {hint}", field="scorers")

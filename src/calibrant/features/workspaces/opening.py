@@ -1,0 +1,47 @@
+"""Opening the store, and a workspace in it. Both are made on first use."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from calibrant.errors import InputError, NotFoundError, StoreError, choices_hint
+from calibrant.settings import Settings
+from calibrant.store.database import Database
+from calibrant.store.schema import ensure_current
+from calibrant.store.workspaces import Workspace, all_workspaces, ensure_workspace
+
+STORE_FILE = "calibrant.db"
+
+
+@contextmanager
+def open_workspace(name: str | None = None) -> Iterator[Workspace]:
+    settings = Settings()
+    name = settings.workspace if name is None else name
+    if not name.strip() or not name.isprintable():
+        raise InputError(f"{name!r} cannot name a workspace. Use printable text.")
+    home = settings.home.expanduser().absolute()
+    _make_home(home)
+    with closing(Database(home / STORE_FILE)) as database:
+        ensure_current(database)
+        yield ensure_workspace(database, name)
+
+
+def sibling_workspace(workspace: Workspace, name: str) -> Workspace:
+    """Another workspace of the same store."""
+    workspaces = all_workspaces(workspace.database)
+    if name not in workspaces:
+        raise NotFoundError(f"There is no workspace {name!r}. {choices_hint(name, workspaces)}")
+    return workspaces[name]
+
+
+def _make_home(home: Path) -> None:
+    if home.is_dir():
+        return
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        (home / ".gitignore").write_text("*\n", encoding="utf-8")
+    except OSError as error:
+        raise StoreError(
+            f"The store's folder {home} cannot be made: {error.strerror}. "
+            "Point CALIBRANT_HOME at a folder that you can write to."
+        ) from error

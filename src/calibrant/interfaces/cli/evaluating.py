@@ -1,0 +1,235 @@
+"""Commands that ask systems and judges."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from calibrant.interfaces.cli.invocation import Common, ExitCode
+from calibrant.interfaces.cli.options import (
+    Calls,
+    ColumnsOption,
+    ConcurrencyOption,
+    Gates,
+    Grading,
+    LimitOption,
+    RepeatsOption,
+    ReportsOption,
+    ResumeOption,
+    RpmOption,
+    RunArgument,
+    RunsArgument,
+    Selection,
+    column_map,
+    given,
+    run_reference,
+    run_references,
+    suite_path,
+)
+
+if TYPE_CHECKING:
+    from calibrant.features.reports.outcome import Outcome
+    from calibrant.features.workspaces.caller import Caller
+
+SuiteArgument = Annotated[
+    str, Argument(metavar="SUITE", help="A suite file, a table of tests, or a stored suite's name.")
+]
+
+
+def run(
+    *,
+    suite: SuiteArgument,
+    selection: Selection,
+    grading: Grading,
+    column: ColumnsOption = None,
+    calls: Calls,
+    resume: ResumeOption = False,
+    gates: Gates,
+    report: ReportsOption = None,
+    common: Common,
+) -> None:
+    """Run a suite: ask each system, and grade its answers."""
+    from calibrant.operations.evaluating import run_suite, run_suite_file
+
+    def work(caller: "Caller") -> "Outcome":
+        fields = selection.fields() | grading.fields() | calls.fields() | gates.fields(caller)
+        if path := suite_path(suite):
+            columns = column_map(column)
+            return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
+        return run_suite(caller, suite=suite, resume=resume, **fields)
+
+    _carry_out(work, report, common)
+
+
+def grade(
+    *,
+    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")],
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Make a run for each value, paired by question."),
+    ] = None,
+    grading: Grading,
+    column: ColumnsOption = None,
+    limit: LimitOption = None,
+    repeats: RepeatsOption = 1,
+    calls: Calls,
+    resume: ResumeOption = False,
+    gates: Gates,
+    report: ReportsOption = None,
+    common: Common,
+) -> None:
+    """Grade a table that already holds answers."""
+    from calibrant.operations.evaluating import grade_file
+
+    def work(caller: "Caller") -> "Outcome":
+        fields = grading.fields() | calls.fields() | gates.fields(caller)
+        fields |= given(by=by, limit=limit, repeats=repeats, resume=resume)
+        return grade_file(caller, path=file, columns=column_map(column), **fields)
+
+    _carry_out(work, report, common)
+
+
+def estimate(
+    *,
+    suite: SuiteArgument,
+    selection: Selection,
+    grading: Grading,
+    column: ColumnsOption = None,
+    concurrency: ConcurrencyOption = None,
+    rpm: RpmOption = None,
+    common: Common,
+) -> None:
+    """Say what a run would cost and take, without making a call."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.operations.evaluating import estimate_run, estimate_run_file
+
+    fields = selection.fields() | grading.fields() | given(concurrency=concurrency, rpm=rpm)
+    with common.caller() as caller, _prints_to_stderr():
+        if path := suite_path(suite):
+            figures = estimate_run_file(caller, path=path, columns=column_map(column), **fields)
+        else:
+            figures = estimate_run(caller, suite=suite, **fields)
+    if common.json:
+        print_json(figures)
+    else:
+        from calibrant.interfaces.cli.show_records import show_estimate
+
+        show_estimate(figures)
+
+
+def gate(
+    *, runs: RunsArgument, gates: Gates, calls: Calls, report: ReportsOption = None, common: Common
+) -> None:
+    """Hold finished runs to a floor or a baseline."""
+    from calibrant.operations.evaluating import gate_runs
+
+    def work(caller: "Caller") -> "Outcome":
+        found = run_references(caller, runs)
+        return gate_runs(caller, runs=found, **gates.fields(caller), **calls.fields())
+
+    _carry_out(work, report, common)
+
+
+def retry(
+    *, runs: RunsArgument, calls: Calls, report: ReportsOption = None, common: Common
+) -> None:
+    """Finish runs, and try their failures again."""
+    from calibrant.operations.evaluating import retry_runs
+
+    _carry_out(lambda caller: retry_runs(caller, runs=runs, **calls.fields()), report, common)
+
+
+def rescore(
+    *,
+    run: RunArgument,
+    grading: Grading,
+    replace: Annotated[
+        bool, Option("--replace", help="Use the given scorers alone, not beside the run's own.")
+    ] = False,
+    suite: Annotated[
+        str | None, Option("--suite", metavar="SUITE", help="Grade as this suite does now.")
+    ] = None,
+    like: Annotated[
+        str | None, Option(metavar="RUN", help="Grade as this other run was graded.")
+    ] = None,
+    calls: Calls,
+    report: ReportsOption = None,
+    common: Common,
+) -> None:
+    """Grade a run's stored answers anew, without asking its system."""
+    from calibrant.operations.evaluating import rescore_run
+    from calibrant.operations.suites import import_suite_file
+
+    def work(caller: "Caller") -> "Outcome":
+        stored_suite = suite
+        if path := suite and suite_path(suite):
+            stored_suite = import_suite_file(caller, path=path, replace=True).id
+        fields = grading.fields() | calls.fields() | given(suite=stored_suite, like=like)
+        return rescore_run(caller, run=run_reference(caller, run), replace=replace, **fields)
+
+    _carry_out(work, report, common)
+
+
+def _carry_out(
+    work: Callable[["Caller"], "Outcome"], reports: list[Path] | None, common: Common
+) -> None:
+    from calibrant.interfaces.cli.output import (
+        check_writable,
+        print_json,
+        report_format_of,
+        tell,
+        write_document,
+    )
+    from calibrant.operations.reports import write_report
+
+    formats = {path: report_format_of(path) for path in reports or []}
+    for path in formats:
+        check_writable(path)
+    with common.caller() as caller, _prints_to_stderr():
+        outcome = work(caller)
+        run_ids = [run.id for run in outcome.runs]
+        for path, chosen in formats.items():
+            document = write_report(caller, runs=run_ids, format=chosen, gates=outcome.gates)
+            write_document(document.chunks, path)
+    if common.json:
+        print_json(outcome)
+        _tell_why_not(outcome)
+    else:
+        from calibrant.interfaces.cli.show_findings import show_runs
+
+        show_runs(outcome.runs, outcome.comparisons, outcome.gates)
+    for path in formats:
+        tell(f"Wrote {path}")
+    raise typer.Exit(_exit_code(outcome))
+
+
+def _prints_to_stderr() -> AbstractContextManager[object]:
+    """Users' systems and scorers may print, and standard output is kept for the results."""
+    return redirect_stdout(sys.stderr)
+
+
+def _tell_why_not(outcome: "Outcome") -> None:
+    """A log that keeps only standard error should still show why the command failed."""
+    from calibrant.interfaces.cli.output import tell
+
+    for run in outcome.runs:
+        if run.status != "completed":
+            tell(f"Run {run.id} ({run.system}): {run.status}. {run.stop_reason or ''}".rstrip())
+        elif not run.scored_count:
+            cause = run.causes[0].message if run.causes else ""
+            tell(f"Run {run.id} ({run.system}): nothing could be scored. {cause}".rstrip())
+    for verdict in outcome.gates:
+        for reason in verdict.reasons:
+            tell(f"Gate failed for {verdict.system}: {reason}")
+
+
+def _exit_code(outcome: "Outcome") -> ExitCode:
+    if any(not verdict.passed for verdict in outcome.gates):
+        return ExitCode.GATE_FAILED
+    if any(run.status != "completed" or not run.scored_count for run in outcome.runs):
+        return ExitCode.STOPPED_EARLY
+    return ExitCode.DONE

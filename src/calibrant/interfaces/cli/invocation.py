@@ -1,0 +1,118 @@
+"""What every command shares: groups of options, the workspace, errors and exit codes."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from calibrant.errors import CalibrantError, InputError
+
+if TYPE_CHECKING:
+    from calibrant.features.workspaces.caller import Caller
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    GATE_FAILED = 1
+    BAD_INPUT = 2
+    STOPPED_EARLY = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Common:
+    workspace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Work in this workspace; made on first use.")
+    ] = None
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
+
+    @contextmanager
+    def caller(self) -> Iterator["Caller"]:
+        from calibrant.features.workspaces.caller import Caller
+        from calibrant.features.workspaces.opening import open_workspace
+        from calibrant.interfaces.cli.progress import TerminalListener
+
+        with open_workspace(self.workspace) as workspace:
+            yield Caller(workspace, TerminalListener())
+
+
+def new_app(description: str, *, needs_command: bool = True) -> typer.Typer:
+    # Plain help: drawing it with Rich would double the time that `--help` takes.
+    return typer.Typer(
+        help=description,
+        no_args_is_help=needs_command,
+        invoke_without_command=not needs_command,
+        rich_markup_mode=None,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def add_commands(app: typer.Typer, *functions: Callable[..., None]) -> None:
+    for function in functions:
+        app.command(function.__name__.rstrip("_").replace("_", "-"))(as_command(function))
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """A parameter whose type is a dataclass stands for all of that class's fields, as options."""
+    own = inspect.signature(function).parameters
+    groups = {
+        name: parameter.annotation
+        for name, parameter in own.items()
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation)
+    }
+    flattened = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for member in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
+        )
+    ]
+
+    @wraps(function)
+    def command(**values: Any) -> None:
+        with _failures_explained(as_json=values.get("json", False)):
+            for name, group in groups.items():
+                members = {
+                    field.name: values.pop(field.name) for field in dataclasses.fields(group)
+                }
+                values[name] = group(**members)
+            function(**values)
+
+    command.__signature__ = inspect.Signature(flattened)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in flattened}
+    return command
+
+
+@contextmanager
+def _failures_explained(*, as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (typer.Exit, typer.Abort, BrokenPipeError):
+        raise
+    except KeyboardInterrupt:
+        _fail(CalibrantError("Interrupted. What was finished is kept."), as_json)
+    except CalibrantError as error:
+        _fail(error, as_json)
+    except Exception as error:
+        if os.environ.get("CALIBRANT_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}"
+        _fail(CalibrantError(f"{cause}\nSet CALIBRANT_DEBUG=1 to see where it arose."), as_json)
+
+
+def _fail(error: CalibrantError, as_json: bool) -> NoReturn:
+    from calibrant.interfaces.cli.output import print_json, tell
+
+    tell(f"Error: {error.message}")
+    if as_json:
+        print_json({"error": {"code": error.code, "message": error.message, "field": error.field}})
+    raise typer.Exit(
+        ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.STOPPED_EARLY
+    )

@@ -1,0 +1,58 @@
+"""The `calibrant` program: its commands, and the process that they run in."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from calibrant.interfaces.cli import evaluating, reading, setting_up, suites
+from calibrant.interfaces.cli.invocation import add_commands, new_app
+
+app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
+add_commands(app, setting_up.init)
+add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
+add_commands(app, reading.compare, reading.results, reading.report)
+add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
+add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
+app.add_typer(reading.runs_app, name="runs")
+app.add_typer(suites.app, name="suites")
+
+
+def _show_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        from importlib.metadata import version
+
+        print(f"calibrant {version('calibrant')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    if "--json" in sys.argv:
+        _keep_stdout_to_ourselves()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    app(prog_name="calibrant")
+
+
+def _keep_stdout_to_ourselves() -> None:
+    """What users' C libraries and child processes print then goes to standard error."""
+    ours = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = os.fdopen(ours, "w", encoding="utf-8")

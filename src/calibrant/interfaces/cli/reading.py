@@ -1,0 +1,188 @@
+"""Commands about stored runs."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from calibrant.errors import InputError
+from calibrant.interfaces.cli.invocation import Common, add_commands, as_command, new_app
+from calibrant.interfaces.cli.options import (
+    RUN_HELP,
+    RunArgument,
+    given,
+    run_reference,
+    run_references,
+)
+
+if TYPE_CHECKING:
+    from calibrant.features.runs.result_view import ResultView
+    from calibrant.features.workspaces.caller import Caller
+
+RESULTS_ON_SCREEN = 20
+
+
+def compare(
+    a: Annotated[str, Argument(metavar="A", help=RUN_HELP)],
+    b: Annotated[str, Argument(metavar="B", help="The run to hold it against.")],
+    common: Common,
+) -> None:
+    """Compare two runs, test by test: A minus B."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.interfaces.cli.show_findings import show_comparison
+    from calibrant.operations.reports import compare_runs
+
+    with common.caller() as caller:
+        run, against = run_reference(caller, a), run_reference(caller, b)
+        comparison = compare_runs(caller, run=run, against=against)
+    (print_json if common.json else show_comparison)(comparison)
+
+
+def results(
+    *,
+    run: RunArgument,
+    only: Annotated[
+        Literal["passed", "failed", "unscored", "error", "refusal", "pending"] | None,
+        Option(help="Only results of this kind."),
+    ] = None,
+    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Only tests so tagged.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="At most N (default 20; with --json, all).")
+    ] = None,
+    common: Common,
+) -> None:
+    """Show a run's answers, scores and reasons."""
+    from calibrant.interfaces.cli.output import print_document
+    from calibrant.interfaces.cli.show_records import show_results
+    from calibrant.operations.runs import get_run
+
+    with common.caller() as caller:
+        run_id = get_run(caller, run=run_reference(caller, run)).id
+        views = _every_result(caller, **given(run=run_id, only=only, tag=tag))
+        if common.json:
+            print_document(_results_document(islice(views, limit)))
+        else:
+            show_results(views, limit or RESULTS_ON_SCREEN)
+
+
+def report(
+    *,
+    runs: Annotated[
+        list[str] | None,
+        Argument(metavar="[RUN]...", help="Shown side by side. By default, the last command's."),
+    ] = None,
+    report_format: Annotated[
+        Literal["html", "markdown", "md", "csv", "json", "junit"] | None,
+        Option("--format", help="By default what --out ends in, or else html."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="By default report.html; other formats are printed."),
+    ] = None,
+    common: Common,
+) -> None:
+    """Write a report: HTML, Markdown, CSV, JSON or JUnit XML."""
+    from calibrant.interfaces.cli.output import deliver, report_format_of
+    from calibrant.operations.reports import write_report
+
+    default = (
+        report_format_of(out) if out and not report_format else "json" if common.json else "html"
+    )
+    chosen = "markdown" if report_format == "md" else report_format or default
+    if out is None and chosen == "html":
+        out = Path("report.html")
+    with common.caller() as caller:
+        document = write_report(caller, runs=run_references(caller, runs or []), format=chosen)
+        deliver(document.chunks, out, as_json=common.json, is_json=chosen == "json")
+
+
+def cancel(
+    *,
+    runs: Annotated[
+        list[str] | None,
+        Argument(metavar="[RUN]...", help="By default, those of the latest command still running."),
+    ] = None,
+    common: Common,
+) -> None:
+    """Stop a run, from any terminal. It can be resumed."""
+    from calibrant.interfaces.cli.output import print_json, say
+    from calibrant.operations.runs import cancel_runs
+
+    with common.caller() as caller:
+        cancelled = cancel_runs(caller, runs=runs or [])
+    if common.json:
+        print_json(cancelled)
+        return
+    for run in cancelled.runs:
+        state = "still stopping" if run.status == "running" else run.status
+        done = run.result_count - run.pending_count
+        say(f"Run {run.id} ({run.system}) is {state}, with {done:,} of {run.result_count:,} done.")
+
+
+def list_runs(
+    *,
+    context: typer.Context,
+    suite: Annotated[str | None, Option(metavar="NAME", help="Only this suite's.")] = None,
+    system: Annotated[str | None, Option(metavar="NAME", help="Only this system's.")] = None,
+    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="At most N.")] = 20,
+    common: Common,
+) -> None:
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.interfaces.cli.show_records import show_run_list
+    from calibrant.operations.runs import list_runs
+
+    if context.invoked_subcommand:
+        if common != Common():
+            raise InputError(f"Put the options after `runs {context.invoked_subcommand}`.")
+        return
+    with common.caller() as caller:
+        listed = list_runs(caller, suite=suite, system=system, limit=limit)
+    print_json(listed) if common.json else show_run_list(listed.runs)
+
+
+def show(run: RunArgument, common: Common) -> None:
+    """Show a run's summary."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.interfaces.cli.show_findings import show_runs
+    from calibrant.operations.runs import get_run
+
+    with common.caller() as caller:
+        summary = get_run(caller, run=run_reference(caller, run))
+    print_json(summary) if common.json else show_runs([summary], [], [])
+
+
+def delete(run: RunArgument, common: Common) -> None:
+    """Delete a run and its results."""
+    from calibrant.interfaces.cli.output import print_json, say
+    from calibrant.operations.runs import delete_run
+
+    with common.caller() as caller:
+        deleted = delete_run(caller, run=run)
+    print_json(deleted) if common.json else say(f"Deleted run {deleted.id} ({deleted.system}).")
+
+
+def _every_result(caller: "Caller", **fields: Any) -> Iterator["ResultView"]:
+    from calibrant.operations.runs import list_results
+
+    start: int | None = 0
+    while start is not None:
+        page = list_results(caller, start=start, limit=1000, **fields)
+        yield from page.results
+        start = page.next_start
+
+
+def _results_document(views: Iterator["ResultView"]) -> Iterator[str]:
+    from calibrant.interfaces.cli.output import json_text
+
+    yield '{"results": ['
+    for index, view in enumerate(views):
+        yield f"{',' if index else ''}\n{json_text(view)}"
+    yield "\n]}\n"
+
+
+runs_app = new_app("List runs, newest first; or show or delete one.", needs_command=False)
+add_commands(runs_app, show, delete)
+runs_app.callback()(as_command(list_runs))

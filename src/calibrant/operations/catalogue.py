@@ -1,0 +1,13 @@
+"""Every operation, by name."""
+
+from typing import Any
+
+from calibrant.operations import evaluating, reports, runs, suites, workspaces
+from calibrant.operations.operation import Operation
+
+CATALOGUE: dict[str, Operation[Any, Any]] = {
+    entry.name: entry
+    for module in (workspaces, suites, evaluating, runs, reports)
+    for entry in vars(module).values()
+    if isinstance(entry, Operation)
+}

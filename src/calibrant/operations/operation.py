@@ -1,0 +1,74 @@
+"""One entry of the catalogue."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar, get_type_hints
+
+from pydantic import ValidationError
+
+from calibrant.domain.record import Record
+from calibrant.features.workspaces.caller import Caller
+from calibrant.files.validation import explain
+
+Input = TypeVar("Input", bound=Record)
+Output = TypeVar("Output")
+
+Risk = Literal["read", "write", "spend", "destroy"]
+Permission = Literal["qa:read", "qa:write"]
+
+
+class Nothing(Record):
+    """The input of an operation that takes none."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """Text that may be too long to hold at once."""
+
+    chunks: Iterable[str]
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Input, Output]):
+    handler: Callable[[Caller, Input], Output]
+    route: str | None
+    """`METHOD path`. None if its input names local files, which no remote caller may do."""
+    risk: Risk
+
+    @property
+    def name(self) -> str:
+        return self.handler.__name__
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.handler) or "").partition("\n")[0]
+
+    @property
+    def permission(self) -> Permission:
+        return "qa:read" if self.risk == "read" else "qa:write"
+
+    @property
+    def input(self) -> type[Input]:
+        kind: type[Input] = get_type_hints(self.handler)["request"]
+        return kind
+
+    @property
+    def output(self) -> type[Output]:
+        kind: type[Output] = get_type_hints(self.handler)["return"]
+        return kind
+
+    def __call__(self, caller: Caller, /, **fields: Any) -> Output:
+        try:
+            request = self.input.model_validate(fields)
+        except ValidationError as error:
+            raise explain(error, self.name.replace("_", " ")) from None
+        return self.handler(caller, request)
+
+
+def operation(
+    route: str | None, risk: Risk
+) -> Callable[[Callable[[Caller, Input], Output]], Operation[Input, Output]]:
+    """The handler's name, docstring and annotations give the rest of the entry."""
+    return lambda handler: Operation(handler, route, risk)

@@ -1,0 +1,61 @@
+"""Operations that compare runs and write reports."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from calibrant.domain.findings import Comparison, GateVerdict
+from calibrant.domain.record import Record
+from calibrant.features.reports.comparison import compare
+from calibrant.features.reports.formats import render
+from calibrant.features.reports.json_report import render_json
+from calibrant.features.reports.outcome import outcome_of
+from calibrant.features.reports.report import Report
+from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
+from calibrant.features.workspaces.caller import Caller
+from calibrant.operations.operation import Document, operation
+
+ReportFormat = Literal["html", "markdown", "csv", "json", "junit"]
+
+_MEDIA_TYPES: dict[ReportFormat, str] = {
+    "html": "text/html",
+    "markdown": "text/markdown",
+    "csv": "text/csv",
+    "json": "application/json",
+    "junit": "application/xml",
+}
+
+
+class CompareRuns(Record):
+    run: str
+    against: str
+    limit: int = Field(50, ge=0)
+    """How many regressions and improvements to list."""
+
+
+class WriteReport(Record):
+    runs: list[str] = Field(default_factory=list)
+    """By default, those of the last command."""
+    format: ReportFormat = "html"
+    gates: list[GateVerdict] = Field(default_factory=list)
+    """Verdicts on these runs, to show with them."""
+
+
+@operation("GET runs/{run}/compare", "read")
+def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
+    """Compare two runs, test by test: the first minus the second."""
+    workspace = caller.workspace
+    a, b = (evidence_of(workspace, find_run(workspace, r)) for r in (request.run, request.against))
+    return compare(a, b, limit=request.limit)
+
+
+@operation("POST reports", "read")
+def write_report(caller: Caller, request: WriteReport) -> Document:
+    """Report on one run, or on several side by side."""
+    workspace = caller.workspace
+    runs = find_runs(workspace, request.runs) or latest_launch(workspace)
+    outcome = outcome_of(workspace, runs)
+    evidence = [evidence_of(workspace, stored) for stored in runs]
+    report = Report(evidence, outcome.runs, outcome.comparisons, request.gates)
+    chunks = render_json(report) if request.format == "json" else render(report, request.format)
+    return Document(chunks, _MEDIA_TYPES[request.format])

@@ -1,0 +1,131 @@
+"""Operations on stored runs that make no call."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from calibrant.domain.findings import RunSummary
+from calibrant.domain.record import Record
+from calibrant.domain.result import Result
+from calibrant.errors import NotFoundError
+from calibrant.features.reports.json_report import import_report
+from calibrant.features.reports.outcome import summary_of
+from calibrant.features.runs import lookup
+from calibrant.features.runs.result_view import ResultView
+from calibrant.features.workspaces.caller import Caller
+from calibrant.operations.operation import operation
+from calibrant.store.runs import StoredRun
+
+ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
+
+
+class RunRequest(Record):
+    run: str
+    """An id or the start of one; `last`; or a system's name, for its latest run."""
+
+
+class ListRuns(Record):
+    suite: str | None = None
+    system: str | None = None
+    limit: int = Field(20, ge=1, le=1000)
+    before: str | None = None
+    """Only runs older than this one."""
+
+
+class ListResults(RunRequest):
+    only: ResultFilter | None = None
+    tag: str | None = None
+    start: int = Field(0, ge=0)
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class CancelRuns(Record):
+    runs: list[str] = Field(default_factory=list)
+    """By default, the runs of the latest command that is still running."""
+
+
+class ImportRuns(Record):
+    path: Path
+
+
+class RunList(Record):
+    runs: list[RunSummary]
+
+
+class ResultPage(Record):
+    results: list[ResultView]
+    next_start: int | None
+    """Where the next page starts; None after the last."""
+
+
+@operation("GET runs", "read")
+def list_runs(caller: Caller, request: ListRuns) -> RunList:
+    """List runs, newest first."""
+    workspace = caller.workspace
+    runs = workspace.runs.latest(
+        request.limit,
+        suite=request.suite,
+        incidental=True,
+        systems=[request.system] if request.system else [],
+        before=lookup.find_run(workspace, request.before) if request.before else None,
+    )
+    return _summaries(caller, runs)
+
+
+@operation("GET runs/{run}", "read")
+def get_run(caller: Caller, request: RunRequest) -> RunSummary:
+    """Read a run's status, score and counts."""
+    return summary_of(caller.workspace, lookup.find_run(caller.workspace, request.run))
+
+
+@operation("GET runs/{run}/results", "read")
+def list_results(caller: Caller, request: ListResults) -> ResultPage:
+    """Read a page of a run's results, in the suite's order."""
+    stored = lookup.find_run(caller.workspace, request.run)
+    page: list[ResultView] = []
+    rows = lookup.read_rows(caller.workspace, stored, request.start)
+    for number, row in enumerate(rows, request.start):
+        if request.only and not _is(request.only, row.result):
+            continue
+        if request.tag and request.tag.casefold() not in map(str.casefold, row.case.tags):
+            continue
+        if len(page) == request.limit:
+            return ResultPage(results=page, next_start=number)
+        page.append(ResultView.of(row))
+    return ResultPage(results=page, next_start=None)
+
+
+@operation("POST runs/cancel", "write")
+def cancel_runs(caller: Caller, request: CancelRuns) -> RunList:
+    """Stop runs, in whatever process they are. What they finished is kept."""
+    workspace = caller.workspace
+    runs = lookup.find_runs(workspace, request.runs) or lookup.running_launch(workspace)
+    if not runs:
+        raise NotFoundError("No run is running. `calibrant runs` lists them all.", field="runs")
+    return _summaries(caller, lookup.cancel_runs(workspace, runs))
+
+
+@operation("DELETE runs/{run}", "destroy")
+def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
+    """Delete a run and its results."""
+    stored = lookup.find_run(caller.workspace, request.run)
+    summary = summary_of(caller.workspace, stored)
+    lookup.delete_run(caller.workspace, stored)
+    return summary
+
+
+@operation(None, "write")
+def import_runs(caller: Caller, request: ImportRuns) -> RunList:
+    """Take in the runs of a JSON report."""
+    return _summaries(caller, import_report(caller.workspace, request.path))
+
+
+def _summaries(caller: Caller, runs: list[StoredRun]) -> RunList:
+    return RunList(runs=[summary_of(caller.workspace, stored) for stored in runs])
+
+
+def _is(kind: ResultFilter, result: Result) -> bool:
+    if kind in ("passed", "failed"):
+        return result.passed is (kind == "passed")
+    return result.refusal if kind == "refusal" else result.status == kind

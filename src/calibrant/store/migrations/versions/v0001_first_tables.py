@@ -1,0 +1,149 @@
+"""Workspaces, suites, runs, results, budgets and the cache."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "workspaces",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_workspaces")),
+        sa.UniqueConstraint("name", name=op.f("uq_workspaces_name")),
+    )
+    op.create_table(
+        "budgets",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("cap", sa.BigInteger(), nullable=False),
+        sa.Column("drawn", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_budgets_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_budgets")),
+    )
+    op.create_table(
+        "cache",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_cache_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_cache")),
+    )
+    op.create_table(
+        "suites",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_suites_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_suites")),
+        sa.UniqueConstraint("workspace_id", "name", name=op.f("uq_suites_workspace_id_name")),
+    )
+    op.create_table(
+        "test_sets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("test_count", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_test_sets_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_test_sets")),
+        sa.UniqueConstraint(
+            "workspace_id", "digest", name=op.f("uq_test_sets_workspace_id_digest")
+        ),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("launch_id", sa.Text(), nullable=False),
+        sa.Column("budget_id", sa.Text(), nullable=True),
+        sa.Column("suite", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
+        sa.Column("suite_version", sa.Integer(), nullable=True),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("scorers", sa.Text(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("test_count", sa.Integer(), nullable=False),
+        sa.Column("repeats", sa.Integer(), nullable=False),
+        sa.Column("rescored_from", sa.Text(), nullable=True),
+        sa.Column("is_incidental", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text(), nullable=True),
+        sa.Column("cost_usd", sa.Double(), nullable=True),
+        sa.Column("summary", sa.Text(), nullable=True),
+        sa.Column("cancel_requested", sa.Boolean(), nullable=False),
+        sa.Column("lease_token", sa.Text(), nullable=True),
+        sa.Column("lease_holder", sa.Text(), nullable=True),
+        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["budget_id"], ["budgets.id"], name=op.f("fk_runs_budget_id")),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_runs_suite_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["test_set"], ["test_sets.id"], name=op.f("fk_runs_test_set")),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_runs_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_runs")),
+        sa.UniqueConstraint("workspace_id", "id", name=op.f("uq_runs_workspace_id_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
+    op.create_index(
+        op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
+    )
+    op.create_table(
+        "suite_versions",
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=True),
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_suite_versions_suite_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["test_set"], ["test_sets.id"], name=op.f("fk_suite_versions_test_set")
+        ),
+        sa.PrimaryKeyConstraint("suite_id", "version", name=op.f("pk_suite_versions")),
+    )
+    op.create_table(
+        "tests",
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
+    )
+    op.create_table(
+        "results",
+        sa.Column("run", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("is_missing_work", sa.Boolean(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run"], ["runs.number"], name=op.f("fk_results_run"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run", "position", "repeat", name=op.f("pk_results")),
+    )

@@ -1,0 +1,54 @@
+"""Brings a database to the current schema."""
+
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+
+from calibrant.errors import StoreError
+from calibrant.store.database import Database
+from calibrant.store.tables import SCHEMA_REVISION, metadata
+
+_alembic_version = Table(
+    "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
+)
+
+
+def ensure_current(database: Database) -> None:
+    with database.read() as connection:
+        if _revision(connection) == SCHEMA_REVISION:
+            return
+    with database.write() as connection:
+        revision = _revision(connection)  # Another process may have got here first.
+        if revision is None:
+            _create(connection)
+        elif revision > SCHEMA_REVISION:
+            raise StoreError(
+                f"The store at {database.path} was written by a newer Calibrant. "
+                "Upgrade Calibrant to open it."
+            )
+        elif revision < SCHEMA_REVISION:
+            migrate(connection)
+
+
+def migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    folder = Path(__file__).with_name("migrations")
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def _create(connection: Connection) -> None:
+    """The same schema as the migrations give (a test holds them equal), without loading Alembic."""
+    metadata.create_all(connection, checkfirst=False)
+    _alembic_version.create(connection)
+    connection.execute(_alembic_version.insert().values(version_num=SCHEMA_REVISION))
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(_alembic_version.name):
+        return None
+    revision: str | None = connection.scalar(select(_alembic_version.c.version_num))
+    return revision

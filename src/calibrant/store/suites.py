@@ -1,0 +1,148 @@
+"""Suites and their versions."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, insert, or_, select, update
+
+from calibrant.domain.case import Case
+from calibrant.domain.record import new_id
+from calibrant.domain.suite import Suite, SuiteSpec
+from calibrant.errors import ConflictError
+from calibrant.store.cases import drop_unused_tests, read_tests, save_tests
+from calibrant.store.database import Database
+from calibrant.store.spool import Spool
+from calibrant.store.tables import suite_versions, suites, test_sets
+
+
+class Suites:
+    def __init__(self, database: Database, workspace_id: str) -> None:
+        self._database = database
+        self._workspace_id = workspace_id
+
+    def all(self) -> list[Suite]:
+        with self._database.read() as connection:
+            return list(map(_suite, connection.execute(self._query().order_by(suites.c.name))))
+
+    def find(self, name_or_id: str, version: int | None = None) -> Suite | None:
+        with self._database.read() as connection:
+            return self._find(connection, name_or_id, version)
+
+    def tests(self, suite: Suite, start: int = 0) -> Iterator[Case]:
+        return read_tests(self._database, suite.test_set, start)
+
+    def has_tests(self, suite: Suite, tests: Spool[Case]) -> bool:
+        """Whether these are exactly the suite's tests."""
+        with self._database.read() as connection:
+            digest = connection.scalar(select(test_sets.c.digest).filter_by(id=suite.test_set))
+        return bool(digest == tests.digest)
+
+    def create(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
+        with self._database.write() as connection:
+            self._require_free(connection, spec.name)
+            return self._save(connection, None, spec, tests, folder)
+
+    def put(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
+        """Create the suite of that name, or bring it up to date."""
+        with self._database.write() as connection:
+            return self._save(connection, self._find(connection, spec.name), spec, tests, folder)
+
+    def revise(self, suite: Suite, spec: SuiteSpec, tests: Spool[Case]) -> Suite:
+        """The next version after `suite`, which must still be the latest."""
+        with self._database.write() as connection:
+            latest = self._find(connection, suite.id)
+            if latest is None or latest.version != suite.version:
+                raise ConflictError(
+                    f"The suite {suite.name!r} changed while it was being edited. Try again."
+                )
+            if spec.name != suite.name:
+                self._require_free(connection, spec.name)
+            return self._save(connection, suite, spec, tests, suite.folder)
+
+    def delete(self, suite: Suite) -> None:
+        with self._database.write() as connection:
+            connection.execute(
+                delete(suites).filter_by(id=suite.id, workspace_id=self._workspace_id)
+            )
+            drop_unused_tests(connection, self._workspace_id)
+
+    def _save(
+        self,
+        connection: Connection,
+        latest: Suite | None,
+        spec: SuiteSpec,
+        tests: Spool[Case],
+        folder: str | None,
+    ) -> Suite:
+        """An edit that changes nothing makes no version."""
+        test_set = save_tests(connection, self._workspace_id, tests)
+        if latest is None:
+            suite_id, version = new_id("suite"), 1
+            connection.execute(
+                insert(suites).values(
+                    id=suite_id, workspace_id=self._workspace_id, name=spec.name, version=version
+                )
+            )
+        elif (_dump(latest.spec), latest.test_set, latest.folder) == (
+            _dump(spec),
+            test_set,
+            folder,
+        ):
+            return latest
+        else:
+            suite_id, version = latest.id, latest.version + 1
+            connection.execute(
+                update(suites).filter_by(id=suite_id).values(name=spec.name, version=version)
+            )
+        connection.execute(
+            insert(suite_versions).values(
+                suite_id=suite_id,
+                version=version,
+                spec=_dump(spec),
+                folder=folder,
+                test_set=test_set,
+                created_at=datetime.now(UTC),
+            )
+        )
+        return _suite(connection.execute(self._query().where(suites.c.id == suite_id)).one())
+
+    def _require_free(self, connection: Connection, name: str) -> None:
+        if self._find(connection, name):
+            raise ConflictError(
+                f"A suite called {name!r} already exists. Choose another name, or edit that suite.",
+                field="name",
+            )
+
+    def _find(
+        self, connection: Connection, name_or_id: str, version: int | None = None
+    ) -> Suite | None:
+        named = or_(suites.c.id == name_or_id, suites.c.name == name_or_id)
+        row = connection.execute(self._query(version).where(named)).first()
+        return _suite(row) if row else None
+
+    def _query(self, version: int | None = None) -> Select[Any]:
+        wanted = suites.c.version if version is None else version
+        return (
+            select(suite_versions, test_sets.c.test_count)
+            .select_from(suites.join(suite_versions).join(test_sets))
+            .where(suites.c.workspace_id == self._workspace_id, suite_versions.c.version == wanted)
+        )
+
+
+def _dump(spec: SuiteSpec) -> str:
+    return spec.model_dump_json(exclude_defaults=True)
+
+
+def _suite(row: Row[Any]) -> Suite:
+    spec = SuiteSpec.model_validate_json(row.spec)
+    return Suite(
+        id=row.suite_id,
+        name=spec.name,
+        version=row.version,
+        spec=spec,
+        folder=row.folder,
+        test_set=row.test_set,
+        test_count=row.test_count,
+        created_at=row.created_at,
+    )

@@ -1,0 +1,166 @@
+"""The schema. A change here needs a migration, and `SCHEMA_REVISION` moved to it."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+SCHEMA_REVISION = "0001"
+
+# SQLite can alter a constraint only by its name, so each gets one.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite drops the zone, so it is put back on reading."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.astimezone(UTC) if value else None
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.replace(tzinfo=UTC) if value and not value.tzinfo else value
+
+
+def _workspace_id(*, primary_key: bool = False) -> Column[str]:
+    return Column(
+        "workspace_id", Text, ForeignKey("workspaces.id"), nullable=False, primary_key=primary_key
+    )
+
+
+workspaces = Table(
+    "workspaces",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("created_at", Moment, nullable=False),
+)
+
+# An immutable list of tests, shared by every suite version and run that has the same ones.
+test_sets = Table(
+    "test_sets",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _workspace_id(),
+    Column("digest", Text, nullable=False),
+    Column("test_count", Integer, nullable=False),
+    UniqueConstraint("workspace_id", "digest"),
+)
+
+# Users' and models' text is kept inside JSON bodies, where a NUL is escaped.
+tests = Table(
+    "tests",
+    metadata,
+    Column("test_set", ForeignKey("test_sets.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+suites = Table(
+    "suites",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _workspace_id(),
+    Column("name", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    UniqueConstraint("workspace_id", "name"),
+)
+
+suite_versions = Table(
+    "suite_versions",
+    metadata,
+    Column("suite_id", ForeignKey("suites.id", ondelete="CASCADE"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("spec", Text, nullable=False),
+    Column("folder", Text),
+    Column("test_set", ForeignKey("test_sets.id"), nullable=False),
+    Column("created_at", Moment, nullable=False),
+)
+
+# In micro-dollars. `drawn` is what has been spent, plus what a process holds for its calls.
+budgets = Table(
+    "budgets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _workspace_id(),
+    Column("cap", BigInteger, nullable=False),
+    Column("drawn", BigInteger, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    _workspace_id(),
+    Column("launch_id", Text, nullable=False),
+    Column("budget_id", ForeignKey("budgets.id")),
+    Column("suite", Text, nullable=False),
+    Column("suite_id", ForeignKey("suites.id", ondelete="SET NULL")),
+    Column("suite_version", Integer),
+    Column("system", Text, nullable=False),
+    Column("plan", Text, nullable=False),
+    Column("scorers", Text, nullable=False),
+    Column("threshold", Double, nullable=False),
+    Column("test_set", ForeignKey("test_sets.id"), nullable=False),
+    Column("test_count", Integer, nullable=False),
+    Column("repeats", Integer, nullable=False),
+    Column("rescored_from", Text),
+    Column("is_incidental", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("stop_reason", Text),
+    Column("cost_usd", Double),
+    Column("summary", Text),
+    Column("cancel_requested", Boolean, nullable=False),
+    Column("lease_token", Text),
+    Column("lease_holder", Text),
+    Column("heartbeat_at", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    UniqueConstraint("workspace_id", "id"),
+    Index(None, "workspace_id", "number"),
+    Index(None, "launch_id"),
+    sqlite_autoincrement=True,
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("run", ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("repeat", Integer, primary_key=True),
+    Column("is_missing_work", Boolean, nullable=False),
+    Column("score", Double),
+    Column("body", Text, nullable=False),
+)
+
+cache = Table(
+    "cache",
+    metadata,
+    _workspace_id(primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)

@@ -1,0 +1,42 @@
+"""Workspaces: the way in to everything else in the store."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
+
+from calibrant.domain.record import new_id
+from calibrant.store.cache import SqlCache
+from calibrant.store.database import Database
+from calibrant.store.runs import Runs
+from calibrant.store.suites import Suites
+from calibrant.store.tables import workspaces
+
+
+class Workspace:
+    """One workspace's view of the store."""
+
+    def __init__(self, database: Database, workspace_id: str, name: str) -> None:
+        self.id = workspace_id
+        self.name = name
+        self.database = database
+        self.suites = Suites(database, workspace_id)
+        self.runs = Runs(database, workspace_id)
+
+    def open_cache(self) -> SqlCache:
+        return SqlCache(self.database, self.id)
+
+
+def all_workspaces(database: Database) -> dict[str, Workspace]:
+    with database.read() as connection:
+        rows = connection.execute(select(workspaces).order_by(workspaces.c.name))
+        return {row.name: Workspace(database, row.id, row.name) for row in rows}
+
+
+def ensure_workspace(database: Database, name: str) -> Workspace:
+    if workspace := all_workspaces(database).get(name):
+        return workspace
+    created = insert(workspaces).values(id=new_id("ws"), name=name, created_at=datetime.now(UTC))
+    with database.write() as connection:
+        connection.execute(created.on_conflict_do_nothing())
+    return all_workspaces(database)[name]
