@@ -1,4 +1,4 @@
-"""The beta and Student's t distributions. Importing SciPy for them would triple start-up."""
+"""The beta and Student's t distributions, here because SciPy is too slow to import."""
 
 from functools import lru_cache
 from math import exp, lgamma, log, log1p, sqrt
