@@ -1,6 +1,6 @@
 """What a system gave back for one question."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -17,10 +17,31 @@ class Context(Record):
     span: Span | None = None
 
 
+class Discarded(Context):
+    """A context that retrieval found, but that did not reach the answer."""
+
+    text: Text = ""
+    """Left out where the document and span are enough to tell what it was."""
+    cut_by: Literal["k", "reranker"] = "k"
+
+
+class Route(Record):
+    """What an answer came through."""
+
+    rag_vector_group_id: Text | None = None
+    """The indexes that were searched together."""
+    rag_vector_index_id: Text | None = None
+    """The one among them that gave the best context."""
+    release_slug_version: Text | None = None
+
+
 class Answer(Record):
     text: Text
     contexts: list[Context] | None = None
     """Best first. None if the system does not report retrieval; empty if it found nothing."""
+    discarded: list[Discarded] | None = None
+    """Best first. None if the system does not report them."""
+    route: Route | None = None
     tool_calls: list[ToolCall] = Field(default_factory=list)
     declined: bool = False
     """The provider itself marked the reply as a refusal, or filtered it."""

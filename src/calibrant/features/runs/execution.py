@@ -12,11 +12,12 @@ from contextlib import contextmanager
 from functools import partial
 
 from calibrant.domain.case import Case
+from calibrant.domain.progress import Progress
 from calibrant.domain.result import Result
 from calibrant.domain.run import RunStatus
 from calibrant.errors import LeaseLostError, RunStoppedError
 from calibrant.features.runs.job import Job
-from calibrant.features.workspaces.caller import Caller, Progress
+from calibrant.features.workspaces.caller import Caller
 from calibrant.store.budget import Budget
 from calibrant.store.cache import SqlCache
 from calibrant.store.lease import Lease

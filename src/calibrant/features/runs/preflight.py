@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from calibrant.domain.case import Case
+from calibrant.domain.progress import Listener
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
-from calibrant.features.workspaces.caller import Listener
 from calibrant.harness.engine import skip_reason
 from calibrant.llm.chat import ChatModel
 from calibrant.systems.chat import ChatSystem

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
+from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record, digest
 from calibrant.domain.result import Result
 from calibrant.errors import InputError
 from calibrant.features.runs.preflight import some_of
-from calibrant.features.workspaces.caller import Listener
 from calibrant.files.answers import read_recorded
 from calibrant.store.results import Placed
 from calibrant.store.spool import Spool

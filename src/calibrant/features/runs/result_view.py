@@ -1,10 +1,11 @@
 """A result as callers see it: one flat record that holds its test, its answer and its scores."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 from pydantic import Field
 
-from calibrant.domain.answer import Answer, Context
+from calibrant.domain.answer import Answer, Context, Discarded, Route
 from calibrant.domain.case import Case, Question, Span, ToolCall
 from calibrant.domain.record import Record
 from calibrant.domain.result import Result, ResultStatus, Row
@@ -43,6 +44,10 @@ class ResultView(Record):
 
     reports_contexts: bool = False
     """Tells a system that retrieved nothing from one that does not say what it retrieved."""
+    discarded: list[Discarded] | None = None
+    rag_vector_group_id: str | None = None
+    rag_vector_index_id: str | None = None
+    release_slug_version: str | None = None
     tool_calls: list[ToolCall] = Field(default_factory=list)
     declined: bool = False
     truncated: bool = False
@@ -56,6 +61,7 @@ class ResultView(Record):
         fields = {_CASE_NAMES.get(name, name): value for name, value in row.case}
         if answer := row.result.answer:
             fields |= {_ANSWER_NAMES.get(name, name): value for name, value in answer}
+            fields |= dict(fields.pop("route") or {})
             fields["reports_contexts"] = answer.contexts is not None
             fields["contexts"] = answer.contexts or []
         fields |= {name: getattr(row.result, name) for name in _RESULT_FIELDS}
@@ -68,8 +74,16 @@ class ResultView(Record):
         answer = None
         if self.answer is not None:
             contexts = self.contexts if self.reports_contexts else None
-            answer = Answer(**self._fields(Answer, _ANSWER_NAMES) | {"contexts": contexts})
+            route = Route(**self._fields(Route, {}))
+            own: dict[str, Any] = {
+                "contexts": contexts,
+                "route": None if route == Route() else route,
+            }
+            answer = Answer(**self._fields(Answer, _ANSWER_NAMES, without=own), **own)
         return Result(answer=answer, **{name: getattr(self, name) for name in _RESULT_FIELDS})
 
-    def _fields(self, kind: type[Record], names: dict[str, str]) -> dict[str, Any]:
-        return {name: getattr(self, names.get(name, name)) for name in kind.model_fields}
+    def _fields(
+        self, kind: type[Record], names: dict[str, str], without: Collection[str] = ()
+    ) -> dict[str, Any]:
+        wanted = (name for name in kind.model_fields if name not in without)
+        return {name: getattr(self, names.get(name, name)) for name in wanted}

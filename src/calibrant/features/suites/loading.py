@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from calibrant.domain.case import Case
+from calibrant.domain.progress import Listener
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import NotFoundError, choices_hint
-from calibrant.features.workspaces.caller import Caller, Listener
+from calibrant.features.workspaces.caller import Caller
 from calibrant.files.cases import CaseFile, Cases
 from calibrant.files.suite_file import read_suite
 from calibrant.store.spool import Spool

@@ -1,5 +1,50 @@
-from calibrant.interfaces.cli.show_findings import _show_heading as show_heading
-from calibrant.interfaces.cli.show_findings import _show_line as show_line
-from calibrant.interfaces.cli.show_findings import _show_table as show_table
+"""Lines and tables in the terminal."""
 
-__all__ = ["show_heading", "show_line", "show_table"]
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from calibrant.interfaces.cli.console import plain, stdout
+
+GAP = "  "
+
+TableRow = list[str | Text]
+
+
+def show_heading(title: str) -> None:
+    stdout().print()
+    show_line(plain(title, "bold"))
+
+
+def show_line(text: Text, *, indent: int = 0, lead: Text | None = None) -> None:
+    """Wrap under a hanging indent on a screen; in a pipe, keep to one line for grep."""
+    console = stdout()
+    lines = text.wrap(console, max(console.width - indent, 40)) if console.is_terminal else [text]
+    margin = lead or Text()
+    for line in lines:
+        line.rstrip()
+        padding = " " * (indent - margin.cell_len)
+        console.print(Text.assemble(margin, padding, line), soft_wrap=True)
+        margin = Text()
+
+
+def show_table(rows: Sequence[TableRow]) -> None:
+    """The first row is the header. Rich's own tables would cut or fold an id to fit."""
+    for number, line in enumerate(_lay_out(rows)):
+        stdout().print(line, style=None if number else "dim", soft_wrap=True)
+
+
+def fits(rows: Sequence[TableRow]) -> bool:
+    return all(line.cell_len <= stdout().width for line in _lay_out(rows))
+
+
+def _lay_out(rows: Sequence[TableRow]) -> list[Text]:
+    table = [[plain(c) if isinstance(c, str) else c.copy() for c in row] for row in rows]
+    for column in zip(*table, strict=True):
+        width = max(cell.cell_len for cell in column)
+        for cell in column:
+            cell.pad_right(width - cell.cell_len)
+    lines = [Text(GAP).join(row) for row in table]
+    for line in lines:
+        line.rstrip()
+    return lines

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from calibrant.domain.progress import Listener, Progress
 from calibrant.features.reports.formats import wording
-from calibrant.features.workspaces.caller import Listener, Progress
 from calibrant.interfaces.cli.output import tell
 
 if TYPE_CHECKING:

@@ -16,6 +16,7 @@ from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.overview import Headline, Overview, Part
 from calibrant.features.reports.formats.text import one_line
 from calibrant.interfaces.cli.console import plain, stdout
+from calibrant.interfaces.cli.layout import TableRow, fits, show_heading, show_line, show_table
 
 _MAX_EXAMPLES = 3
 _MAX_REGRESSIONS = 5
@@ -25,7 +26,6 @@ _MAX_REASONS = 2
 _TEXT_LIMIT = 140
 _REASON_LIMIT = 210
 _BAR_WIDTH = 16
-_GAP = "  "
 
 # Style, mark, and the mark where the encoding is not Unicode.
 _TONES = {
@@ -35,8 +35,6 @@ _TONES = {
     "neutral": ("", "•", "*"),
 }
 _VERDICT_STYLES = {"better": "green", "worse": "red", "inconclusive": "dim"}
-
-_Row = list[str | Text]
 
 
 def show_runs(
@@ -56,7 +54,7 @@ def show_runs(
             "Paired comparison", [(" vs ".join(overview.sides(c)), c) for c in overview.comparisons]
         )
         for note in overview.shared_caveats():
-            _show_line(plain(one_line(note), "dim"))
+            show_line(plain(one_line(note), "dim"))
     _show_parts("Scorer", overview.by_scorer(), overview)
     _show_parts("Tag", overview.by_tag(), overview)
     regressions: list[Change] = []
@@ -65,8 +63,8 @@ def show_runs(
         _show_regressions(overview, overview.comparisons[0], regressions)
     _show_worst(overview, already_shown={change.test_id for change in regressions})
     stdout().print()
-    runs: list[_Row] = [[run.id, wording.name(run.system)] for run in overview.ranked]
-    _show_table([["Run", "System"], *runs])
+    runs: list[TableRow] = [[run.id, wording.name(run.system)] for run in overview.ranked]
+    show_table([["Run", "System"], *runs])
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -74,18 +72,18 @@ def show_comparison(comparison: Comparison) -> None:
     disclosure = comparison.disclosure
     _show_headline(overview.conclusion(comparison))
     stdout().print()
-    sides: list[_Row] = [
+    sides: list[TableRow] = [
         [letter, wording.name(side.system), wording.score(side.score), side.run_id]
         for letter, side in (("A", disclosure.a), ("B", disclosure.b))
     ]
-    _show_table([["", "System", "Paired score", "Run"], *sides])
+    show_table([["", "System", "Paired score", "Run"], *sides])
     notes = overview.caveats(comparison)
     if disclosure.judges:
         notes.append(f"Judged by {', '.join(disclosure.judges)}.")
     if notes:
-        _show_heading("Before you quote this")
+        show_heading("Before you quote this")
         for note in notes:
-            _show_line(plain(one_line(note)), indent=2)
+            show_line(plain(one_line(note)), indent=2)
     if len(comparison.by_scorer) > 1:
         _show_differences("Scorer", wording.most_telling(comparison.by_scorer))
     _show_differences("Tag", wording.most_telling(comparison.by_tag))
@@ -95,15 +93,15 @@ def show_comparison(comparison: Comparison) -> None:
 def _show_headline(headline: Headline) -> None:
     style, mark, ascii_mark = _TONES[headline.tone]
     lead = plain(ascii_mark if stdout().options.ascii_only else mark, style)
-    _show_line(plain(headline.sentence, f"bold {style}"), indent=2, lead=lead)
+    show_line(plain(headline.sentence, f"bold {style}"), indent=2, lead=lead)
     for detail in headline.details:
-        _show_line(plain(one_line(detail)), indent=2)
+        show_line(plain(one_line(detail)), indent=2)
 
 
 def _show_scores(overview: Overview) -> None:
     stdout().print()
-    _show_line(plain(wording.scope(overview.ranked), "dim"))
-    rows: list[_Row] = [["System", "Score", "95% interval", "Passed", "Cost"]]
+    show_line(plain(wording.scope(overview.ranked), "dim"))
+    rows: list[TableRow] = [["System", "Score", "95% interval", "Passed", "Cost"]]
     for rank, run in enumerate(overview.ranked, 1):
         place = f"{rank}. " if len(overview.ranked) > 1 else ""
         rows.append(
@@ -115,9 +113,9 @@ def _show_scores(overview: Overview) -> None:
                 wording.cost(run.cost_usd),
             ]
         )
-    bars: _Row = ["0".ljust(_BAR_WIDTH - 1) + "1", *map(_bar, overview.ranked)]
+    bars: TableRow = ["0".ljust(_BAR_WIDTH - 1) + "1", *map(_bar, overview.ranked)]
     drawn = [[*row[:3], bar, *row[3:]] for row, bar in zip(rows, bars, strict=True)]
-    _show_table(drawn if _fits(drawn) else rows)
+    show_table(drawn if fits(drawn) else rows)
 
 
 def _bar(run: RunSummary) -> Text:
@@ -139,11 +137,11 @@ def _bar(run: RunSummary) -> Text:
 def _show_left_out(overview: Overview) -> None:
     notes = [(run, note) for run in overview.ranked if (note := wording.coverage(run))]
     if notes:
-        _show_heading("Beside the score")
+        show_heading("Beside the score")
     for run, note in notes:
-        _show_line(plain(f"{overview.names[run.id]}: {note}"), indent=2)
+        show_line(plain(f"{overview.names[run.id]}: {note}"), indent=2)
         for cause in run.causes[: _MAX_CAUSES if len(notes) <= 2 else 1]:
-            _show_line(plain(wording.cause(cause), "dim"), indent=4)
+            show_line(plain(wording.cause(cause), "dim"), indent=4)
 
 
 def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
@@ -153,8 +151,8 @@ def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
     names = [overview.names[run.id] for run in overview.ranked]
     ranks = [f"#{rank}" for rank in range(1, len(names) + 1)]
 
-    def table(columns: list[str], *, intervals: bool) -> list[_Row]:
-        rows: list[_Row] = [[title, *columns]]
+    def table(columns: list[str], *, intervals: bool) -> list[TableRow]:
+        rows: list[TableRow] = [[title, *columns]]
         for part in parts[:_MAX_PARTS]:
             cells = (
                 wording.estimate(cell.score, cell.interval if intervals else None) if cell else ""
@@ -165,19 +163,19 @@ def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
 
     choices = [table(names, intervals=True), table(names, intervals=False)]
     stdout().print()
-    _show_table(next(filter(_fits, choices), table(ranks, intervals=False)))
+    show_table(next(filter(fits, choices), table(ranks, intervals=False)))
     _show_remainder(len(parts) - _MAX_PARTS)
 
 
 def _show_differences(title: str, differences: Sequence[tuple[str, Difference]]) -> None:
     if not differences:
         return
-    rows: list[_Row] = [[title, "Difference (95% interval)", "Pairs", "Verdict"]]
+    rows: list[TableRow] = [[title, "Difference (95% interval)", "Pairs", "Verdict"]]
     for name, part in differences[:_MAX_PARTS]:
         verdict = plain(part.verdict, _VERDICT_STYLES[part.verdict])
         rows.append([name, wording.gap(part), f"{part.pair_count:,}", verdict])
     stdout().print()
-    _show_table(rows)
+    show_table(rows)
     _show_remainder(len(differences) - _MAX_PARTS)
 
 
@@ -185,7 +183,7 @@ def _show_regressions(overview: Overview, comparison: Comparison, shown: list[Ch
     if not shown:
         return
     a, b = overview.sides(comparison)
-    _show_heading(f"Where {a} fell below {b} ({len(shown)} of {comparison.regressed_count:,})")
+    show_heading(f"Where {a} fell below {b} ({len(shown)} of {comparison.regressed_count:,})")
     for change in shown:
         scores = f"{wording.score(change.score_b)} -> {wording.score(change.score_a)}"
         _show_example(
@@ -207,7 +205,7 @@ def _show_worst(overview: Overview, already_shown: set[str]) -> None:
             failures.setdefault(failure.test_id, failure)
     if failures:
         title = "Worst other failures" if already_shown else "Worst failures"
-        _show_heading(f"{title} of {overview.names[run.id]}")
+        show_heading(f"{title} of {overview.names[run.id]}")
     for failure in list(failures.values())[: _MAX_EXAMPLES - len(already_shown)]:
         _show_example(
             failure.test_id,
@@ -226,52 +224,13 @@ def _show_example(
     reasons: Sequence[str],
 ) -> None:
     title = plain(one_line(question, _TEXT_LIMIT)) + plain(f"  [{wording.name(test_id)}]", "dim")
-    _show_line(title, indent=len(score) + 4, lead=plain(f"  {score}", "red"))
+    show_line(title, indent=len(score) + 4, lead=plain(f"  {score}", "red"))
     lines = [(label, one_line(text, _TEXT_LIMIT)) for label, text in texts if text is not None]
     lines += [("why", one_line(reason, _REASON_LIMIT)) for reason in reasons[:_MAX_REASONS]]
     for label, text in lines:
-        _show_line(plain(text or "(empty)"), indent=14, lead=plain(f"    {label}", "dim"))
+        show_line(plain(text or "(empty)"), indent=14, lead=plain(f"    {label}", "dim"))
 
 
 def _show_remainder(number: int) -> None:
     if number > 0:
-        _show_line(plain(f"and {number:,} more in the report", "dim"))
-
-
-def _show_heading(title: str) -> None:
-    stdout().print()
-    _show_line(plain(title, "bold"))
-
-
-def _show_line(text: Text, *, indent: int = 0, lead: Text | None = None) -> None:
-    """Wrap under a hanging indent on a screen; in a pipe, keep to one line for grep."""
-    console = stdout()
-    lines = text.wrap(console, max(console.width - indent, 40)) if console.is_terminal else [text]
-    margin = lead or Text()
-    for line in lines:
-        line.rstrip()
-        padding = " " * (indent - margin.cell_len)
-        console.print(Text.assemble(margin, padding, line), soft_wrap=True)
-        margin = Text()
-
-
-def _show_table(rows: Sequence[_Row]) -> None:
-    """The first row is the header. Rich's own tables would cut or fold an id to fit."""
-    for number, line in enumerate(_lay_out(rows)):
-        stdout().print(line, style=None if number else "dim", soft_wrap=True)
-
-
-def _fits(rows: Sequence[_Row]) -> bool:
-    return all(line.cell_len <= stdout().width for line in _lay_out(rows))
-
-
-def _lay_out(rows: Sequence[_Row]) -> list[Text]:
-    table = [[plain(c) if isinstance(c, str) else c.copy() for c in row] for row in rows]
-    for column in zip(*table, strict=True):
-        width = max(cell.cell_len for cell in column)
-        for cell in column:
-            cell.pad_right(width - cell.cell_len)
-    lines = [Text(_GAP).join(row) for row in table]
-    for line in lines:
-        line.rstrip()
-    return lines
+        show_line(plain(f"and {number:,} more in the report", "dim"))

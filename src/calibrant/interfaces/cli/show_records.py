@@ -14,7 +14,7 @@ from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.runs.result_view import ResultView
 from calibrant.interfaces.cli.console import plain, stdout
-from calibrant.interfaces.cli.layout import show_line, show_table
+from calibrant.interfaces.cli.layout import TableRow, show_line, show_table
 
 if TYPE_CHECKING:
     from calibrant.features.runs.estimate import Estimate
@@ -28,7 +28,7 @@ def show_run_list(runs: Sequence[RunSummary]) -> None:
     if not runs:
         show_line(plain("No runs yet. `calibrant init` writes a suite to start from."))
         return
-    rows: list[list[str | Text]] = [
+    rows: list[TableRow] = [
         [
             run.id,
             _moment(run.created_at),
@@ -72,7 +72,7 @@ def show_suite_list(suites: Sequence[Suite]) -> None:
     if not suites:
         show_line(plain("No suites yet. Running or importing a suite file stores it."))
         return
-    rows: list[list[str | Text]] = [
+    rows: list[TableRow] = [
         [suite.name, str(suite.version), f"{suite.test_count:,}", _moment(suite.created_at)]
         for suite in suites
     ]
@@ -95,7 +95,7 @@ def show_suite(suite: Suite, tests: Sequence[Case]) -> None:
     )
     if tests:
         cells = ((t.id, question_text(t.question), " | ".join(t.references)) for t in tests)
-        rows: list[list[str | Text]] = [[one_line(c, _CELL_LIMIT) for c in row] for row in cells]
+        rows: list[TableRow] = [[one_line(c, _CELL_LIMIT) for c in row] for row in cells]
         stdout().print()
         show_table([["Id", "Question", "References"], *rows])
 
