@@ -11,10 +11,9 @@ from calibrant.llm.wire import (
     Completion,
     Prompt,
     join_url,
-    text_of_parts,
+    text_of,
     token_count,
     tool_arguments,
-    without_thinking,
 )
 
 _SYSTEM_ROLES = ("system", "developer")
@@ -58,7 +57,7 @@ class AnthropicWire:
         blocks = reply["content"]
         stop_reason = str(reply.get("stop_reason") or "")
         return Completion(
-            text=without_thinking(text_of_parts(blocks)),
+            raw_text=text_of(blocks),
             model=str(reply.get("model") or self._spec.model),
             usage=_usage(reply.get("usage")),
             finish_reason=stop_reason,
@@ -74,8 +73,7 @@ class AnthropicWire:
 
 
 def _text(message: Message) -> str:
-    content = message.get("content")
-    return (text_of_parts(content) if isinstance(content, list) else content) or ""
+    return text_of(message.get("content")) or ""
 
 
 def _turn(message: Message) -> Message:

@@ -148,7 +148,8 @@ def _refuses_field(problem: Problem, name: str) -> bool:
     """Whether the field itself is refused, as opposed to its value."""
     return (
         problem.status in (400, 422)
-        and name in problem.text
+        # Not anywhere in the body, where some servers echo the whole request.
+        and (name in problem.message or bool(re.search(rf'"param"\s*:\s*"{name}"', problem.text)))
         and not problem.is_too_long
         and ("unsupported_parameter" in problem.text or not _ABOUT_A_VALUE.search(problem.message))
     )

@@ -35,12 +35,15 @@ def read_object(reply: str, key: str, shown: Sequence[str] = ()) -> dict[str, An
     """
     found, start, end = _first_object_with(reply, key)
     mention = _mention_of(key)
-    around = (reply[:start] + reply[end:]).replace(reply[start:end], "")
+    spelled = reply[start:end]
+    around = (reply[:start] + reply[end:]).replace(spelled, "")
     if mention.search(around):
         raise UnusableReplyError(f"is ambiguous: it gives {key!r} more than once")
     imitations = [text for text in shown if key in text and mention.search(text)]
-    if imitations and (
-        _CODE_FENCE.sub("", around).strip() or any(_repeats(found, text) for text in imitations)
+    if (
+        any(spelled in text for text in shown)
+        or any(_repeats(found, text) for text in imitations)
+        or (imitations and _CODE_FENCE.sub("", around).strip())
     ):
         raise UnusableReplyError(f"is ambiguous: its {key!r} may be quoted from the graded text")
     return found

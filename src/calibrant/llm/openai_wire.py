@@ -10,10 +10,9 @@ from calibrant.llm.wire import (
     Completion,
     Prompt,
     join_url,
-    text_of_parts,
+    text_of,
     token_count,
     tool_arguments,
-    without_thinking,
 )
 
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
@@ -57,11 +56,10 @@ class OpenAIWire:
         choice = reply["choices"][0]
         message = choice.get("message") or {}
         finish_reason = str(choice.get("finish_reason") or "")
-        content = message.get("content")
-        refusal = message.get("refusal")
-        text = text_of_parts(content) if isinstance(content, list) else content
+        refusal = text_of(message.get("refusal"))
+        text = text_of(message.get("content"))
         return Completion(
-            text=without_thinking(text or refusal or text),
+            raw_text=text or refusal or text,
             model=str(reply.get("model") or self._spec.model),
             usage=_usage(reply.get("usage")),
             finish_reason=finish_reason,

@@ -125,7 +125,7 @@ async def _ask(
         except CallError as error:
             failure = f"{failure} The retry failed: {error.message}" if failure else error.message
             return Outcome(None, failure, reply, reported_name, bill.cost_usd)
-        reply, reported_name = completion.text or reply, completion.model
+        reply, reported_name = completion.raw_text or reply, completion.model
         try:
             value = read(_whole_text(completion))
         except UnusableReplyError as unusable:
@@ -133,7 +133,7 @@ async def _ask(
             continue
         if with_schema and model.wants_schema is None:
             model.wants_schema = True
-        return Outcome(value, None, reply, reported_name, bill.cost_usd)
+        return Outcome(value, None, completion.text, reported_name, bill.cost_usd)
     failure = f"No usable reply after a retry. {failure}"
     return Outcome(None, failure, reply or "", reported_name, bill.cost_usd)
 

@@ -19,8 +19,7 @@ class Prompt(NamedTuple):
 
 
 class Completion(NamedTuple):
-    text: str | None
-    """Without the model's thinking. None if there is no text at all."""
+    raw_text: str | None
     model: str
     """The name that the server reported."""
     usage: Usage | None
@@ -29,6 +28,11 @@ class Completion(NamedTuple):
     declined: bool
     truncated: bool
     latency_ms: float | None
+
+    @property
+    def text(self) -> str | None:
+        """None if there is no text but the model's thinking."""
+        return without_thinking(self.raw_text)
 
 
 class Wire(Protocol):
@@ -61,8 +65,11 @@ def without_thinking(text: str | None) -> str | None:
     return text.partition("</think>")[2].lstrip() or None
 
 
-def text_of_parts(parts: list[Any]) -> str | None:
-    texts = [part["text"] for part in parts if part.get("type") == "text"]
+def text_of(content: Any) -> str | None:
+    """The text of a message's content, which is a text, a list of parts, or null."""
+    if content is None or isinstance(content, str):
+        return content
+    texts = [part["text"] for part in content if part.get("type") == "text"]
     return "".join(texts) if texts else None
 
 

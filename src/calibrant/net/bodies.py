@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from calibrant.domain.record import well_formed
+
 
 def encode(value: Any) -> bytes:
     try:
@@ -23,7 +25,8 @@ def decode(body: bytes | str) -> Any:
         return from_json(body)
     except (ValueError, TypeError):
         try:
-            return json.loads(body)
+            # Written out and read again, so that no lone surrogate gets as far as the store.
+            return json.loads(well_formed(json.dumps(json.loads(body), ensure_ascii=False)))
         except RecursionError:
             raise ValueError("nested too deeply") from None
 

@@ -18,11 +18,12 @@ _NO_QUOTA = re.compile(
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|pass a valid API key|invalid_api_key")
 _NO_MODEL = re.compile(r"model_not_found|DeploymentNotFound|not a valid model")
 _TOO_LONG = re.compile(
-    r"context[ _](?:length|size|window)|prompt is too long|request too large"
-    r"|maximum number of tokens",
+    r"context[ _](?:length|size|window)|prompt is too long|maximum number of tokens",
     re.IGNORECASE,
 )
-_MODERATED = re.compile(r"content_filter|moderation|flagged")
+_TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
+_FILTERED = re.compile(r'"code"\s*:\s*"content_filter"')
+_FLAGGED = re.compile(r"moderation|flagged")
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"([0-9.]{1,20})s"')
 _LONGEST_READ = 20_000
 
@@ -60,12 +61,15 @@ class Problem:
 
     @property
     def is_too_long(self) -> bool:
-        """OpenAI answers 429 to a request that is larger than a whole minute's allowance."""
-        return self.status == 413 or (self.status in (400, 422, 429) and self._says(_TOO_LONG))
+        if self.status == 429:  # OpenAI's answer to a request over a whole minute's allowance
+            return self._says(_TOO_LARGE)
+        return self.status == 413 or (self.status in (400, 422) and self._says(_TOO_LONG))
 
     @property
     def is_moderated(self) -> bool:
-        return self.status in (400, 403) and self._says(_MODERATED)
+        return self.status in (400, 403) and self._says(
+            _FLAGGED if self.status == 403 else _FILTERED
+        )
 
     def _says(self, pattern: re.Pattern[str]) -> bool:
         return pattern.search(self.text) is not None

@@ -1,7 +1,7 @@
 """Any JSON API, as a system."""
 
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 from calibrant.domain.address import VARIABLE, is_http_url, names_a_secret
 from calibrant.domain.answer import Answer
@@ -40,7 +40,7 @@ class HttpSystem:
             limits=spec,
             method=spec.method,
             headers=headers,
-            secrets=variables.secrets.values(),
+            secrets=variables.to_mask(),
             key_hint=f"Check the key in {', '.join(variables.secrets)}."
             if variables.secrets
             else "If it needs a key, send one under `headers`, as ${NAME}.",
@@ -70,10 +70,14 @@ class HttpSystem:
         )
 
     def _decode(self, body: bytes) -> Any:
+        # Plain text such as 1.10 happens to be JSON too, and must stay as it was written.
+        is_whole = self._answer.is_whole_reply
+        if is_whole and not body.lstrip().startswith((b"{", b"[", b'"')):
+            return body.decode(errors="replace")
         try:
             return decode(body)
         except ValueError:
-            if self._answer.is_whole_reply:
+            if is_whole:
                 return body.decode(errors="replace")
             raise CallError(
                 f"The {self._endpoint.label} did not send JSON, but: {excerpt(body) or 'nothing'}. "
@@ -87,6 +91,7 @@ class _Variables:
     def __init__(self, owner: str) -> None:
         self._owner = owner
         self.secrets: dict[str, str] = {}
+        self._in_queries: list[str] = []
 
     def read(self, name: str, *, is_secret: bool = False) -> str:
         value = read_variable(name, self._owner)
@@ -94,6 +99,11 @@ class _Variables:
         if is_secret or names_a_secret(name):
             self.secrets[name] = value
         return value
+
+    def to_mask(self) -> list[str]:
+        """A variable may hold "Bearer KEY", of which a server would echo the key alone."""
+        values = list(self.secrets.values())
+        return [*values, *(value.split()[-1] for value in values), *self._in_queries]
 
     def in_header(self, header: str, value: str) -> str:
         is_secret = names_a_secret(header)
@@ -107,7 +117,10 @@ class _Variables:
             if position < login_end:
                 return quote(self.read(name, is_secret=True), safe="")
             if "?" not in before:
-                return self.read(name)
+                value = self.read(name)
+                # A whole URL may be kept in a variable because its query holds a key.
+                self._in_queries += [text for _, text in parse_qsl(value.partition("?")[2])]
+                return value
             parameter = before.replace("?", "&").rpartition("&")[2].partition("=")[0]
             return quote(self.read(name, is_secret=names_a_secret(parameter)), safe="")
 

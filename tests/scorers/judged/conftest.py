@@ -1,0 +1,3 @@
+from tests.support.calls import rig
+
+__all__ = ["rig"]
