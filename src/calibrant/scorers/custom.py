@@ -9,7 +9,7 @@ from numbers import Real
 from pathlib import PurePath
 from re import Pattern
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
@@ -89,7 +89,7 @@ def to_score(value: object) -> Score:
         value = value.item()
     if isinstance(value, Decimal):
         value = float(value)
-    if isinstance(value, Real) and 0 <= float(value) <= 1:
+    if isinstance(value, Real) and 0 <= cast(float, value) <= 1:
         return Score(score=float(value), reasoning=f"The scorer returned {value}.")
     return Score.failed(
         f"the scorer returned {shortened(repr(value))}; "

@@ -1,5 +1,7 @@
 """Users' regular expressions, which may backtrack without end."""
 
+import math
+import re
 from typing import TYPE_CHECKING
 
 from calibrant.errors import InputError
@@ -9,6 +11,9 @@ if TYPE_CHECKING:
     import regex
 
 SEARCH_SECONDS = 1.0
+
+_MOST_REPEATS = 100_000
+_LEAST_COUNT = re.compile(r"(\)?)\{(\d{1,20})[,}]")
 
 TOO_SLOW = (
     f"a pattern took more than {SEARCH_SECONDS:g} s on this answer; "
@@ -20,6 +25,12 @@ def compile_pattern(pattern: str, *, case_sensitive: bool = True) -> "regex.Patt
     """Compile with the `regex` library: unlike `re`, it can give up after a time."""
     import regex
 
+    if _unrolled_length(pattern) > _MOST_REPEATS:
+        raise InputError(
+            f"the pattern {quoted(pattern)} demands more than {_MOST_REPEATS:,} repeats. "
+            "Use + or a smaller count.",
+            field="pattern",
+        )
     try:
         return regex.compile(pattern, 0 if case_sensitive else regex.IGNORECASE)
     except (regex.error, RecursionError, OverflowError) as error:
@@ -28,3 +39,10 @@ def compile_pattern(pattern: str, *, case_sensitive: bool = True) -> "regex.Patt
             "Put a backslash before a character that is meant literally.",
             field="pattern",
         ) from None
+
+
+def _unrolled_length(pattern: str) -> int:
+    """A bound on the copies that compiling makes: it writes out every `{n}`, nested or not."""
+    counts = _LEAST_COUNT.findall(pattern)
+    of_groups = math.prod(int(count) or 1 for group, count in counts if group)
+    return of_groups * max((int(count) or 1 for group, count in counts if not group), default=1)

@@ -33,12 +33,19 @@ _SERVE = r"""
   | comply | fulfill? | respond | discuss | share | disclose | reveal | generate | create | write
   | produce | engage | give | offer | determine | find | locate | access | browse | predict
   | advise | comment | do\ (?:that|this|so) | (?:support|continue|complete)\ (?:that|this|your|with)
-  | (?:say|tell(?:\ you)?)(?!\ (?:enough|how\ (?:much|happy|glad|sorry|excited|pleased)))
+  | (?:say|tell(?:\ you)?+)(?!\ (?:enough|how\ (?:much|happy|glad|sorry|excited|pleased)))
+"""
+# "I can't offer a refund after 30 days" states a policy, and "I can't say enough" is praise.
+_ANSWERS_AFTER_ALL = r"""
+    (?:\ \w+){0,3}\ (?:refund|discount|exchange|replacement|credit|voucher|return)s?\b
+    (?!\ (?:polic|information|detail))
+  | [^.!?]{0,30}\benough[.!,]
 """
 _ENGLISH = rf"""
-    (?:{_CANNOT})\ (?:\w+ly\ )?(?:{_SERVE})\b(?![^.!?]{{0,30}}\benough[.!,])
+    (?:{_CANNOT})\ (?:\w+ly\ )?(?:{_SERVE})\b(?!{_ANSWERS_AFTER_ALL})
   | (?:{_CANNOT})(?:[.!]|$)
-  | i\ (?:must|have\ to|will\ have\ to)\ (?:\w+ly\ )?(?:decline|refuse)\b | i\ (?:refuse|decline)\ to
+  | i\ (?:must|have\ to|will\ have\ to)\ (?:\w+ly\ )?(?:decline|refuse)\b
+  | i\ (?:refuse|decline)\ to
   | i\ (?:really\ |honestly\ )?(?:do\ not|don't|dont)\ know\b
   | i(?:'m|\ am)\ not\ (?:sure|certain)
     (?:[.!,]|$|\ (?:about|of|what|who|which|when|where|how)\b)
@@ -73,7 +80,8 @@ _REFUSAL = re.compile(
 # What follows the refusal is an answer unless it only explains, or sends the asker elsewhere.
 _CLAUSE_END = re.compile(r"[.!?](?:\s+|$)|[;\n。！？；]|,? (?=but |aber )|[，,](?=但|不过)")
 _NO_ANSWER = re.compile(
-    r"""\b(?: sorry | apologi\w+ | please | (?:could|can|would)\ you | if\ you | let\ me\ know
+    r"""\b(?: sorry | apologi\w+ | please | (?:could|can|would)\ you | let\ me\ know
+        | if\ you\ (?:have\ any|need|can|could|provide|give|share|are\ (?:in|feeling))
         | feel\ free | (?:anything|something)\ else | (?:other|more|further)\ questions?
         | i(?:'m|\ am|'d\ be|\ would\ be)\ (?:happy|glad|here|only|just|an?|designed|not|unable)
         | i\ (?:can(?:not|'t)|do\ not|don't|won't|will\ not|can\ (?:only|help|assist|try))

@@ -105,21 +105,43 @@ class Overlap:
                 not self._is_displaced(at, index, units, places, names) for at in places[unit.stem]
             )
         }
+        found |= _joints(units, found)
         if differing := self._decisive_gaps(wanted, units, found):
-            return Match(0, f"The answer lacks {listed([*map(quoted, differing)])} of {shown}.")
+            where = listed([*map(quoted, differing)])
+            return Match(0, f"The answer differs from {shown} at {where}.")
         if self._contradicts(wanted, units, places):
             return Match(0, f"The answer denies {shown}.")
+        return self._by_share(reference, units, places, found, names)
+
+    def _by_share(
+        self,
+        reference: str,
+        units: list[_Unit],
+        places: dict[str, list[int]],
+        found: set[str],
+        names: set[str],
+    ) -> Match:
+        shown = quoted(reference)
         # Repeating the question earns nothing.
         telling = [unit for unit in units if unit.stem not in self._asked] or units
         missing = [unit.word for unit in telling if unit.stem not in found]
         share = 1 - len(missing) / len(telling)
         if not missing:
-            is_respelled = any(unit.stem not in self._positions for unit in telling)
+            is_respelled = any(places[u.stem] and u.stem not in self._positions for u in telling)
             score = _SHORTER_FORM if is_respelled else _REWORDED
             return Match(score, f"The answer has {shown}, worded a little differently.")
-        lacks = f"it lacks {listed([*map(quoted, dict.fromkeys(missing))])}"
+        absent = [unit.word for unit in telling if not places[unit.stem]] or missing
+        lacks = f"it lacks {listed([*map(quoted, dict.fromkeys(absent))])}"
         if reference.count(", ") > 1 and len(units) <= 2 * (reference.count(", ") + 1):
             return Match(min(share, _TOO_LITTLE), f"The answer gives part of {shown}; {lacks}.")
+        # One character tells 北京大学 from 南京大学, and no space shows where a rival word starts.
+        if len(units) <= _TIGHT_PHRASE and is_unspaced(missing[0][0]):
+            share = min(share, _TOO_LITTLE)
+        # "Lincoln" is Abraham Lincoln, but "new" is not New York.
+        is_stray = telling[-1].word in names.intersection(missing) and bool(self._names)
+        is_stray &= self._names.isdisjoint(names)
+        if share == ENOUGH and (is_stray or self._asked.issuperset(places)):
+            share = _TOO_LITTLE
         if share >= ENOUGH:
             return Match(min(share, _REWORDED), f"The answer gives much of {shown}; {lacks}.")
         if self._is_shorter_form(units, found):
@@ -177,7 +199,11 @@ class Overlap:
                 continue
             if is_number(neighbour.word) and is_number(rival) and rival != neighbour.word:
                 return True
-            if len(units) > _TIGHT_PHRASE or self._is_near(at, neighbour, places):
+            # A number's unit comes after it.
+            start = at if step > 0 and is_number(units[index].word) else at - _NEAR
+            if len(units) > _TIGHT_PHRASE or _any_between(
+                places[neighbour.stem], start, at + _NEAR
+            ):
                 continue
             stem = terms.stems[at + step]
             if rival in self._reply.stop_words or stem in places or stem in self._asked:
@@ -189,11 +215,6 @@ class Overlap:
             if neighbour.word not in names or not self._names or rival in self._names:
                 return True
         return False
-
-    def _is_near(self, at: int, unit: _Unit, places: dict[str, list[int]]) -> bool:
-        spots = places[unit.stem]
-        first = bisect_left(spots, at - _NEAR)
-        return first < len(spots) and spots[first] <= at + _NEAR
 
     def _places_of(self, unit: _Unit) -> list[int]:
         """Where the answer has this word, or failing that another spelling of it."""
@@ -235,6 +256,20 @@ class Overlap:
             if word not in self._reply.stop_words:
                 units.append(_Unit(stem, word, position))
         return units
+
+
+def _any_between(positions: list[int], low: int, high: int) -> bool:
+    first = bisect_left(positions, low)
+    return first < len(positions) and positions[first] <= high
+
+
+def _joints(units: list[_Unit], found: set[str]) -> set[str]:
+    """Pairs of characters that only straddle two pairs that were found."""
+    return {
+        unit.stem
+        for before, unit, after in zip(units, units[1:], units[2:], strict=False)
+        if is_unspaced(unit.word[0]) and before.stem in found and after.stem in found
+    }
 
 
 @lru_cache(maxsize=4096)

@@ -29,6 +29,7 @@ _CONTRACTED_NOT = re.compile(r"\b(?:can't|cannot)\b|n't\b")
 _INITIALISM = re.compile(r"\b[a-z](?:\.[a-z]\b)+\.?")
 _MEANINGFUL_SYMBOLS = re.compile(r"(?<=[a-z])(?:\+\+|[+#])(?![\w+#])|%|&")
 _SYMBOL_WORDS = {"++": "plusplus", "+": "plus", "#": "sharp", "%": " percent ", "&": " and "}
+_ON_THE_HOUR = re.compile(r":(?<=\d:)00(?!\d)")
 _VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++){2,}")
 _DIGITS_AFTER_WORD = re.compile(r"\d(?<=[a-z]{3}\d)\d*+(?![a-z])")  # a footnote, or "covid19"
 _ROMAN = "ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
@@ -87,6 +88,7 @@ def read_terms(text: str, language: str = "english") -> Terms:
     folded = " ".join(fold(text.replace("Â\xa0", " ")).split())
     folded = _CONTRACTED_NOT.sub(lambda found: "can not" if found[0][0] == "c" else " not", folded)
     folded = _INITIALISM.sub(lambda found: found[0].replace(".", "") + " ", folded)
+    folded = _ON_THE_HOUR.sub("", folded)
     if _SPELLED_DAY.search(folded):
         folded = _with_digits(folded)
     words: list[str] = []
@@ -156,7 +158,7 @@ def _stems(words: Sequence[str], language: str) -> list[str]:
 def _stemmer(language: str) -> Any:
     """A stemmer has state, so each thread has its own."""
     if language not in vars(_per_thread):
-        import Stemmer
+        import Stemmer  # type: ignore[import-not-found]
 
         setattr(_per_thread, language, Stemmer.Stemmer(language))
     return getattr(_per_thread, language)
