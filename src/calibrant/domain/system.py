@@ -1,21 +1,33 @@
 """The configuration of each kind of system."""
 
 import re
-from typing import Annotated, Any, Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from calibrant.domain.address import VARIABLE, is_http_url, is_literal_secret, url_holds_secret
+from calibrant.domain.index import Exclusion, Patch
 from calibrant.domain.model import CallLimits
-from calibrant.domain.record import Spec
+from calibrant.domain.record import Share, Spec
 
 _USE_A_VARIABLE = (
     "holds a key, which would be stored and exported with the suite; "
     "put the key in an environment variable, and write ${NAME} in its place"
 )
 
+DEFAULT_EMBEDDING = "local:sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-class ChatSpec(Spec):
+
+class _System(Spec):
+    @property
+    def model_references(self) -> list[str]:
+        """The chat and embedding models that Calibrant calls for this system."""
+        return []
+
+
+class ChatSpec(_System):
     type: Literal["chat"]
     model: str
     """An alias under `models`, or a preset such as `ollama:llama3.2`."""
@@ -33,8 +45,91 @@ class ChatSpec(Spec):
                 raise ValueError("each tool needs a name: {name, description, parameters}")
         return tools
 
+    @property
+    def model_references(self) -> list[str]:
+        return [self.model]
 
-class PythonSpec(Spec):
+
+class RagSpec(_System):
+    type: Literal["rag"]
+    documents: str | list[str]
+    """A folder or a file. Several make one index each, and are searched as a group."""
+    k: int = Field(4, ge=1, le=1000)
+    """How many chunks become the contexts."""
+    chunk_size: int = Field(1000, ge=10, le=1_000_000)
+    """The most characters in a chunk."""
+    chunk_overlap: int | None = Field(None, ge=0)
+    """The most characters that neighbouring chunks share. By default, a fifth of `chunk_size`."""
+    retrieval: Literal["bm25", "dense", "hybrid"] = "bm25"
+    embedding: str = DEFAULT_EMBEDDING
+    """For dense and hybrid retrieval: an alias under `models`, a preset, or `local:NAME`."""
+    reranker: str | None = None
+    """A cross-encoder's hub name or folder, or `true` for a small English one."""
+    rerank_threshold: Share | None = None
+    """A chunk that the reranker scores below this is dropped."""
+    candidates: int = Field(20, ge=1, le=1000)
+    """How many chunks the reranker reads, and `contexts` and `discarded` list together."""
+    model: str | None = None
+    """The chat model that answers. With none, the best sentences are quoted."""
+    prompt: str | None = None
+    """The system message."""
+    exclusions: list[Exclusion] = Field(default_factory=list)
+    """Text that is never retrieved."""
+    patches: list[Patch] = Field(default_factory=list)
+    """Text that is indexed in place of a document's own."""
+
+    @field_validator("documents", mode="before")
+    @classmethod
+    def _name_some(cls, documents: Any) -> Any:
+        sources = documents if isinstance(documents, list) else [documents]
+        if not (sources and all(isinstance(each, str) and each.strip() for each in sources)):
+            raise ValueError("name a folder or a file, such as docs/, or give a list of them")
+        return documents
+
+    @field_validator("reranker", mode="before", json_schema_input_type=str | bool | None)
+    @classmethod
+    def _switch_or_name(cls, reranker: Any) -> Any:
+        if isinstance(reranker, bool):
+            return DEFAULT_RERANKER if reranker else None
+        return reranker
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.overlap >= self.chunk_size:
+            raise ValueError(
+                f"`chunk_overlap` ({self.overlap}) must be less than `chunk_size` "
+                f"({self.chunk_size}); leave it out for a fifth"
+            )
+        if self.rerank_threshold and not self.reranker:
+            raise ValueError("`rerank_threshold` needs a reranker: add `reranker: true`")
+        patched = sorted((patch.doc, patch.span) for patch in self.patches)
+        for (doc, span), (next_doc, next_span) in pairwise(patched):
+            if doc == next_doc and next_span[0] < span[1]:
+                raise ValueError(
+                    f"the patches of {doc} at {list(span)} and {list(next_span)} overlap; join them"
+                )
+        for doc, span in patched:
+            if any(each.doc == doc and each.touches(span) for each in self.exclusions):
+                raise ValueError(
+                    f"{doc} at {list(span)} is both patched and excluded; remove one of the two"
+                )
+        return self
+
+    @property
+    def sources(self) -> list[str]:
+        return [self.documents] if isinstance(self.documents, str) else self.documents
+
+    @property
+    def overlap(self) -> int:
+        return self.chunk_size // 5 if self.chunk_overlap is None else self.chunk_overlap
+
+    @property
+    def model_references(self) -> list[str]:
+        references = [self.model, None if self.retrieval == "bm25" else self.embedding]
+        return [reference for reference in references if reference]
+
+
+class PythonSpec(_System):
     type: Literal["python"]
     target: str
     """`module:function`, sync or async. The module may lie beside the suite file."""
@@ -44,7 +139,7 @@ class PythonSpec(Spec):
     """At most this many calls a minute."""
 
 
-class HttpSpec(CallLimits):
+class HttpSpec(CallLimits, _System):
     type: Literal["http"]
     url: str
     method: Literal["POST", "PUT", "GET"] = "POST"
@@ -79,10 +174,12 @@ class HttpSpec(CallLimits):
         return headers
 
 
-class RecordedSpec(Spec):
+class RecordedSpec(_System):
     type: Literal["recorded"]
     answers: str
     """A table with the columns `id` and `answer`."""
 
 
-SystemSpec = Annotated[ChatSpec | PythonSpec | HttpSpec | RecordedSpec, Field(discriminator="type")]
+SystemSpec = Annotated[
+    ChatSpec | RagSpec | PythonSpec | HttpSpec | RecordedSpec, Field(discriminator="type")
+]

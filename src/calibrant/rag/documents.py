@@ -1,0 +1,142 @@
+"""Reading a folder of documents."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from calibrant.domain.index import SkippedFile
+from calibrant.domain.progress import Listener, Progress
+from calibrant.domain.record import well_formed
+from calibrant.errors import InputError
+from calibrant.files.limits import MEGABYTE
+from calibrant.llm.shelf import Shelf
+from calibrant.rag import extraction
+from calibrant.rag.extraction import EXTRACTORS, Extractor, UnreadableError
+
+_KINDS = "Markdown, text, HTML, PDF or docx"
+_UNSUPPORTED = f"it is not {_KINDS}"
+_MOST_NAMED = 10
+# Raise this when an extractor's output changes, or the cache goes on giving the old text.
+_EXTRACTION_VERSION = 1
+
+
+@dataclass
+class Documents:
+    texts: dict[str, str] = field(default_factory=dict)
+    """By `doc`: the path from the folder, with forward slashes. Sorted."""
+    skipped: list[SkippedFile] = field(default_factory=list)
+
+
+def read_documents(path: Path, listener: Listener, cache: Shelf | None = None) -> Documents:
+    """The documents in a folder and its subfolders, or the one that `path` names."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.", field="documents")
+    files = sorted(_walk(path) if path.is_dir() else [(path.name, path)])
+    documents = Documents()
+    progress = Progress("Reading documents", len(files))
+    with listener.watch([progress]):
+        for name, file in files:
+            doc = well_formed(name)
+            try:
+                documents.texts[doc] = _read(file, cache)
+            except UnreadableError as error:
+                documents.skipped.append(SkippedFile(doc=doc, reason=error.message))
+            progress.done += 1
+    remarks = list(_remarks(path if path.is_dir() else path.parent, documents.skipped))
+    if not documents.texts:
+        opening = f"{path} holds no readable document. Give it {_KINDS} files."
+        raise InputError("\n".join([opening, *remarks]), field="documents")
+    for remark in remarks:
+        listener.notice(remark)
+    return documents
+
+
+def _walk(root: Path) -> Iterator[tuple[str, Path]]:
+    """Each file's name from the root, and its path. A folder that cannot be listed comes too."""
+    visited: set[Path] = set()
+    folders = [root]
+    links: list[Path] = []
+    # Links come last, so that a folder with two names goes by its own.
+    while folders or links:
+        folder = (folders or links).pop()
+        if (real := folder.resolve()) in visited or (
+            visited and root.resolve().is_relative_to(real)
+        ):
+            continue
+        visited.add(real)
+        try:
+            entries = sorted(folder.iterdir())
+        except OSError:
+            entries = []
+            yield folder.relative_to(root).as_posix(), folder
+        for entry in entries:
+            # Word keeps a lock file, ~$name.docx, beside an open document.
+            if entry.name.startswith((".", "~$")):
+                continue
+            if entry.is_dir():
+                (links if entry.is_symlink() else folders).append(entry)
+            else:
+                yield entry.relative_to(root).as_posix(), entry
+
+
+def _read(file: Path, cache: Shelf | None) -> str:
+    if file.is_dir():
+        raise UnreadableError("the folder cannot be listed; check its permissions")
+    extract = EXTRACTORS.get(file.suffix.lower())
+    if extract is None:
+        raise UnreadableError(_UNSUPPORTED)
+    content = _content(file)
+    text = _extracted(extract, content, cache) if content else ""
+    if not text.strip():
+        raise UnreadableError("it holds no text")
+    return text
+
+
+def _content(file: Path) -> bytes:
+    try:
+        if not file.is_file():
+            raise UnreadableError("it is a broken link, or not a regular file")
+        if (size := file.stat().st_size) > extraction.MAX_FILE_BYTES:
+            raise UnreadableError(
+                f"it is {size / MEGABYTE:,.0f} MB, over the limit of "
+                f"{extraction.MAX_FILE_BYTES / MEGABYTE:,.0f} MB; split it"
+            )
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableError(f"it cannot be read ({error.strerror or error})") from None
+
+
+def _extracted(extract: Extractor, content: bytes, cache: Shelf | None) -> str:
+    if extract is extraction.plain_text:
+        return extract(content)
+    key = f"{extract.__name__}/{_EXTRACTION_VERSION}/{hashlib.sha256(content).hexdigest()[:32]}"
+    if cache is not None and (kept := cache.get_many([key])):
+        return kept[key].decode()
+    try:
+        text = extract(content)
+    except (UnreadableError, ImportError):
+        raise
+    except Exception as error:  # Parsers raise errors of every kind on a damaged file.
+        cause = " ".join(str(error).split())[:120] or type(error).__name__
+        raise UnreadableError(f"it is corrupt, or not what its name says ({cause})") from None
+    if cache is not None:
+        cache.put_many({key: text.encode()})
+    return text
+
+
+def _remarks(folder: Path, skipped: list[SkippedFile]) -> Iterator[str]:
+    faulty = [each for each in skipped if each.reason != _UNSUPPORTED]
+    for each in faulty[:_MOST_NAMED]:
+        yield f"Skipped {folder / each.doc}: {each.reason}."
+    if len(faulty) > _MOST_NAMED:
+        yield f"Skipped {len(faulty) - _MOST_NAMED:,} more in {folder} that cannot be read."
+    kinds = Counter(
+        Path(each.doc).suffix.lower() or "without a suffix"
+        for each in skipped
+        if each.reason == _UNSUPPORTED
+    )
+    if kinds:
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(_MOST_NAMED))
+        yield f"Skipped what is not {_KINDS} in {folder}: {counts}."
