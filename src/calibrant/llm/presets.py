@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -19,6 +20,9 @@ class Preset(NamedTuple):
     is_self_hosted: bool = False
     """It needs a key only if one is set, enforces a JSON Schema, and on this machine is free."""
 
+
+LOCAL_PREFIX = "local:"
+"""Marks a model that runs in this process. Its resolved spec keeps the mark."""
 
 PRESETS = {
     "openai": Preset("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
@@ -48,13 +52,22 @@ PRESETS = {
 }
 
 
-def resolve_model(reference: str, models: Mapping[str, ModelSpec]) -> ModelSpec:
-    """The complete spec for an alias or a preset. A complete spec resolves to itself."""
+def resolve_model(
+    reference: str, models: Mapping[str, ModelSpec], folder: Path | None = None
+) -> ModelSpec:
+    """The complete spec for an alias or a preset. A complete spec resolves to itself.
+
+    `folder` is what the path of a local model is relative to.
+    """
     spec = models.get(reference)
     provider, _, name = (spec.model if spec else reference).partition(":")
     if provider in PRESETS and name:
         return _with_preset(spec or ModelSpec(model=reference), provider, name)
-    as_preset = f"PROVIDER:MODEL, with one of {', '.join(PRESETS)}"
+    if f"{provider}:" == LOCAL_PREFIX and name and not (spec and spec.base_url):
+        if folder is not None and (folder / name).is_dir():
+            name = str((folder / name).resolve())
+        return ModelSpec(model=LOCAL_PREFIX + name, price=Price(input=0, output=0))
+    as_preset = f"PROVIDER:MODEL, with one of {', '.join(PRESETS)}, local"
     if spec is None:
         aliases = f"{choices_hint(reference, models)} Or write" if models else "Write"
         raise InputError(
@@ -69,6 +82,11 @@ def resolve_model(reference: str, models: Mapping[str, ModelSpec]) -> ModelSpec:
         f"or write its `model` as {as_preset}.",
         field=f"models.{reference}.base_url",
     )
+
+
+def is_local(spec: ModelSpec) -> bool:
+    """Whether a resolved model runs in this process."""
+    return spec.base_url is None and spec.model.startswith(LOCAL_PREFIX)
 
 
 def _with_preset(spec: ModelSpec, provider: str, name: str) -> ModelSpec:

@@ -11,21 +11,22 @@ _RATES = ("input", "output", "cache_read", "cache_write")
 _PROVIDERS_AT_NEW_HOSTS = {"api.together.ai": "together"}
 
 
-def price_of(spec: ModelSpec) -> Price | None:
+def price_of(spec: ModelSpec, *, input_only: bool = False) -> Price | None:
     """The price of a resolved model; None if unknown.
 
     The list is searched by address: a model's name does not say what its host charges.
+    `input_only` is for an embedding model, which has no price for output.
     """
     if spec.price is not None:
         return spec.price
     # Every listed provider uses HTTPS, so a local server never pays for loading the list.
     if spec.base_url is None or not spec.base_url.startswith("https://"):
         return None
-    return _list_price(spec.model, spec.base_url)
+    return _list_price(spec.model, spec.base_url, input_only)
 
 
 @lru_cache(maxsize=256)
-def _list_price(model_name: str, base_url: str) -> Price | None:
+def _list_price(model_name: str, base_url: str, input_only: bool) -> Price | None:
     host = host_of(base_url)
     if host == "openrouter.ai" and model_name.endswith(":free"):
         return Price(input=0, output=0)
@@ -39,14 +40,17 @@ def _list_price(model_name: str, base_url: str) -> Price | None:
         return None
     # Some prices vary with the hour. The day's highest keeps a cap safe whenever a call is made.
     now = datetime.now(UTC)
-    prices = [_as_price(model.get_prices(now + timedelta(hours=hour))) for hour in range(24)]
+    hours = (now + timedelta(hours=hour) for hour in range(24))
+    prices = [_as_price(model.get_prices(hour), input_only) for hour in hours]
     return max(filter(None, prices), key=lambda price: price.input + price.output, default=None)
 
 
-def _as_price(listed: Any) -> Price | None:
+def _as_price(listed: Any, input_only: bool) -> Price | None:
     rates = {
         name: rate for name in _RATES if (rate := getattr(listed, f"{name}_mtok", None)) is not None
     }
+    if input_only:
+        rates.setdefault("output", 0)
     if "input" not in rates or "output" not in rates or getattr(listed, "requests_kcount", None):
         return None
 
