@@ -14,3 +14,21 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the public evaluation data is not at ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def _own_store(tmp_path, monkeypatch):
+    """No test may touch the store of the person who runs it."""
+    monkeypatch.setenv("CALIBRANT_HOME", str(tmp_path / ".calibrant"))
+    monkeypatch.delenv("CALIBRANT_WORKSPACE", raising=False)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working folder, and the command line in it."""
+    from tests.support.project import Project
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CALIBRANT_DEBUG", "1")
+    with Project(tmp_path) as project:
+        yield project

@@ -1,0 +1,1 @@
+"""What runs show: summaries, comparisons, gates and reports."""

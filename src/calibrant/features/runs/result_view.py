@@ -8,7 +8,7 @@ from pydantic import Field
 from calibrant.domain.answer import Answer, Context, Discarded, Route
 from calibrant.domain.case import Case, Question, Span, ToolCall
 from calibrant.domain.record import Record
-from calibrant.domain.result import Result, ResultStatus, Row
+from calibrant.domain.result import Diagnosis, Result, ResultStatus, Row
 from calibrant.domain.score import Score
 
 # The view's name for each field that would otherwise clash or mislead.
@@ -31,6 +31,7 @@ class ResultView(Record):
     scores: dict[str, Score]
     error: str | None
     refusal: bool
+    diagnosis: Diagnosis | None = None
 
     doc: str | None
     span: Span | None

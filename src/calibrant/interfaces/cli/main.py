@@ -1,5 +1,6 @@
 """The `calibrant` program: its commands, and the process that they run in."""
 
+import gc
 import io
 import os
 import signal
@@ -48,7 +49,12 @@ def main() -> None:
     # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-    app(prog_name="calibrant")
+    # Imports and runs make many objects and few cycles; collecting less often saves a tenth.
+    gc.set_threshold(50_000, 20, 20)
+    try:
+        app(prog_name="calibrant")
+    finally:
+        gc.freeze()  # Spares the collection at exit.
 
 
 def _keep_stdout_to_ourselves() -> None:

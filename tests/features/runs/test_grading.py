@@ -1,0 +1,51 @@
+from tests.support.model_server import verdict
+
+TABLE = """\
+Bot,Question,Expected answer,Answer
+old,Capital of France?,Paris,Lyon
+old,Capital of Italy?,Rome,Rome
+new,Capital of Italy?,Rome,It is Rome.
+new,Capital of France?,Paris,Paris
+"""
+
+
+def test_by_makes_a_run_for_each_value_paired_by_question(project):
+    project.write("table.csv", TABLE)
+    runs = project.json("grade", "table.csv", "--by", "bot")["runs"]
+    assert [(run["system"], run["score"]) for run in runs] == [("new", 1), ("old", 0.5)]
+    comparison = project.json("compare", "new", "old")
+    assert (comparison["difference"], comparison["pairCount"]) == (0.5, 2)
+    assert comparison["improvements"][0]["question"] == "Capital of France?"
+
+
+def test_a_table_is_one_run_and_takes_a_scorer_with_options(project):
+    project.write("table.csv", TABLE)
+    run = project.cli(
+        "grade", "table.csv", "--scorer", "{type: regex, pattern: ^It}", "--limit", 3, "--json"
+    ).run
+    assert (run["system"], run["testCount"], run["passedCount"]) == ("table", 3, 1)
+
+
+def test_the_judge_may_come_from_the_project_and_never_learns_the_system(project):
+    server = project.serve(lambda request: verdict(0.5))
+    project.write("table.csv", TABLE.replace("old", "Zanzibar"))
+    project.write(
+        "calibrant.toml", f'judge = "j"\n[models.j]\nmodel = "j"\nbase_url = "{server.base_url}"\n'
+    )
+    runs = project.json("grade", "table.csv", "--by", "Bot", "--scorer", "llm-correctness")["runs"]
+    assert [run["score"] for run in runs] == [0.5, 0.5]
+    assert not [request for request in server.requests if "Zanzibar" in request.text]
+
+
+def test_a_column_with_a_value_for_each_row_is_no_system(project):
+    rows = [{"question": "q", "reference": "a", "answer": "a", "n": n} for n in range(101)]
+    project.write("table.jsonl", rows)
+    assert "more than 100 values" in project.cli("grade", "table.jsonl", "--by", "n", code=2).err
+
+
+def test_five_real_systems_are_ranked(project, shared_data):
+    table = shared_data / "evouna" / "data.jsonl"
+    runs = project.json("grade", table, "--scorer", "answer-match", "--by", "system")["runs"]
+    assert [run["scoredCount"] for run in runs] == [500] * 5
+    assert {run["system"] for run in runs[:2]} == {"gpt4", "newbing"}  # As people ranked them.
+    assert project.json("compare", runs[0]["id"], runs[-1]["id"])["verdict"] == "better"

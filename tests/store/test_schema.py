@@ -1,0 +1,43 @@
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from calibrant.errors import StoreError
+from calibrant.store.database import Database
+from calibrant.store.schema import ensure_current, migrate
+from calibrant.store.tables import SCHEMA_REVISION, metadata
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(Database(tmp_path / "store.db")) as database:
+        yield database
+
+
+@pytest.mark.parametrize("by_migrating", [True, False])
+def test_the_migrations_and_a_new_store_give_the_same_schema(database, by_migrating):
+    if by_migrating:
+        with database.write() as connection:
+            migrate(connection)
+    else:
+        ensure_current(database)
+    with database.read() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == SCHEMA_REVISION
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_store_from_a_newer_version_is_left_alone(database):
+    ensure_current(database)
+    with database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(StoreError, match="newer Calibrant"):
+        ensure_current(database)
+
+
+def test_a_file_that_is_no_database_is_named(database):
+    database.path.write_text("not a database " * 100)
+    with pytest.raises(StoreError, match=r"store\.db cannot be used"):
+        ensure_current(database)
