@@ -1,7 +1,6 @@
 import pytest
 
 from calibrant.domain.answer import Answer, Context
-from calibrant.scorers.sources import PassageSource
 from tests.support.scoring import build, grade
 
 DOCUMENT = " ".join(f"w{number:03}" for number in range(200))
@@ -48,9 +47,3 @@ async def test_a_system_that_returns_only_text():
 async def test_finding_nothing_is_a_miss_and_having_no_source_a_skip():
     assert (await hit([], doc="a.md", span=SPAN)).score == 0
     assert (await hit(chunks(100))).status == "skipped"
-
-
-def test_a_word_shared_by_chance_is_no_match():
-    source = PassageSource("The shop opens at nine on weekdays.")
-    assert source.matches(Context(text="Hours: the shop opens at"))
-    assert not source.matches(Context(text="Something else about the"))

@@ -115,3 +115,17 @@ async def test_mistakes_are_found_before_any_call(rig, settings, says):
     with pytest.raises(InputError, match=says):
         await ask(rig, **settings)
     assert not rig.requests
+
+
+async def test_paths_to_what_retrieval_left_behind_and_to_the_index(rig):
+    rig.serve(Reply(json={"answer": "Hi", "top": ["a"], "all": ["a", "b"], "kb": {"id": "v2"}}))
+    paths = {"contexts_path": "top", "index_id_path": "kb.id"}
+    answer = await ask(rig, candidates_path="all", **paths)
+    assert [(each.text, each.cut_by) for each in answer.discarded] == [("b", "k")]
+    assert answer.route.rag_vector_index_id == "v2"
+    assert len((await ask(rig, discarded_path="all", **paths)).discarded) == 2
+    assert (await ask(rig, **paths)).discarded is None
+    with pytest.raises(CallError, match="Check `candidates_path`"):
+        await ask(rig, candidates_path="found", **paths)
+    with pytest.raises(ValueError, match="need `contexts_path`"):
+        await ask(rig, candidates_path="all")

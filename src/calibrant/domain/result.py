@@ -6,11 +6,34 @@ from pydantic import Field
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
-from calibrant.domain.record import Record, Text
+from calibrant.domain.record import Record, Share, Text
 from calibrant.domain.score import Score
 
 ResultStatus = Literal["pending", "scored", "unscored", "error"]
 """`pending`: work remains. `unscored`: a scorer failed or none applied. `error`: no answer."""
+
+DiagnosisKind = Literal[
+    "never-retrieved",
+    "cut-by-k",
+    "cut-by-reranker",
+    "not-in-context",
+    "partly-in-context",
+    "document-in-context",
+    "in-context",
+    "retrieval-score",
+    "should-have-refused",
+]
+"""In the order of a source's way to the answer. docs/retrieval-scores.md defines each."""
+
+
+class Diagnosis(Record):
+    """Why a result failed, as far as its contexts tell."""
+
+    kind: DiagnosisKind
+    explanation: Text
+    rank: int | None = None
+    """From 1: the smallest k that keeps all that was retrieved of the source."""
+    share_in_context: Share | None = None
 
 
 class Result(Record):
@@ -23,6 +46,8 @@ class Result(Record):
     score: float | None = None
     """The weighted mean, if the status is `scored`."""
     passed: bool | None = None
+    diagnosis: Diagnosis | None = None
+    """Only where `passed` is False."""
 
     @property
     def has_failed_score(self) -> bool:

@@ -150,6 +150,13 @@ class HttpSpec(CallLimits, _System):
     answer_path: str = "answer"
     """Where the reply holds the answer, such as `choices.0.message.content`."""
     contexts_path: str | None = None
+    candidates_path: str | None = None
+    """Where it holds all that the first search found, best first, to tell why a test failed."""
+    discarded_path: str | None = None
+    """Or where it holds only those that did not become contexts."""
+    index_id_path: str | None = None
+    """Where it names the index that answered, for route performance."""
+    index_group_id_path: str | None = None
     tool_calls_path: str | None = None
 
     @field_validator("url")
@@ -172,6 +179,12 @@ class HttpSpec(CallLimits, _System):
             if is_literal_secret(name, value):
                 raise ValueError(f"the header {name} {_USE_A_VARIABLE}")
         return headers
+
+    @model_validator(mode="after")
+    def _has_contexts_for_its_candidates(self) -> "HttpSpec":
+        if self.contexts_path is None and (self.candidates_path or self.discarded_path):
+            raise ValueError("`candidates_path` and `discarded_path` need `contexts_path` too")
+        return self
 
 
 class RecordedSpec(_System):

@@ -12,6 +12,7 @@ from calibrant.domain.score import Score, ScorerInfo, reaches, weighted_mean
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import CalibrantError, RunStoppedError
 from calibrant.scorers.base import Scorer
+from calibrant.scorers.diagnosis import diagnose
 from calibrant.scorers.judged.base import JudgedScorer
 from calibrant.scorers.refusal import is_refusal
 from calibrant.systems.base import System
@@ -61,6 +62,7 @@ class Harness:
         self.system = system
         self.scorers = scorers
         self._infos = [weighted.info for weighted in scorers]
+        self._answer_infos = [each.info for each in scorers if not each.scorer.grades_retrieval]
         self._threshold = threshold
         self._observer = observer
 
@@ -104,7 +106,7 @@ class Harness:
             scores[key] = score
             if self._observer:
                 self._observe(self._observer, weighted.info, score, perf_counter() - started)
-        return self._conclude(answer, refusal, scores, repeat)
+        return self._conclude(case, answer, refusal, scores, repeat)
 
     @staticmethod
     async def _ask(system: System, case: Case, repeat: int) -> Answer:
@@ -121,11 +123,17 @@ class Harness:
         observer.scored(info, score, passed, seconds)
 
     def _conclude(
-        self, answer: Answer, refusal: bool, scores: Mapping[str, Score], repeat: int
+        self, case: Case, answer: Answer, refusal: bool, scores: Mapping[str, Score], repeat: int
     ) -> Result:
         ordered = {info.key: scores[info.key] for info in self._infos}
         has_failure = any(score.status == "failed" for score in ordered.values())
         mean = None if has_failure else weighted_mean(ordered, self._infos)
+        passed = self._passes(mean, ordered, self._infos)
+        diagnosis = None
+        if passed is False and answer.contexts is not None:
+            infos = self._answer_infos
+            answer_passed = self._passes(weighted_mean(ordered, infos), ordered, infos)
+            diagnosis = diagnose(case, answer, refusal=refusal, answer_passed=answer_passed)
         return Result(
             repeat=repeat,
             status="unscored" if mean is None else "scored",
@@ -133,11 +141,16 @@ class Harness:
             refusal=refusal,
             scores=ordered,
             score=mean,
-            passed=None if mean is None else self._passes(mean, ordered),
+            passed=passed,
+            diagnosis=diagnosis,
         )
 
-    def _passes(self, mean: float, scores: Mapping[str, Score]) -> bool:
-        for info in self._infos:
+    def _passes(
+        self, mean: float | None, scores: Mapping[str, Score], infos: Sequence[ScorerInfo]
+    ) -> bool | None:
+        if mean is None:
+            return None
+        for info in infos:
             score = scores[info.key].score
             if info.threshold and score is not None and not reaches(score, info.threshold):
                 return False

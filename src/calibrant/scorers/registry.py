@@ -23,6 +23,10 @@ ENTRY_POINT_GROUP = "calibrant.scorers"
 _MODEL_FREE = {
     "answer-match": ("answer_match", "AnswerMatch"),
     "context-hit": ("context_hit", "ContextHit"),
+    "context-mrr": ("context_rank", "ContextMrr"),
+    "context-ndcg": ("context_rank", "ContextNdcg"),
+    "context-precision": ("context_coverage", "ContextPrecision"),
+    "context-recall": ("context_coverage", "ContextRecall"),
     "exact-match": ("exact_match", "ExactMatch"),
     "json-schema": ("json_schema", "JsonSchema"),
     "keyword-inclusion": ("keyword_inclusion", "KeywordInclusion"),
@@ -30,6 +34,7 @@ _MODEL_FREE = {
     "regex": ("regex_match", "RegexMatch"),
     "tool-calls": ("tool_calls", "ToolCalls"),
 }
+_ALIASES = {"mrr": "context-mrr", "ndcg": "context-ndcg"}
 _NOT_OPTIONS = ("judge", "folder")
 
 
@@ -49,8 +54,9 @@ def build_scorer(
     spec: ScorerSpec, *, judge_for: Callable[[str | None], "ChatModel"], folder: Path | None
 ) -> Scorer:
     """Check a scorer's options and build it. `judge_for` is called only if it needs a judge."""
-    built_in = _built_in(spec.type)
-    is_judged = built_in is not None and spec.type not in _MODEL_FREE
+    name = _ALIASES.get(spec.type, spec.type)
+    built_in = _built_in(name)
+    is_judged = built_in is not None and name not in _MODEL_FREE
     supplied: dict[str, Any] = {"judge": judge_for(spec.judge)} if is_judged else {}
     users_own = None if built_in else _load_users_own(spec.type, folder)
     try:

@@ -20,3 +20,8 @@ def listed(items: Sequence[str]) -> str:
     shown = ", ".join(items[:_LISTED_ITEMS])
     more = len(items) - _LISTED_ITEMS
     return f"{shown} and {more} more" if more > 0 else shown
+
+
+def percent(share: float) -> str:
+    """Of a part, which rounding must not turn into none or all."""
+    return f"{min(max(share, 0.01), 0.99):.0%}"

@@ -13,7 +13,7 @@ from calibrant.net.bodies import decode, encode, excerpt
 from calibrant.net.client import HttpClient
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.secrets import read_variable
-from calibrant.systems.replies import to_contexts, to_text, to_tool_calls
+from calibrant.systems.replies import to_contexts, to_discarded, to_route, to_text, to_tool_calls
 from calibrant.systems.reply_path import ReplyPath
 from calibrant.systems.template import BodyTemplate
 
@@ -47,6 +47,10 @@ class HttpSystem:
         )
         self._answer = ReplyPath(spec.answer_path, "answer_path")
         self._contexts = _optional_path(spec.contexts_path, "contexts_path")
+        self._candidates = _optional_path(spec.candidates_path, "candidates_path")
+        self._discarded = _optional_path(spec.discarded_path, "discarded_path")
+        self._index_id = _optional_path(spec.index_id_path, "index_id_path")
+        self._index_group_id = _optional_path(spec.index_group_id_path, "index_group_id_path")
         self._tool_calls = _optional_path(spec.tool_calls_path, "tool_calls_path")
 
     async def answer(self, case: Case) -> Answer:
@@ -62,9 +66,14 @@ class HttpSystem:
         tool_calls = to_tool_calls(self._tool_calls.find_if_any(reply)) if self._tool_calls else []
         if said is None and not tool_calls:
             raise CallError(f"The answer in the reply is null: {excerpt(body)}")
+        contexts = (to_contexts(self._contexts.find(reply)) or []) if self._contexts else None
         return Answer(
             text="" if said is None else to_text(said),
-            contexts=(to_contexts(self._contexts.find(reply)) or []) if self._contexts else None,
+            contexts=contexts,
+            discarded=to_discarded(
+                contexts or [], _found(self._discarded, reply), _found(self._candidates, reply)
+            ),
+            route=to_route(_found(self._index_id, reply), _found(self._index_group_id, reply)),
             tool_calls=tool_calls,
             latency_ms=latency_ms,
         )
@@ -129,6 +138,10 @@ class _Variables:
 
 def _optional_path(path: str | None, setting: str) -> ReplyPath | None:
     return None if path is None else ReplyPath(path, setting)
+
+
+def _found(path: ReplyPath | None, reply: Any) -> Any:
+    return None if path is None else path.find(reply)
 
 
 def _as_query(fields: dict[str, Any]) -> list[tuple[str, str]]:

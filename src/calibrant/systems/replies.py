@@ -4,7 +4,7 @@ Frameworks' objects are recognised by the names of their fields, so none of them
 """
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from numbers import Number
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
-from calibrant.domain.answer import Answer, Context
+from calibrant.domain.answer import Answer, Context, Discarded, Route
 from calibrant.domain.case import Span, ToolCall
 from calibrant.domain.record import well_formed
 from calibrant.errors import CallError
 from calibrant.llm.wire import tool_arguments
+from calibrant.systems.candidates import left_behind
 
 _ANSWER = (
     *("answer", "response", "output", "output_text", "actual_output", "final_output", "result"),
@@ -26,10 +27,12 @@ _CONTEXTS = (
     *("contexts", "retrieved_contexts", "retrieval_context", "source_documents", "source_nodes"),
     *("context", "documents", "sources", "chunks"),
 )
+_INDEX_ID = ("index_id", "rag_vector_index_id", "ragVectorIndexId")
+_INDEX_GROUP_ID = ("index_group_id", "rag_vector_group_id", "ragVectorGroupId")
 _TOOL_CALLS = ("tool_calls", "toolCalls", "tools_called")
 _CONTEXT_TEXT = ("text", "page_content", "pageContent", "content", "chunk", "passage", "snippet")
 _CONTEXT_ID = ("id", "node_id", "chunk_id")
-_CONTEXT_DOC = ("doc", "source", "file_name", "file_path", "path", "url", "doc_id")
+_CONTEXT_DOC = ("doc", "source", "file_path", "file_name", "path", "url", "doc_id")
 _DEEPEST = 32
 
 
@@ -41,7 +44,7 @@ def to_answer(value: Any) -> Answer:
         return value.model_copy(update={"metadata": _plain(value.metadata)})
     if isinstance(value, tuple) and not hasattr(value, "_fields") and len(value) == 2:
         return to_answer(value[0]).model_copy(update={"contexts": to_contexts(value[1])})
-    value = _message_of(value)
+    whole, value = value, _message_of(value)
     said = _field(value, _ANSWER)
     tool_calls = to_tool_calls(_field(value, _TOOL_CALLS))
     refusal = _field(value, ("refusal",))
@@ -52,9 +55,17 @@ def to_answer(value: Any) -> Answer:
             raise CallError("The system returned None in place of an answer.")
         return Answer(text=to_text(value))
     metadata = _field(value, ("metadata",))
+    contexts, discarded = to_contexts(_field(value, _CONTEXTS)), None
+    # Without contexts, `candidates` is something else: some SDKs call their replies that.
+    if contexts is not None:
+        discarded = to_discarded(
+            contexts, _field(whole, ("discarded",)), _field(whole, ("candidates",))
+        )
     return Answer(
         text="" if said is None else to_text(said),
-        contexts=to_contexts(_field(value, _CONTEXTS)),
+        contexts=contexts,
+        discarded=discarded,
+        route=to_route(_field(whole, _INDEX_ID), _field(whole, _INDEX_GROUP_ID)),
         tool_calls=tool_calls,
         metadata=_plain(metadata) if isinstance(metadata, Mapping) else {},
     )
@@ -92,6 +103,25 @@ def to_contexts(value: Any) -> list[Context] | None:
     return None if value is None else [_context(item) for item in _as_list(value)]
 
 
+def to_discarded(
+    contexts: Sequence[Context], discarded: Any, candidates: Any
+) -> list[Discarded] | None:
+    """What the system says that it discarded, or else its candidates less its contexts."""
+    if discarded is not None:
+        return [_discarded(item) for item in _as_list(discarded)]
+    found = to_contexts(candidates)
+    return None if found is None else left_behind(found, contexts)
+
+
+def to_route(index_id: Any, index_group_id: Any) -> Route | None:
+    if index_id is None and index_group_id is None:
+        return None
+    return Route(
+        rag_vector_index_id=None if index_id is None else str(index_id),
+        rag_vector_group_id=None if index_group_id is None else str(index_group_id),
+    )
+
+
 def to_tool_calls(value: Any) -> list[ToolCall]:
     return [] if value is None else [_tool_call(item) for item in _as_list(value)]
 
@@ -123,6 +153,13 @@ def _context(item: Any) -> Context:
         )
     except ValidationError:
         raise CallError("A context's `span` is not [start, end] in whole numbers.") from None
+
+
+def _discarded(item: Any) -> Discarded:
+    cut_by = _field(item, ("cut_by", "cutBy")) or "k"
+    if cut_by not in ("k", "reranker"):
+        raise CallError(f'A discarded context has `cut_by` {cut_by!r}. Give "k" or "reranker".')
+    return Discarded(**dict(_context(item)) | {"cut_by": cut_by})
 
 
 def _span(item: Any, metadata: Any, text: str) -> Span | None:
