@@ -1,8 +1,9 @@
 """Whole reports, built by the real analysis from in-memory runs."""
 
-from calibrant.domain.answer import Answer, Context
+from calibrant.domain.answer import Answer, Context, Route
 from calibrant.domain.case import ToolCall
 from calibrant.domain.findings import Gate
+from calibrant.domain.result import Diagnosis, Result
 from calibrant.domain.score import Claim, Score
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.gate import check_gate
@@ -19,6 +20,25 @@ def report(*runs, fail_under=None):
 
 def rendered(format, *runs, fail_under=None):
     return "".join(render(report(*runs, fail_under=fail_under), format))
+
+
+def diagnosed(kind, rank=None, explanation="The source, a.md, got lost."):
+    """A failed result, which came through a release and an index."""
+    route = Route(release_slug_version="docs@2", rag_vector_index_id="idx_7")
+    return Result(
+        status="scored",
+        answer=Answer(text="Wrong.", contexts=[], route=route),
+        scores={"match": Score(score=0)},
+        score=0,
+        passed=False,
+        diagnosis=Diagnosis(kind=kind, explanation=explanation, rank=rank),
+    )
+
+
+def diagnosed_run(**fields):
+    """t0 passed, t1 was never retrieved, t2 to t4 were cut by k, and t5 failed undiagnosed."""
+    cut = [diagnosed("cut-by-k", rank) for rank in (9, 5, 6)]
+    return evidence([1, diagnosed("never-retrieved"), *cut, 0], **fields)
 
 
 def runs_saying(text):

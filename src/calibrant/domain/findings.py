@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from calibrant.domain.record import Interval, Record, Share
+from calibrant.domain.result import Diagnosis, DiagnosisKind
 from calibrant.domain.run import Run
 
 Verdict = Literal["better", "worse", "inconclusive"]
@@ -45,6 +46,14 @@ class Failure(Record):
     score: float | None
     reasons: list[str]
     """Each as `KEY: reasoning`, lowest scorer first; or the system's error."""
+    diagnosis: Diagnosis | None = None
+
+
+class DiagnosisTotal(Record):
+    kind: DiagnosisKind
+    count: int
+    median_rank: int | None
+    """Of those with a rank: a k of this size keeps the source for at least half of them."""
 
 
 class Cause(Record):
@@ -77,6 +86,8 @@ class RunSummary(Run):
     """The lowest-scoring results that did not pass, then errors and failed scores; one a test."""
     causes: list[Cause]
     """The commonest reasons for errors and unscored results."""
+    diagnoses: list[DiagnosisTotal]
+    """Why results failed, commonest first. A failure without a diagnosis is in none of them."""
 
 
 class Change(Record):
@@ -90,6 +101,8 @@ class Change(Record):
     answer_b: str | None
     reasons: list[str]
     """Why the lower side lost points."""
+    diagnosis: Diagnosis | None = None
+    """Of the lower side."""
 
 
 class Difference(Record):
@@ -122,6 +135,8 @@ class Side(Record):
     error_count: int
     unscored_count: int
     refusal_count: int
+    clearly_ahead_of: list[str] = Field(default_factory=list)
+    """In a ranking of three runs or more: the ids of all those that it beats, best first."""
 
 
 class Disclosure(Record):
@@ -137,6 +152,8 @@ class Disclosure(Record):
 
 
 class Comparison(Difference):
+    corrected_for: int = 1
+    """The number of comparisons for which its p-value, interval and verdict are corrected."""
     more_tests_needed: int | None
     """If inconclusive, about how many more tests would decide a gap of the size seen."""
     regressed_count: int

@@ -12,6 +12,8 @@ from calibrant.domain.score import Score
 ResultStatus = Literal["pending", "scored", "unscored", "error"]
 """`pending`: work remains. `unscored`: a scorer failed or none applied. `error`: no answer."""
 
+NOT_RECORDED = "No answer was recorded for this test."
+
 DiagnosisKind = Literal[
     "never-retrieved",
     "cut-by-k",

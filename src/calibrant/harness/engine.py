@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Protocol, Self
 
-from calibrant.domain.answer import Answer
+from calibrant.domain.answer import Answer, Route
 from calibrant.domain.case import Case
-from calibrant.domain.result import Result
+from calibrant.domain.result import NOT_RECORDED, Result
 from calibrant.domain.score import Score, ScorerInfo, reaches, weighted_mean
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import CalibrantError, RunStoppedError
@@ -16,6 +16,8 @@ from calibrant.scorers.diagnosis import diagnose
 from calibrant.scorers.judged.base import JudgedScorer
 from calibrant.scorers.refusal import is_refusal
 from calibrant.systems.base import System
+
+_NO_ROUTE = Route()
 
 Checkpoint = Callable[[Result], Awaitable[None]]
 """Stores a pending result; the harness makes no further call until it returns."""
@@ -61,6 +63,8 @@ class Harness:
     ) -> None:
         self.system = system
         self.scorers = scorers
+        self.release: str | None = None
+        """The `slug@version` to stamp on each answer's route."""
         self._infos = [weighted.info for weighted in scorers]
         self._answer_infos = [each.info for each in scorers if not each.scorer.grades_retrieval]
         self._threshold = threshold
@@ -78,7 +82,7 @@ class Harness:
         has_unsaved_work = answer is None
         if answer is None:
             if self.system is None:
-                error = earlier.error or "No answer was recorded for this test."
+                error = earlier.error or NOT_RECORDED
                 return Result(repeat=repeat, status="error", error=error)
             try:
                 answer = await self._ask(self.system, case, repeat)
@@ -108,14 +112,18 @@ class Harness:
                 self._observe(self._observer, weighted.info, score, perf_counter() - started)
         return self._conclude(case, answer, refusal, scores, repeat)
 
-    @staticmethod
-    async def _ask(system: System, case: Case, repeat: int) -> Answer:
+    async def _ask(self, system: System, case: Case, repeat: int) -> Answer:
         started = perf_counter()
         answer = await system.answer(case)
         latency_ms = answer.latency_ms
         if latency_ms is None:
             latency_ms = round((perf_counter() - started) * 1000, 1)
-        return answer.model_copy(update={"repeat": repeat, "latency_ms": latency_ms})
+        route = answer.route
+        if self.release:
+            route = (route or _NO_ROUTE).model_copy(update={"release_slug_version": self.release})
+        return answer.model_copy(
+            update={"repeat": repeat, "latency_ms": latency_ms, "route": route}
+        )
 
     def _observe(self, observer: Observer, info: ScorerInfo, score: Score, seconds: float) -> None:
         threshold = self._threshold if info.threshold is None else info.threshold

@@ -6,7 +6,7 @@ import pytest
 from calibrant.interfaces.cli import console
 from calibrant.interfaces.cli.show_findings import show_comparison, show_runs
 from tests.support.evidence import ERROR, FAILED, evidence, trial
-from tests.support.reports import report, runs_saying
+from tests.support.reports import diagnosed_run, report, runs_saying
 
 
 @pytest.fixture
@@ -101,3 +101,15 @@ def test_a_comparison_shows_its_verdict_caveats_and_regressions(printed):
     assert "1 error" in text
     assert "Where new fell below old (5 of 20)" in text
     assert "was       Paris.\n    now       Lyon.\n" in text
+
+
+def test_why_tests_failed_in_total_and_one_by_one(printed):
+    text = printed(show, report(diagnosed_run()))
+    assert "Why bot failed (5 of 6)\n  3  Cut by k. Add a reranker" in text
+    assert "    cause     The source, a.md, got lost.\n" in text
+    before = evidence([1] * 6, system="old")
+    assert "got lost" in printed(show_comparison, report(before, diagnosed_run()).comparisons[0])
+
+
+def test_errors_point_to_a_retry(printed):
+    assert "`calibrant retry run-bot`" in printed(show, report(evidence([1, ERROR])))

@@ -35,6 +35,7 @@ def find_changes(pairing: Pairing, limit: int) -> Changes:
         # Of several repeats, show the two that differ most in the direction of the change.
         row_a = (min if a_lost else max)(rows_a[test_id], key=_score)
         row_b = (max if a_lost else min)(rows_b[test_id], key=_score)
+        lower = (row_a if a_lost else row_b).result
         return Change(
             test_id=test_id,
             question=shorten(question_text(row_a.case.question)),
@@ -42,7 +43,8 @@ def find_changes(pairing: Pairing, limit: int) -> Changes:
             score_b=pairing.scores_b[index],
             answer_a=answer_text(row_a.result),
             answer_b=answer_text(row_b.result),
-            reasons=lost_points((row_a if a_lost else row_b).result),
+            reasons=lost_points(lower),
+            diagnosis=lower.diagnosis,
         )
 
     return Changes(len(losses), len(gains), [*map(change, worst)], [*map(change, best)])

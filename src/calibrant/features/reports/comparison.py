@@ -32,6 +32,10 @@ def judged_differently(a: Evidence, b: Evidence) -> str | None:
     return _refusal(a.run, b.run, differences or _judge_differences(ScoreSheet(a), ScoreSheet(b)))
 
 
+def are_graded_alike(a: ScoreSheet, b: ScoreSheet) -> bool:
+    return not (any(_scorer_differences(a.run, b.run)) or _judge_differences(a, b))
+
+
 def compare_sheets(
     a: ScoreSheet, b: ScoreSheet, *, limit: int = CHANGES_LISTED, among: int = 1
 ) -> Comparison:
@@ -45,12 +49,13 @@ def compare_sheets(
     notes = list(sample_size_notes(overall, gaps.effective_count if gaps else 0, more_needed))
     if among > 1:
         notes.append(
-            f"The p-value and the interval are corrected for the {among} pairs of runs "
+            f"Verdicts and intervals are corrected for the {among:,} pairs of runs "
             "that could have been compared."
         )
     return Comparison(
         **dict(overall),
         **find_changes(pairing, limit)._asdict(),
+        corrected_for=among,
         more_tests_needed=more_needed,
         by_scorer=_parts(pairing.by_scorer),
         by_tag=_parts(dict(sorted(pairing.by_tag.items()))),
@@ -78,16 +83,19 @@ def _difference(gaps: Gaps | None, corrected: Corrected) -> Difference:
         return Difference(
             difference=None, interval=None, p_value=None, pair_count=0, verdict="inconclusive"
         )
-    verdict: Verdict = "inconclusive"
-    if corrected.p_value < ALPHA:
-        verdict = "better" if gaps.mean > 0 else "worse"
     return Difference(
         difference=gaps.mean,
         interval=gaps.interval(corrected.alpha),
         p_value=corrected.p_value,
         pair_count=gaps.count,
-        verdict=verdict,
+        verdict=verdict_on(gaps, corrected),
     )
+
+
+def verdict_on(gaps: Gaps, corrected: Corrected) -> Verdict:
+    if corrected.p_value >= ALPHA:
+        return "inconclusive"
+    return "better" if gaps.mean > 0 else "worse"
 
 
 def _parts(parts: Mapping[str, Differences]) -> list[PartDifference]:

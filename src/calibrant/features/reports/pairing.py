@@ -2,7 +2,9 @@
 
 from array import array
 from collections import Counter, defaultdict
-from math import isnan
+from itertools import compress
+from math import isnan, nan
+from operator import eq, sub
 
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.stats.paired import Gaps
@@ -50,19 +52,15 @@ class Pairing:
     def _pair(self, test_id: str, in_a: int, in_b: int) -> None:
         a, b = self.a, self.b
         group = b.groups[in_b] if a.groups[in_a] is None else a.groups[in_a]
-        total_a = total_b = weights = 0.0
-        for info in a.run.scorers:
-            score_a, score_b = a.by_scorer[info.key][in_a], b.by_scorer[info.key][in_b]
+        for key, differences in self.by_scorer.items():
+            score_a, score_b = a.by_scorer[key][in_a], b.by_scorer[key][in_b]
             if not (isnan(score_a) or isnan(score_b)):
-                total_a += info.weight * score_a
-                total_b += info.weight * score_b
-                weights += info.weight
-                self.by_scorer[info.key].add(score_a - score_b, group)
+                differences.add(score_a - score_b, group)
             elif isnan(score_a) != isnan(score_b) and in_a not in a.zeroed:
-                self.one_sided[info.key] += 1
-        if not weights:
+                self.one_sided[key] += 1
+        score_a, score_b = _on_shared_scorers(a, b, in_a, in_b)
+        if isnan(score_a):
             return
-        score_a, score_b = total_a / weights, total_b / weights
         self.ids.append(test_id)
         self.scores_a.append(score_a)
         self.scores_b.append(score_b)
@@ -70,3 +68,27 @@ class Pairing:
         for tag in a.tags[in_a]:
             self.by_tag[tag].add(score_a - score_b, group)
         self.changed_references += a.references[in_a] != b.references[in_b]
+
+
+def overall_gaps(a: ScoreSheet, b: ScoreSheet) -> Gaps | None:
+    """As `Pairing(a, b).overall.gaps()`, and several times faster for sheets that share tests."""
+    if a.positions is not b.positions:
+        return Pairing(a, b).overall.gaps()
+    differences = list(map(sub, a.scores, b.scores))
+    for position in a.partly_scored | b.partly_scored:
+        differences[position] = sub(*_on_shared_scorers(a, b, position, position))
+    is_number = list(map(eq, differences, differences))
+    paired = list(compress(differences, is_number))
+    return Gaps(paired, list(compress(a.groups, is_number))) if paired else None
+
+
+def _on_shared_scorers(a: ScoreSheet, b: ScoreSheet, in_a: int, in_b: int) -> tuple[float, float]:
+    """One test's two weighted means over the scorers that scored both sides; NaN if none did."""
+    total_a = total_b = weights = 0.0
+    for info in a.run.scorers:
+        score_a, score_b = a.by_scorer[info.key][in_a], b.by_scorer[info.key][in_b]
+        if not (isnan(score_a) or isnan(score_b)):
+            total_a += info.weight * score_a
+            total_b += info.weight * score_b
+            weights += info.weight
+    return (total_a / weights, total_b / weights) if weights else (nan, nan)

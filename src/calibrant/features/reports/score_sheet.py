@@ -34,6 +34,8 @@ class ScoreSheet:
         """The positions of the tests with a result that `strict` counted as 0."""
         self.not_passing: set[int] = set()
         """With `strict`, the positions of the tests that did not pass in every repeat."""
+        self.partly_scored: set[int] = set()
+        """The positions of the tests with a scored result that some scorer skipped."""
         self._tag_sets: dict[frozenset[str], frozenset[str]] = {}
         for case, rows in by_test(evidence):
             self._add_results([row.result for row in rows])
@@ -43,6 +45,13 @@ class ScoreSheet:
     def score(self) -> float | None:
         scores = [score for score in self.scores if not isnan(score)]
         return fsum(scores) / len(scores) if scores else None
+
+    def share_tests_with(self, other: "ScoreSheet") -> None:
+        """Most of a sheet describes its tests, which the runs of one suite need to hold once."""
+        columns = ("positions", "questions", "references", "groups", "tags")
+        if all(getattr(self, name) == getattr(other, name) for name in columns):
+            for name in columns:
+                setattr(self, name, getattr(other, name))
 
     def _add_case(self, case: Case) -> None:
         self.positions[case.id] = len(self.groups)
@@ -77,4 +86,6 @@ class ScoreSheet:
                     values.append(score.score)
                     if score.judge:
                         self.judges[key].add(score.judge)
+                elif result.score is not None:
+                    self.partly_scored.add(position)
             column.append(average(values) if values else nan)

@@ -3,13 +3,20 @@
 import heapq
 from array import array
 from collections import Counter, defaultdict
-from statistics import median
+from statistics import median, median_low
 from typing import Literal
 
 from calibrant.domain.case import Case, question_text
-from calibrant.domain.findings import Cause, Failure, RunSummary, ScorerSummary, TagSummary
+from calibrant.domain.findings import (
+    Cause,
+    DiagnosisTotal,
+    Failure,
+    RunSummary,
+    ScorerSummary,
+    TagSummary,
+)
 from calibrant.domain.record import Interval
-from calibrant.domain.result import Result, Row
+from calibrant.domain.result import Diagnosis, DiagnosisKind, Result, Row
 from calibrant.domain.run import Evidence, Run
 from calibrant.domain.score import ScorerInfo, reaches
 from calibrant.features.reports.rows import answer_text, average, by_test, lost_points, shorten
@@ -126,6 +133,24 @@ class _Causes:
         return sorted(named, key=lambda cause: -cause.count) + others
 
 
+class _Diagnoses:
+    def __init__(self) -> None:
+        self._counts: Counter[DiagnosisKind] = Counter()
+        self._ranks: defaultdict[DiagnosisKind, list[int]] = defaultdict(list)
+
+    def add(self, diagnosis: Diagnosis) -> None:
+        self._counts[diagnosis.kind] += 1
+        if diagnosis.rank is not None:
+            self._ranks[diagnosis.kind].append(diagnosis.rank)
+
+    def totals(self) -> list[DiagnosisTotal]:
+        medians = {kind: median_low(ranks) for kind, ranks in self._ranks.items()}
+        return [
+            DiagnosisTotal(kind=kind, count=count, median_rank=medians.get(kind))
+            for kind, count in self._counts.most_common()
+        ]
+
+
 class _Worst:
     """The worst repeat of the worst tests. Those without a score follow those with one."""
 
@@ -156,6 +181,7 @@ class _Worst:
                 answer=answer_text(result),
                 score=result.score,
                 reasons=lost_points(result),
+                diagnosis=result.diagnosis,
             )
             for _, _, (result_id, case, result) in sorted(self._heap, reverse=True)
         ]
@@ -171,7 +197,7 @@ class _RunTally:
         self._statuses: Counter[str] = Counter()
         self._passed = self._refusals = self._truncated = 0
         self._latencies = array("d")
-        self._causes, self._worst = _Causes(), _Worst()
+        self._causes, self._diagnoses, self._worst = _Causes(), _Diagnoses(), _Worst()
 
     def add(self, case: Case, rows: list[Row]) -> None:
         scores: list[float] = []
@@ -196,6 +222,8 @@ class _RunTally:
         self._statuses[result.status] += 1
         self._passed += bool(result.passed)
         self._refusals += result.refusal
+        if result.diagnosis:
+            self._diagnoses.add(result.diagnosis)
         if result.answer:
             self._truncated += result.answer.truncated
             if result.answer.latency_ms is not None:
@@ -223,6 +251,7 @@ class _RunTally:
             by_tag=[self._tag_summary(tag) for tag in sorted(self._tag_counts)],
             worst=self._worst.failures(),
             causes=self._causes.commonest(),
+            diagnoses=self._diagnoses.totals(),
         )
 
     def _tag_summary(self, tag: str) -> TagSummary:

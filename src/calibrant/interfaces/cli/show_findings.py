@@ -12,7 +12,8 @@ from calibrant.domain.findings import (
     GateVerdict,
     RunSummary,
 )
-from calibrant.features.reports.formats import wording
+from calibrant.domain.result import Diagnosis
+from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.overview import Headline, Overview, Part
 from calibrant.features.reports.formats.text import one_line
 from calibrant.interfaces.cli.console import plain, stdout
@@ -22,6 +23,7 @@ _MAX_EXAMPLES = 3
 _MAX_REGRESSIONS = 5
 _MAX_PARTS = 8
 _MAX_CAUSES = 3
+_MAX_DIAGNOSED = 3
 _MAX_REASONS = 2
 _TEXT_LIMIT = 140
 _REASON_LIMIT = 210
@@ -57,6 +59,7 @@ def show_runs(
             show_line(plain(one_line(note), "dim"))
     _show_parts("Scorer", overview.by_scorer(), overview)
     _show_parts("Tag", overview.by_tag(), overview)
+    _show_diagnoses(overview)
     regressions: list[Change] = []
     if len(overview.comparisons) == 1:
         regressions = overview.comparisons[0].regressions[: _MAX_EXAMPLES - 1]
@@ -113,6 +116,9 @@ def _show_scores(overview: Overview) -> None:
                 wording.cost(run.cost_usd),
             ]
         )
+    if leads := overview.leads():
+        for row, lead in zip(rows, ["Clearly ahead of", *leads], strict=True):
+            row.append(lead)
     bars: TableRow = ["0".ljust(_BAR_WIDTH - 1) + "1", *map(_bar, overview.ranked)]
     drawn = [[*row[:3], bar, *row[3:]] for row, bar in zip(rows, bars, strict=True)]
     show_table(drawn if fits(drawn) else rows)
@@ -142,6 +148,21 @@ def _show_left_out(overview: Overview) -> None:
         show_line(plain(f"{overview.names[run.id]}: {note}"), indent=2)
         for cause in run.causes[: _MAX_CAUSES if len(notes) <= 2 else 1]:
             show_line(plain(wording.cause(cause), "dim"), indent=4)
+    if advice := overview.retry_advice():
+        show_line(plain(advice), indent=2)
+
+
+def _show_diagnoses(overview: Overview) -> None:
+    runs = overview.diagnosed()
+    for run in runs[:_MAX_DIAGNOSED]:
+        failures = f"{diagnoses.failed_count(run):,} of {run.scored_count:,}"
+        show_heading(f"Why {overview.names[run.id]} failed ({failures})")
+        totals = diagnoses.totals(run)
+        digits = max(len(f"{total.number:,}") for total in totals)
+        for total in totals:
+            line = plain(f"{total.label}. ") + plain(total.suggestion, "dim")
+            show_line(line, indent=digits + 4, lead=plain(f"  {total.number:>{digits},}", "bold"))
+    _show_remainder(len(runs) - _MAX_DIAGNOSED)
 
 
 def _show_parts(title: str, parts: Sequence[Part], overview: Overview) -> None:
@@ -192,6 +213,7 @@ def _show_regressions(overview: Overview, comparison: Comparison, shown: list[Ch
             change.question,
             [("was", change.answer_b), ("now", change.answer_a)],
             change.reasons,
+            change.diagnosis,
         )
 
 
@@ -213,6 +235,7 @@ def _show_worst(overview: Overview, already_shown: set[str]) -> None:
             failure.question,
             [("expected", " | ".join(failure.references) or None), ("answer", failure.answer)],
             failure.reasons,
+            failure.diagnosis,
         )
 
 
@@ -222,11 +245,14 @@ def _show_example(
     question: str,
     texts: Sequence[tuple[str, str | None]],
     reasons: Sequence[str],
+    diagnosis: Diagnosis | None,
 ) -> None:
     title = plain(one_line(question, _TEXT_LIMIT)) + plain(f"  [{wording.name(test_id)}]", "dim")
     show_line(title, indent=len(score) + 4, lead=plain(f"  {score}", "red"))
     lines = [(label, one_line(text, _TEXT_LIMIT)) for label, text in texts if text is not None]
     lines += [("why", one_line(reason, _REASON_LIMIT)) for reason in reasons[:_MAX_REASONS]]
+    if diagnosis:
+        lines.append(("cause", one_line(diagnosis.explanation, _REASON_LIMIT)))
     for label, text in lines:
         show_line(plain(text or "(empty)"), indent=14, lead=plain(f"    {label}", "dim"))
 

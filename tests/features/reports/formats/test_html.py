@@ -9,7 +9,7 @@ from calibrant.features.reports.formats import render
 from calibrant.features.reports.report import Report
 from calibrant.features.reports.summary import summarize
 from tests.support.evidence import ERROR, FAILED, PENDING, evidence, trial
-from tests.support.reports import rendered, runs_saying
+from tests.support.reports import diagnosed, diagnosed_run, rendered, runs_saying
 from tests.support.requirements import missing
 
 
@@ -74,6 +74,20 @@ def test_filters(visit):
     expect(page.get_by_text("No test matches.")).to_be_visible()
     page.get_by_role("button", name="Clear filters").click()
     expect(listed(page)).to_have_count(7)
+
+
+def test_a_cause_leads_to_its_tests(visit):
+    other = evidence([diagnosed("cut-by-k", 5, "<img src=x>"), 1, 1, 1, 1, 1], system="other")
+    page = visit(diagnosed_run(), other)
+    page.locator("#why details", has_text="bot").get_by_role("link", name="Cut by k").click()
+    expect(listed(page)).to_have_text(["t2", "t3", "t4"])
+    expect(page.locator(".diagnosis").first).to_have_text("Cut by kThe source, a.md, got lost.")
+    expect(page.locator(".route").first).to_have_text("Release docs@2 · Index idx_7")
+    page.select_option("[name=run]", label="other")
+    expect(page.locator(".diagnosis")).to_contain_text("<img src=x>")
+    page.get_by_role("button", name="Clear filters").click()
+    page.select_option("[name=diagnosis]", label="Never retrieved")
+    expect(listed(page)).to_have_text(["t1"])
 
 
 def test_markup_stays_text(visit):

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from calibrant.features.reports.formats import junit
 from tests.support.evidence import ERROR, FAILED, PENDING, SKIPPED, evidence, scorer, trial
 from tests.support.reports import rendered, runs_saying
 
@@ -53,3 +54,19 @@ def test_markup_stays_text():
 @example("\x00\x1b[31m\x0c\ufffe\uffff")
 def test_any_text_leaves_the_file_readable(text):
     assert len(parsed(*runs_saying(f"x{text}")).findall(".//testcase")) == 6
+
+
+def test_a_large_run_keeps_every_case_and_gives_up_details(monkeypatch):
+    # The real limit's 290 bytes for each of 100,000 results, at a smaller scale.
+    monkeypatch.setattr(junit, "MAX_BYTES", 290 * 500)
+    failing = trial(0, question="商店几点开门？" * 30, answer="x" * 3000)
+    run = evidence([failing, ERROR.model_copy(update={"error": "<&>" * 500})] * 250)
+    text = rendered("junit", run).encode()
+    cases = list(ElementTree.fromstring(text).iter("testcase"))
+    assert len(text) < 300 * 500
+    assert [case[0].tag for case in cases] == ["failure", "error"] * 250
+    assert cases[-2][0].text == "Score 0.000 is below 0.7."
+    monkeypatch.setattr(junit, "MAX_BYTES", 600 * 500)
+    first, *_, last = parsed(run).iter("failure")
+    assert "Answer: xxx" in first.text
+    assert "Answer" not in last.text

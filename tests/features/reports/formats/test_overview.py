@@ -1,6 +1,7 @@
 import pytest
 
 from calibrant.domain.findings import Gate
+from calibrant.domain.result import NOT_RECORDED
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.overview import Overview
 from calibrant.features.reports.gate import check_gate
@@ -47,7 +48,54 @@ def test_an_open_comparison_says_how_many_tests_would_decide_it():
 def test_a_narrow_lead_is_not_called_a_win():
     runs = [evidence([1] * n + [0] * (20 - n), system=f"s{n}") for n in (5, 15, 14)]
     (headline,) = headlines(*runs)
-    assert headline.sentence == "s15 ranks first of 3 with 0.750, but is not clearly ahead of s14."
+    assert (
+        headline.sentence == "s15 ranks first of 3 with 0.750, clearly ahead of s5 but not of s14."
+    )
+
+
+@pytest.mark.parametrize(
+    ("passes", "ending", "leads"),
+    [
+        ((40, 39, 38), "but is not clearly ahead of s39 and s38.", []),
+        ((40, 20, 19), "clearly ahead of all the others.", ["#2, #3", "", ""]),
+        (
+            (40, 39, 5, 4, 3, 2, 1),
+            "clearly ahead of s5, s4, s3 and 2 more but not of s39.",
+            ["#3 to #7"] * 2 + [""] * 5,
+        ),
+    ],
+)
+def test_a_ranking_says_who_is_clearly_ahead_of_whom(passes, ending, leads):
+    runs = [evidence([1] * n + [0] * (40 - n), system=f"s{n}") for n in passes]
+    overview = Overview.of(report(*runs))
+    (headline,) = overview.headlines()
+    assert headline.sentence.endswith(ending)
+    assert overview.leads() == leads
+    assert "p = 1.000" not in " ".join(headline.details)
+
+
+@pytest.mark.parametrize("status", ["stopped", "cancelled", "interrupted", "running"])
+def test_a_run_that_ended_early_says_how_to_go_on(status):
+    runs = [evidence([1, PENDING], system=name, status=status) for name in "ab"]
+    details = " ".join(headlines(*runs)[0].details)
+    assert ("`calibrant retry run-a run-b`" in details) == (status != "running")
+    assert ("--resume" in details) == (status != "running")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "fields", "is_advised"),
+    [
+        (ERROR, {}, True),
+        (FAILED, {}, True),
+        (FAILED, {"rescored_from": "r0"}, True),
+        (ERROR, {"rescored_from": "r0"}, False),
+        (ERROR.model_copy(update={"error": NOT_RECORDED}), {}, False),
+        (0, {}, False),
+    ],
+)
+def test_a_retry_is_advised_only_where_it_can_help(outcome, fields, is_advised):
+    advice = Overview.of(report(evidence([1, outcome], **fields))).retry_advice()
+    assert ("`calibrant retry run-bot`" in (advice or "")) == is_advised
 
 
 def test_runs_graded_differently_are_not_called_better():
@@ -63,7 +111,7 @@ def test_a_failed_gate_comes_before_a_stop_and_the_score():
     assert (gate.tone, gate.sentence) == ("bad", "Gate failed for bot.")
     assert "0.7" in gate.details[0]
     assert stop.sentence == "The evaluation of bot stopped early, with 1 of 2 results done."
-    assert stop.details == ["The key was refused."]
+    assert stop.details[0] == "The key was refused."
     assert score.sentence.startswith("bot scored 1.000")
 
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
+from calibrant.domain.answer import Route
 from calibrant.domain.case import question_text
 from calibrant.domain.result import Row
 from calibrant.domain.run import Run
@@ -26,13 +27,19 @@ _COLUMNS = [
     "refusal",
     "truncated",
     "error",
+    "diagnosis",
+    "diagnosis_explanation",
     "tags",
     "group",
     "latency_ms",
+    "release",
+    "index_id",
+    "index_group_id",
     "run_id",
     "result_id",
 ]
 _SCORER_COLUMNS = ["score", "status", "reasoning"]
+_NO_ROUTE = Route()
 
 # Without it, Excel reads the file in the machine's legacy code page.
 _BYTE_ORDER_MARK = "\ufeff"
@@ -62,6 +69,7 @@ def render(report: Report) -> Iterator[str]:
 
 def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
     case, result, answer = row.case, row.result, row.result.answer
+    route = (answer and answer.route) or _NO_ROUTE
     cells: list[_Cell] = [
         run.system,
         case.id,
@@ -75,9 +83,14 @@ def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
         result.refusal,
         answer.truncated if answer else None,
         result.error,
+        result.diagnosis.kind if result.diagnosis else None,
+        result.diagnosis.explanation if result.diagnosis else None,
         ", ".join(case.tags),
         case.group,
         round(answer.latency_ms, 1) if answer and answer.latency_ms is not None else None,
+        route.release_slug_version,
+        route.rag_vector_index_id,
+        route.rag_vector_group_id,
         run.id,
         row.id,
     ]

@@ -10,7 +10,7 @@ from typing import Self
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
 from calibrant.features.reports.formats.html_data import data_blocks
 from calibrant.features.reports.formats.overview import Overview
@@ -44,7 +44,7 @@ def render(report: Report) -> Iterator[str]:
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    environment.globals.update(wording=wording, Axis=Axis)
+    environment.globals.update(wording=wording, diagnoses=diagnoses, Axis=Axis)
     overview = Overview.of(report)
     return environment.get_template("report.html").generate(
         overview=overview,

@@ -1,7 +1,8 @@
 """The results as blocks of JSON for the page's script, written a few hundred at a time.
 
-The first block is `{runs, changes}`. Each later one is `{run, tests, results}`, where `tests` are
-those not met before and a result is `[index of its test, result, its run's own references]`.
+The first block is `{runs, changes, diagnoses}`. Each later one is `{run, tests, results}`, where
+`tests` are those not met before and a result is `[index of its test, result, its run's own
+references]`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from calibrant.domain.findings import Comparison
 from calibrant.domain.record import well_formed
 from calibrant.domain.result import Row
 from calibrant.domain.run import Evidence, Run
+from calibrant.features.reports.formats.diagnoses import LABELS
 from calibrant.features.reports.formats.overview import Overview
 from calibrant.features.reports.pairing import Pairing
 from calibrant.features.reports.report import Report
@@ -23,9 +25,13 @@ from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.stats.inputs import ROUNDING
 
 _ROWS_IN_BLOCK = 250
-_SHOWN_OF_TEST = {"id", "references", "tags", "doc", "tool_calls", "expect_refusal"}
-# A report gets passed around, and a system's metadata may hold anything.
-_NOT_SHOWN: dict[str, Any] = {"answer": {"metadata"}}
+_SHOWN_OF_TEST = {
+    *("id", "references", "tags", "tool_calls", "expect_refusal"),
+    *("doc", "span", "context_ids", "passages"),
+}
+# A report gets passed around, and a system's metadata may hold anything. What retrieval
+# discarded is many times the size of the rest, and the diagnosis says what matters of it.
+_NOT_SHOWN: dict[str, Any] = {"answer": {"metadata", "discarded"}}
 
 
 def data_blocks(report: Report, overview: Overview) -> Iterator[Markup]:
@@ -34,6 +40,7 @@ def data_blocks(report: Report, overview: Overview) -> Iterator[Markup]:
     head = {
         "runs": [_run(run, overview.names[run.id]) for run in overview.ranked],
         "changes": [_changes(c, evidence, strict=c in gated) for c in overview.comparisons],
+        "diagnoses": LABELS,
     }
     yield _inert(_dump(head))
     tests = _Tests()

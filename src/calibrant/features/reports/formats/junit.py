@@ -1,5 +1,7 @@
 """JUnit XML: a suite for each run with a case for each result, and a suite of gates."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import escape, quoteattr
 
@@ -8,26 +10,72 @@ from calibrant.domain.findings import GateVerdict, RunSummary
 from calibrant.domain.result import Result, Row
 from calibrant.domain.run import Evidence, Run
 from calibrant.domain.score import reaches
-from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.overview import Overview
 from calibrant.features.reports.formats.text import one_line, visible
 from calibrant.features.reports.report import Report
 
-_QUESTION_IN_NAME = 80
+MAX_BYTES = 29_000_000
+"""GitLab refuses a file of 30 MB."""
+
+_NAME_BYTES = 80
 _MESSAGE_LIMIT = 200
-# CI systems refuse large files: GitLab's limit is 30 MB.
 _TEXT_LIMIT = 2000
+_BRIEF_BYTES = 300
+_CUT_ENTITY = re.compile(r"&[a-z]*$")
+
+
+class _Suite:
+    """One run. Its counts come before its cases, so they take a pass of their own over the rows."""
+
+    def __init__(self, evidence: Evidence, summary: RunSummary, name: str) -> None:
+        self.evidence, self.summary, self.name = evidence, summary, name
+        self.counts: Counter[str] = Counter()
+        self.seconds = 0.0
+        self.bare_bytes = 0
+        """The size of its cases without any message or details."""
+        for row in evidence.rows():
+            kind = _kind(row.result)
+            self.counts[kind] += 1
+            self.seconds += _seconds(row.result)
+            bare = "" if kind == "passed" else _brief_outcome(kind, "", 0)
+            self.bare_bytes += len(self.case(row, bare).encode())
+
+    def case(self, row: Row, body: str) -> str:
+        return _case(self.name, _case_name(row, self.summary), _seconds(row.result), body)
+
+
+class _Room:
+    """Shares out what the file can hold: a brief message for all, and details for the first."""
+
+    def __init__(self, suites: Sequence[_Suite]) -> None:
+        free = max(MAX_BYTES - sum(suite.bare_bytes for suite in suites), 0)
+        claims = sum(suite.counts.total() - suite.counts["passed"] for suite in suites)
+        self._share = min(free // (claims or 1), _BRIEF_BYTES)
+        self._spare = free - self._share * claims
+
+    def outcome(self, kind: str, row: Row, run: Run) -> str:
+        message = _message(row, run)
+        if self._spare:
+            whole = _outcome(kind, message, _details(row))
+            self._spare = max(self._spare - len(whole.encode()), 0)
+            if self._spare:
+                return whole
+        return _brief_outcome(kind, message, self._share)
 
 
 def render(report: Report) -> Iterator[str]:
     names = Overview.of(report).names
-    summaries = {summary.id: summary for summary in report.summaries}
+    suites = [
+        _Suite(evidence, summary, f"{wording.name(summary.suite)}.{names[summary.id]}")
+        for evidence, summary in zip(report.evidence, report.summaries, strict=True)
+    ]
+    room = _Room(suites)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="calibrant">\n'
     if report.gates:
         yield from _gate_suite(report.gates, names)
-    for evidence in report.evidence:
-        suite = f"{wording.name(evidence.run.suite)}.{names[evidence.run.id]}"
-        yield from _run_suite(evidence, summaries[evidence.run.id], suite)
+    for suite in suites:
+        yield from _run_suite(suite, room)
     yield "</testsuites>\n"
 
 
@@ -42,36 +90,34 @@ def _gate_suite(gates: Sequence[GateVerdict], names: dict[str, str]) -> Iterator
     yield "  </testsuite>\n"
 
 
-def _run_suite(evidence: Evidence, summary: RunSummary, suite: str) -> Iterator[str]:
-    # The counts come before the cases, so they take a pass of their own over the rows.
-    counts = {"passed": 0, "failure": 0, "error": 0, "skipped": 0}
-    seconds = 0.0
-    for row in evidence.rows():
-        counts[_kind(row.result)] += 1
-        seconds += _seconds(row.result)
+def _run_suite(suite: _Suite, room: _Room) -> Iterator[str]:
+    summary, counts = suite.summary, suite.counts
     attributes = _attributes(
-        name=suite,
-        tests=sum(counts.values()),
+        name=suite.name,
+        tests=counts.total(),
         failures=counts["failure"],
         errors=counts["error"],
         skipped=counts["skipped"],
-        time=f"{seconds:.3f}",
+        time=f"{suite.seconds:.3f}",
         timestamp=summary.created_at.isoformat(timespec="seconds"),
     )
     yield f"  <testsuite{attributes}>\n    <properties>\n"
-    properties = {
-        "run": summary.id,
-        "score": wording.score(summary.score),
-        "interval": wording.interval(summary.interval),
-    }
-    for name, value in properties.items():
+    for name, value in _properties(summary):
         yield f"      <property{_attributes(name=name, value=value)}/>\n"
     yield "    </properties>\n"
-    for row in evidence.rows():
+    for row in suite.evidence.rows():
         kind = _kind(row.result)
-        body = "" if kind == "passed" else _outcome(kind, _message(row, summary), _details(row))
-        yield _case(suite, _case_name(row, summary), _seconds(row.result), body)
+        yield suite.case(row, "" if kind == "passed" else room.outcome(kind, row, summary))
     yield "  </testsuite>\n"
+
+
+def _properties(run: RunSummary) -> Iterator[tuple[str, object]]:
+    yield "run", run.id
+    yield "score", wording.score(run.score)
+    yield "interval", wording.interval(run.interval)
+    for total in diagnoses.totals(run):
+        yield f"diagnosis.{total.kind or 'none'}", total.number
+        yield f"suggestion.{total.kind or 'none'}", total.suggestion
 
 
 def _kind(result: Result) -> str:
@@ -85,7 +131,9 @@ def _kind(result: Result) -> str:
 
 def _case_name(row: Row, run: Run) -> str:
     repeat = f" (repeat {row.result.repeat + 1})" if run.repeats > 1 else ""
-    question = one_line(question_text(row.case.question), _QUESTION_IN_NAME)
+    question = one_line(question_text(row.case.question), _NAME_BYTES)
+    if len(question.encode()) > _NAME_BYTES:
+        question = f"{_first_bytes(question, _NAME_BYTES - 3)}..."
     return f"{row.case.id}{repeat}: {question}"
 
 
@@ -105,11 +153,14 @@ def _message(row: Row, run: Run) -> str:
         and (score := result.scores.get(info.key))
         and score.score is not None
     ]
-    return " ".join(
+    sentences = [
         f"{name} {wording.score(value)} is below {threshold:g}."
         for name, value, threshold in missed
         if not reaches(value, threshold)
-    )
+    ]
+    if result.diagnosis:
+        sentences.append(result.diagnosis.explanation)
+    return " ".join(sentences)
 
 
 def _details(row: Row) -> str:
@@ -118,6 +169,8 @@ def _details(row: Row) -> str:
     lines += [("Reference", reference) for reference in case.references]
     if result.answer:
         lines.append(("Answer", result.answer.text))
+        if route := wording.route(result.answer.route):
+            lines.append(("Route", route))
     if result.error:
         lines.append(("Error", result.error))
     for key, score in result.scores.items():
@@ -143,9 +196,19 @@ def _outcome(kind: str, message: str, details: str) -> str:
     return f"<{kind}{attributes}>{escape(visible(text))}</{kind}>"
 
 
+def _brief_outcome(kind: str, message: str, room: int) -> str:
+    text = _first_bytes(escape(visible(one_line(message))), room)
+    return f"<{kind}>{_CUT_ENTITY.sub('', text)}</{kind}>"
+
+
+def _first_bytes(text: str, limit: int) -> str:
+    return text.encode()[:limit].decode(errors="ignore")
+
+
 def _case(suite: str, name: str, seconds: float, body: str) -> str:
     attributes = _attributes(classname=suite, name=name, time=f"{seconds:.3f}")
-    return f"    <testcase{attributes}>{body}</testcase>\n"
+    ending = f">{body}</testcase>" if body else "/>"
+    return f"    <testcase{attributes}{ending}\n"
 
 
 def _attributes(**values: object) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from calibrant.domain.findings import Comparison, Difference, RunSummary
-from calibrant.features.reports.formats import wording
+from calibrant.domain.result import Diagnosis
+from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.overview import Headline, Overview, Part
 from calibrant.features.reports.formats.text import one_line, visible
 from calibrant.features.reports.report import Report
@@ -49,6 +50,7 @@ def _blocks(overview: Overview) -> Iterator[str]:
         pairs = [(" vs ".join(overview.sides(c)), c) for c in overview.comparisons]
         yield _differences("Paired comparison", pairs)
         yield _bullets(overview.shared_caveats())
+    yield _diagnoses(overview)
     yield _folded("Scores by scorer", _parts("Scorer", overview.by_scorer(), overview))
     yield _folded("Scores by tag", _parts("Tag", overview.by_tag(), overview))
     if len(overview.comparisons) == 1:
@@ -65,20 +67,37 @@ def _headline(headline: Headline, *, first: bool) -> str:
 
 
 def _scores(overview: Overview) -> str:
-    return _table(
-        ["System", "Score", "95% interval", "Passed", "Scored", "Cost"],
+    header = ["System", "Score", "95% interval", "Passed", "Scored", "Cost"]
+    rows = [
         [
-            [
-                overview.names[run.id],
-                wording.score(run.score),
-                wording.interval(run.interval),
-                wording.passed(run),
-                wording.scored(run),
-                wording.cost(run.cost_usd),
-            ]
-            for run in overview.ranked
+            overview.names[run.id],
+            wording.score(run.score),
+            wording.interval(run.interval),
+            wording.passed(run),
+            wording.scored(run),
+            wording.cost(run.cost_usd),
+        ]
+        for run in overview.ranked
+    ]
+    if leads := overview.leads():
+        header = ["Place", *header, "Clearly ahead of"]
+        rows = [[f"#{at + 1}", *row, leads[at]] for at, row in enumerate(rows)]
+    return _table(header, rows)
+
+
+def _diagnoses(overview: Overview) -> str:
+    return _table(
+        ["System", "Why it failed", "Results", "What to try"],
+        [
+            [overview.names[run.id], total.label, f"{total.number:,}", total.suggestion]
+            for run in overview.diagnosed()
+            for total in diagnoses.totals(run)
         ],
     )
+
+
+def _why(reasons: Sequence[str], diagnosis: Diagnosis | None) -> str:
+    return " ".join([diagnosis.explanation, *reasons] if diagnosis else reasons)
 
 
 def _left_out(overview: Overview) -> str:
@@ -127,7 +146,7 @@ def _comparison(overview: Overview, comparison: Comparison) -> Iterator[str]:
                     change.question,
                     f"({wording.score(change.score_b)}) {change.answer_b or ''}",
                     f"({wording.score(change.score_a)}) {change.answer_a or ''}",
-                    " ".join(change.reasons),
+                    _why(change.reasons, change.diagnosis),
                 ]
                 for change in shown
             ],
@@ -145,7 +164,7 @@ def _worst(run: RunSummary) -> str:
                 failure.question,
                 " / ".join(failure.references),
                 failure.answer or "",
-                " ".join(failure.reasons),
+                _why(failure.reasons, failure.diagnosis),
             ]
             for failure in run.worst[:_MAX_EXAMPLES]
         ],

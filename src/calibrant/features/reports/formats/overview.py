@@ -11,6 +11,7 @@ from calibrant.domain.findings import (
     ScorerSummary,
     TagSummary,
 )
+from calibrant.domain.result import NOT_RECORDED
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.report import Report
@@ -54,6 +55,11 @@ class Overview:
         covered = [_runs_of(comparison) for comparison in gated]
         self.comparisons = gated + [c for c in comparisons if _runs_of(c) not in covered]
         sides = [side for c in self.comparisons for side in (c.disclosure.a, c.disclosure.b)]
+        self._beaten = {
+            side.run_id: side.clearly_ahead_of
+            for c in comparisons
+            for side in (c.disclosure.a, c.disclosure.b)
+        }
         self.names = wording.run_names(
             [(run.id, run.system) for run in summaries]
             + [(gate.run_id, gate.system) for gate in gates]
@@ -67,6 +73,25 @@ class Overview:
     def sides(self, comparison: Comparison) -> tuple[str, str]:
         disclosure = comparison.disclosure
         return self.names[disclosure.a.run_id], self.names[disclosure.b.run_id]
+
+    def leads(self) -> list[str]:
+        """For each ranked run, the places of those it is clearly ahead of. Empty if none is."""
+        ranks = {run.id: rank for rank, run in enumerate(self.ranked, 1)}
+        leads = [wording.places(ranks[id] for id in self._beaten.get(run, [])) for run in ranks]
+        return leads if any(leads) else []
+
+    def diagnosed(self) -> list[RunSummary]:
+        """The runs with a failure that has a diagnosis, the one to fix first."""
+        first = self.run_to_fix()
+        runs = [run for run in self.ranked if run.diagnoses]
+        return sorted(runs, key=lambda run: run is not first)
+
+    def retry_advice(self) -> str | None:
+        """For the completed runs in which another try could fill a gap."""
+        runs = [run for run in self.ranked if run.status == "completed" and _can_mend(run)]
+        if not runs:
+            return None
+        return f"To try the errors and failed scores again, and keep the rest: {_retry(runs)}."
 
     def headlines(self) -> list[Headline]:
         """Gates, then runs that did not finish, then what the scores say."""
@@ -142,11 +167,17 @@ class Overview:
             total = sum(run.result_count for run in runs)
             done = total - sum(run.pending_count for run in runs)
             names = ", ".join(self.names[run.id] for run in runs)
+            details = [one_line(reason)] if reason else []
+            if status != "running":
+                details.append(
+                    f"What is done is kept. Go on with {_retry(runs)}, "
+                    "or repeat `run` or `grade` with --resume."
+                )
             yield Headline(
                 "warning",
                 f"The evaluation of {names} {_ENDINGS[status]}, "
                 f"with {done:,} of {counted(total, 'result')} done.",
-                [one_line(reason)] if reason else [],
+                details,
             )
 
     def _score_headlines(self) -> Iterator[Headline]:
@@ -176,16 +207,31 @@ class Overview:
         )
         duel = next((c for c in self.comparisons if _runs_of(c) == {first.id, second.id}), None)
         if duel is None or duel.difference is None:
-            unpaired = "It could not be compared test by test with the runner-up."
-            return Headline("neutral", f"{leads}.", [unpaired])
-        conclusion = self.conclusion(duel)
-        if duel.verdict == "inconclusive":
-            return Headline(
-                "neutral",
-                f"{leads}, but is not clearly ahead of {self.names[second.id]}.",
-                [_what_would_decide(duel), *conclusion.details],
-            )
-        return Headline("neutral", f"{leads}.", [conclusion.sentence, *conclusion.details])
+            details = ["It could not be compared test by test with the runner-up."]
+        else:
+            conclusion = self.conclusion(duel)
+            details = [conclusion.sentence, *conclusion.details]
+        wins = self._beaten.get(first.id, [])
+        beaten = wording.some_of([self.names[run.id] for run in scored if run.id in wins])
+        close = wording.some_of([self.names[run.id] for run in scored[1:] if run.id not in wins])
+        if beaten and close:
+            leads += f", clearly ahead of {beaten} but not of {close}"
+        elif beaten:
+            leads += ", clearly ahead of all the others"
+        elif duel and duel.verdict == "inconclusive":
+            leads += f", but is not clearly ahead of {close}"
+        return Headline("neutral", f"{leads}.", details)
+
+
+def _retry(runs: Sequence[RunSummary]) -> str:
+    return f"`calibrant retry {' '.join(run.id for run in runs)}`"
+
+
+def _can_mend(run: RunSummary) -> bool:
+    """Where the answers were handed over, there is no system to ask again."""
+    has_errors = any(c.kind == "error" and c.message != NOT_RECORDED for c in run.causes)
+    has_failed_scores = any(part.failed_count for part in run.by_scorer)
+    return has_failed_scores or (has_errors and not run.rescored_from)
 
 
 def _what_would_decide(comparison: Comparison) -> str:

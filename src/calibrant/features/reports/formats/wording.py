@@ -6,7 +6,9 @@ are ASCII, so that they print in any locale.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
+from calibrant.domain.answer import Route
 from calibrant.domain.findings import Cause, Comparison, Difference, PartDifference, RunSummary
 from calibrant.domain.record import Interval
 from calibrant.features.reports.formats.text import one_line
@@ -15,6 +17,7 @@ from calibrant.features.reports.rows import counted
 NO_NUMBER = "n/a"
 _NAME_LIMIT = 60
 _CAUSE_LIMIT = 240
+_NAMES_LISTED = 3
 _CAUSE_KINDS = {"error": "error", "failed": "failed score", "skipped": "skipped score"}
 
 
@@ -129,9 +132,36 @@ def cause(reason: Cause) -> str:
     return f"{counted(reason.count, _CAUSE_KINDS[reason.kind])}: {message}"
 
 
+def some_of(names: Sequence[str]) -> str:
+    """As in `a, b and c`, or `a, b, c and 4 more`."""
+    shown = list(names)
+    if len(shown) > _NAMES_LISTED + 1:
+        shown[_NAMES_LISTED:] = [f"{len(names) - _NAMES_LISTED:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def places(ranks: Iterable[int]) -> str:
+    """As in `#2, #4 to #9`."""
+    spans = []
+    for _, run in groupby(enumerate(sorted(ranks)), key=lambda entry: entry[1] - entry[0]):
+        marks = [f"#{rank}" for _, rank in run]
+        spans += marks if len(marks) < 3 else [f"{marks[0]} to {marks[-1]}"]
+    return ", ".join(spans)
+
+
+def route(through: Route | None) -> str:
+    if through is None:
+        return ""
+    parts = {"release": through.release_slug_version, "index": through.rag_vector_index_id}
+    return ", ".join(f"{label} {value}" for label, value in parts.items() if value)
+
+
 def pairing(comparison: Comparison) -> str:
+    # Multiplied by the number of pairs, a p-value reaches 1 while its interval is still telling.
+    is_telling = comparison.corrected_for == 1 or comparison.verdict != "inconclusive"
+    chance = f", {p_value(comparison.p_value)}" if is_telling else ""
     return (
-        f"{counted(comparison.pair_count, 'paired test')}, {p_value(comparison.p_value)}; "
+        f"{counted(comparison.pair_count, 'paired test')}{chance}; "
         f"{comparison.improved_count:,} improved, {comparison.regressed_count:,} regressed"
     )
 

@@ -19,6 +19,7 @@ function element(tag, className, ...children) {
 const chip = (tone, text) => element("span", `chip ${tone}`, text);
 const textBlock = (text) => element("div", "text", text);
 const figure = (score) => score.toFixed(3);
+const placeText = (doc, span) => [doc, span && `${span[0]}–${span[1]}`].filter(Boolean).join(" · ");
 const systemName = (run) => element("span", `system series-${run.index % 6}`, run.name);
 const folded = (title, content) => element("details", "", element("summary", "", title), content);
 
@@ -83,10 +84,20 @@ function scoreView(key, score, run) {
 function contextsView(contexts) {
   if (!contexts.length) return element("small", "", "Retrieval found nothing.");
   const items = contexts.map(({ text, id, doc, span }) => {
-    const source = [doc, span && `${span[0]}–${span[1]}`, id].filter(Boolean).join(" · ");
+    const source = [placeText(doc, span), id].filter(Boolean).join(" · ");
     return element("li", "", source && element("small", "", source), textBlock(text));
   });
   return folded(`Contexts (${contexts.length})`, element("ol", "", ...items));
+}
+
+function routeView(route) {
+  const parts = [["Release", route.releaseSlugVersion], ["Index", route.ragVectorIndexId]];
+  const known = parts.filter(([, value]) => value);
+  return known.length && element("small", "route", known.map((part) => part.join(" ")).join(" · "));
+}
+
+function diagnosisView({ label, explanation }) {
+  return element("div", "diagnosis", element("strong", "", label), explanation);
 }
 
 function resultView(result, run, repeats) {
@@ -110,8 +121,10 @@ function resultView(result, run, repeats) {
     result.error && element("div", "text problem", result.error),
     answer && (answer.text ? textBlock(answer.text) : element("small", "", "No text.")),
     ...calls,
+    result.diagnosis && diagnosisView(result.diagnosis),
     answer?.contexts && contextsView(answer.contexts),
     ...Object.entries(result.scores ?? {}).map(([key, score]) => scoreView(key, score, run)),
+    answer?.route && routeView(answer.route),
   );
 }
 
@@ -120,7 +133,7 @@ function testBody(test, runs) {
     ["Question", test.question.length > QUESTION_IN_TITLE ? [test.question] : []],
     ["Expected", [...test.references, ...(test.expectRefusal ? ["A refusal"] : [])]],
     ["Expected calls", test.toolCalls?.length === 0 ? ["None"] : (test.toolCalls ?? []).map(callText)],
-    ["Source", test.doc ? [test.doc] : []],
+    ["Source", [placeText(test.doc, test.span), ...test.contextIds, ...test.passages].filter(Boolean)],
   ]
     .filter(([, texts]) => texts.length)
     .flatMap(([label, texts]) => [element("dt", "", label), element("dd", "", ...texts.map(textBlock))]);
@@ -141,12 +154,14 @@ function changeChip([score, before]) {
 function testCard(test, runs, change) {
   const long = test.question.length > QUESTION_IN_TITLE;
   const question = long ? `${test.question.slice(0, QUESTION_IN_TITLE)}…` : test.question;
+  const diagnoses = new Set(test.results.flat().map((result) => result.diagnosis?.label));
   const labels = element(
     "span",
     "labels",
     change && changeChip(change),
     element("code", "", test.id),
     ...test.tags.map((tag) => element("span", "", `#${tag}`)),
+    ...[...diagnoses].map((label) => label && chip("neutral", label)),
   );
   const outcomes = runs.map((run) =>
     element("span", "outcome", runs.length > 1 && systemName(run), outcomeChip(test.results[run.index])),

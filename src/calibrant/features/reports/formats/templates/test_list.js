@@ -16,14 +16,15 @@ function readData() {
     const data = JSON.parse(block.textContent);
     for (const test of data.tests) tests.push({ ...test, results: runs.map(() => []) });
     for (const [index, result, references] of data.results) {
+      if (result.diagnosis) result.diagnosis.label = head.diagnoses[result.diagnosis.kind];
       tests[index].results[data.run].push(references ? { ...result, references } : result);
     }
     block.remove();
   }
-  return { runs, tests, changes: head.changes.map((changed) => new Map(changed)) };
+  return { runs, tests, diagnoses: head.diagnoses, changes: head.changes.map((changed) => new Map(changed)) };
 }
 
-const { runs, tests, changes } = readData();
+const { runs, tests, diagnoses, changes } = readData();
 const form = byId("filters");
 const filters = form.elements;
 const view = { matches: [], page: 0, expanded: false };
@@ -40,6 +41,7 @@ function searchText(test) {
     ...test.results.flat().flatMap((result) => [
       result.answer?.text,
       result.error,
+      result.diagnosis?.explanation,
       ...Object.values(result.scores ?? {}).map((score) => score.reasoning),
     ]),
   ]
@@ -54,11 +56,12 @@ function loss(test) {
 }
 
 function matching() {
-  const { outcome, tag, change } = Object.fromEntries(new FormData(form));
+  const { outcome, diagnosis, tag, change } = Object.fromEntries(new FormData(form));
   const words = filters.text.value.toLowerCase().split(/\s+/).filter(Boolean);
   return tests.filter(
     (test) =>
       resultsOf(test).some((result) => !outcome || kindsOf(result).includes(outcome)) &&
+      (!diagnosis || resultsOf(test).some((result) => result.diagnosis?.kind === diagnosis)) &&
       (!tag || test.tags.includes(tag)) &&
       (!change || (change === "regressed" ? loss(test) > 0 : loss(test) < 0)) &&
       words.every((word) => searchText(test).includes(word)),
@@ -114,10 +117,20 @@ function toggleExpanded() {
   for (const card of document.querySelectorAll(".test")) card.open = view.expanded;
 }
 
+function showDiagnosed({ diagnosis, run }) {
+  form.reset();
+  filters.diagnosis.value = diagnosis;
+  filters.run.value = run;
+}
+
 function fillChoices() {
   const labels = Object.entries(OUTCOMES).map(([kind, { label }]) => [kind, label]);
   for (const [kind, label] of [...labels, ["refusal", "Refusal"], ["truncated", "Cut off"]]) {
     filters.outcome.add(new Option(label, kind));
+  }
+  const met = new Set(tests.flatMap((test) => test.results.flat().map((result) => result.diagnosis?.kind)));
+  for (const [kind, label] of Object.entries(diagnoses)) {
+    if (met.has(kind)) filters.diagnosis.add(new Option(label, kind));
   }
   for (const tag of [...new Set(tests.flatMap((test) => test.tags))].sort()) {
     filters.tag.add(new Option(tag, tag));
@@ -136,6 +149,9 @@ form.addEventListener("reset", () => setTimeout(applyFilters));
 byId("previous").addEventListener("click", () => turnPage(-1));
 byId("next").addEventListener("click", () => turnPage(1));
 byId("expand").addEventListener("click", toggleExpanded);
+for (const link of document.querySelectorAll("[data-diagnosis]")) {
+  link.addEventListener("click", () => showDiagnosed(link.dataset));
+}
 
 fillChoices();
 applyFilters();
