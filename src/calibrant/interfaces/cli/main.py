@@ -9,16 +9,18 @@ from typing import Annotated
 
 import typer
 
-from calibrant.interfaces.cli import evaluating, reading, setting_up, suites
+from calibrant.interfaces.cli import evaluating, generating, reading, releases, setting_up, suites
 from calibrant.interfaces.cli.invocation import add_commands, new_app
 
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
-add_commands(app, setting_up.init)
+add_commands(app, setting_up.init, generating.generate)
 add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
 add_commands(app, reading.compare, reading.results, reading.report)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
+add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 app.add_typer(reading.runs_app, name="runs")
+app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
 
 

@@ -1,0 +1,1 @@
+"""Tests written from documents, by a model or with none."""
