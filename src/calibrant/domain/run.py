@@ -7,12 +7,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from calibrant.domain.index import IndexInfo
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record
+from calibrant.domain.release import Setup
 from calibrant.domain.result import Row
 from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import ScorerSpec
-from calibrant.domain.system import SystemSpec
 
 RunStatus = Literal["running", "completed", "stopped", "cancelled", "interrupted"]
 """`stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died."""
@@ -21,17 +22,18 @@ RunStatus = Literal["running", "completed", "stopped", "cancelled", "interrupted
 class Plan(Record):
     """All that is needed to build a run's system and scorers again."""
 
-    system: SystemSpec | None = None
+    system: Setup | None = None
     """None if the answers were handed over, or if `is_function`."""
+    release: str | None = None
+    """Set if an existing release was asked for. Otherwise the run finds or makes its own."""
     is_function: bool = False
     """The system is a function that only the caller's own process can supply."""
     scorers: list[ScorerSpec]
     judge: str | None = None
     models: dict[str, ModelSpec] = Field(default_factory=dict)
+    """The judges. The system has its own models, which may go by the same aliases."""
     folder: str | None = None
     """What the scorers' paths and import paths are relative to."""
-    system_folder: str | None = None
-    """The same for the system, which may come from `calibrant.toml` rather than the suite."""
 
 
 class Run(Record):
@@ -41,6 +43,9 @@ class Run(Record):
     suite_id: str | None = None
     suite_version: int | None = None
     system: str
+    release: str | None = None
+    """`slug@version`. None for answers that were handed over."""
+    indexes: list[IndexInfo] = Field(default_factory=list)
     status: RunStatus = "running"
     stop_reason: str | None = None
     scorers: list[ScorerInfo]

@@ -1,1 +1,1 @@
-"""Every product rule. A feature may call those before it: workspaces, suites, runs, reports."""
+"""Every product rule. The order in which features may call each other is in pyproject.toml."""

@@ -9,6 +9,7 @@ from pydantic import Field
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
 from calibrant.errors import InputError
+from calibrant.features.releases.versions import find_release
 from calibrant.features.reports.baselines import prepare_rescoring_like
 from calibrant.features.reports.gating import GateOptions, Gating
 from calibrant.features.reports.outcome import Outcome
@@ -170,7 +171,8 @@ def _resumed(
     if not request.resume:
         return False
     caller = launch.caller
-    runs = resuming.runs_to_resume(caller.workspace, name, request.systems)
+    releases = [find_release(caller.workspace, each).id for each in request.releases]
+    runs = resuming.runs_to_resume(caller.workspace, name, request.systems + releases)
     if not runs:
         caller.listener.notice(f"There is no run of {name!r} to resume, so a new one starts.")
         return False

@@ -11,6 +11,7 @@ from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import render_json
 from calibrant.features.reports.outcome import outcome_of
 from calibrant.features.reports.report import Report
+from calibrant.features.reports.routes import RoutePerformance, route_performance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import Document, operation
@@ -33,6 +34,12 @@ class CompareRuns(Record):
     """How many regressions and improvements to list."""
 
 
+class RouteRequest(Record):
+    suite: str
+    limit: int = Field(20, ge=1, le=200)
+    """How many of its latest runs to read."""
+
+
 class WriteReport(Record):
     runs: list[str] = Field(default_factory=list)
     """By default, those of the last command."""
@@ -47,6 +54,12 @@ def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
     workspace = caller.workspace
     a, b = (evidence_of(workspace, find_run(workspace, r)) for r in (request.run, request.against))
     return compare(a, b, limit=request.limit)
+
+
+@operation("GET suites/{suite}/route-performance", "read")
+def get_route_performance(caller: Caller, request: RouteRequest) -> RoutePerformance:
+    """Group a suite's scores by index group, index and release, and say which regressed."""
+    return route_performance(caller.workspace, request.suite, request.limit)
 
 
 @operation("POST reports", "read")

@@ -22,5 +22,6 @@ def list_scorers(caller: Caller, request: Nothing) -> ScorerList:
 
 @operation("DELETE cache", "destroy")
 def clear_cache(caller: Caller, request: Nothing) -> Cleared:
-    """Forget the workspace's cached verdicts and answers."""
-    return Cleared(cleared_count=caller.workspace.open_cache().clear())
+    """Forget the workspace's cached verdicts, answers and embeddings."""
+    workspace = caller.workspace
+    return Cleared(cleared_count=workspace.open_cache().clear() + workspace.shelf.clear())

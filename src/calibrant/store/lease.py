@@ -64,7 +64,7 @@ class Lease:
     def beat(self) -> bool:
         """Show that the holder is alive, and learn whether it has been asked to cancel."""
         with self._database.write() as connection:
-            self._update(connection, heartbeat_at=datetime.now(UTC))
+            self._update(connection, heartbeat_at=datetime.now(UTC), cost_usd=self.cost_usd)
             return bool(
                 connection.scalar(select(runs.c.cancel_requested).where(_held), self._fence)
             )

@@ -53,7 +53,7 @@ class Runs:
             for new in new_runs:
                 created = insert(runs).values(
                     **{name: getattr(new.run, name) for name in _PLAIN_FIELDS},
-                    scorers=to_json(new.run.scorers).decode(),
+                    **{name: to_json(getattr(new.run, name)).decode() for name in _JSON_FIELDS},
                     plan=new.plan.model_dump_json(exclude_defaults=True),
                     test_set=save_tests(connection, self._workspace_id, new.tests),
                     workspace_id=self._workspace_id,
@@ -161,7 +161,8 @@ def ending(status: str, reason: str | None) -> dict[str, Any]:
     }
 
 
-_PLAIN_FIELDS = [name for name in Run.model_fields if name != "scorers"]
+_JSON_FIELDS = ("scorers", "indexes")
+_PLAIN_FIELDS = [name for name in Run.model_fields if name not in _JSON_FIELDS]
 
 
 def _stored(row: Row[Any]) -> StoredRun:
@@ -169,7 +170,7 @@ def _stored(row: Row[Any]) -> StoredRun:
     if row.status == "running" and not is_alive(row.lease_holder, row.heartbeat_at):
         fields["status"] = "interrupted"
     return StoredRun(
-        run=Run(**fields, scorers=from_json(row.scorers)),
+        run=Run(**fields, **{name: from_json(getattr(row, name)) for name in _JSON_FIELDS}),
         plan=Plan.model_validate_json(row.plan),
         number=row.number,
         test_set=row.test_set,

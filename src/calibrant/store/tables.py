@@ -10,8 +10,10 @@ from sqlalchemy import (
     Dialect,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -100,6 +102,32 @@ suite_versions = Table(
     Column("created_at", Moment, nullable=False),
 )
 
+releases = Table(
+    "releases",
+    metadata,
+    _workspace_id(primary_key=True),
+    Column("slug", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("setup", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    UniqueConstraint("workspace_id", "slug", "digest"),
+)
+
+# A slug's active release is that of its latest activation that has not been undone.
+activations = Table(
+    "activations",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("workspace_id", Text, nullable=False),
+    Column("slug", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("undone_at", Moment),
+    ForeignKeyConstraint(["workspace_id", "slug", "version"], list(releases.primary_key)),
+    Index(None, "workspace_id", "slug"),
+)
+
 # In micro-dollars. `drawn` is what has been spent, plus what a process holds for its calls.
 budgets = Table(
     "budgets",
@@ -122,6 +150,8 @@ runs = Table(
     Column("suite_id", ForeignKey("suites.id", ondelete="SET NULL")),
     Column("suite_version", Integer),
     Column("system", Text, nullable=False),
+    Column("release", Text),
+    Column("indexes", Text, nullable=False),
     Column("plan", Text, nullable=False),
     Column("scorers", Text, nullable=False),
     Column("threshold", Double, nullable=False),
@@ -164,3 +194,19 @@ cache = Table(
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
 )
+
+
+def _bytes_by_key(name: str) -> Table:
+    return Table(
+        name,
+        metadata,
+        _workspace_id(primary_key=True),
+        Column("key", Text, primary_key=True),
+        Column("value", LargeBinary, nullable=False),
+    )
+
+
+# What indexes need for good: documents' text and manifests.
+archive = _bytes_by_key("archive")
+# What can be made again: embeddings, chunks and search structures.
+shelf = _bytes_by_key("shelf")

@@ -8,9 +8,11 @@ from sqlalchemy.dialects.sqlite import insert
 from calibrant.domain.record import new_id
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database
+from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
+from calibrant.store.shelves import SqlShelf
 from calibrant.store.suites import Suites
-from calibrant.store.tables import workspaces
+from calibrant.store.tables import archive, shelf, workspaces
 
 
 class Workspace:
@@ -21,6 +23,9 @@ class Workspace:
         self.name = name
         self.database = database
         self.suites = Suites(database, workspace_id)
+        self.releases = Releases(database, workspace_id)
+        self.archive = SqlShelf(database, workspace_id, archive)
+        self.shelf = SqlShelf(database, workspace_id, shelf)
         self.runs = Runs(database, workspace_id)
 
     def open_cache(self) -> SqlCache:

@@ -41,7 +41,7 @@ def test_a_run_loads_only_what_it_uses(project):
 
 
 def test_json_is_alone_on_standard_output_whatever_a_system_prints(project):
-    code = "import os\nprint('loading')\ndef answer(q):\n    os.system('echo child')\n    print(q)\n    return q\n"
+    code = "import os\nprint('loading')\ndef answer(q):\n    return str(os.system('echo child'))\n"
     python_suite(project, code, numbered_tests(2))
     ended = finish(project.spawn("run", "suite.yaml", "--json"))
     assert ended.run["scoredCount"] == 2
@@ -77,7 +77,7 @@ def test_a_terminal_gets_a_live_bar_with_score_cost_and_time_left(project):
     shown = b""
     with subprocess.Popen(command, stderr=terminal, stdout=subprocess.DEVNULL, env=environment):
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as frames, pytest.raises(OSError):  # At its end.
+        with os.fdopen(screen, "rb", 0) as frames, pytest.raises(OSError):  # At its end.
             while frame := frames.read(4096):
                 shown += frame
     assert all(part in shown for part in (b"/12", b"score 1.000", b"cost $0.000", b"left"))

@@ -2,21 +2,17 @@
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
-from calibrant.domain.model import CallLimits
 from calibrant.domain.record import digest
-from calibrant.domain.run import Plan
+from calibrant.domain.release import Setup
 from calibrant.llm.protocols import Cache
 
 
 class AnswerCache:
-    """Keyed by the system's whole configuration, the question and the repeat."""
+    """Keyed by the system's whole setup, the question and the repeat."""
 
-    def __init__(self, cache: Cache, plan: Plan) -> None:
+    def __init__(self, cache: Cache, system: Setup) -> None:
         self._cache = cache
-        model = plan.models.get(getattr(plan.system, "model", ""))
-        irrelevant = {*CallLimits.model_fields, "price"}
-        specs = [spec.model_dump(exclude=irrelevant) for spec in (plan.system, model) if spec]
-        self._system = digest([specs, plan.system_folder])
+        self._system = system.digest
 
     def get(self, case: Case, repeat: int) -> Answer | None:
         kept = self._cache.get(self._key(case, repeat))

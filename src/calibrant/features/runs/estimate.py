@@ -2,17 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import Case
+from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record
+from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Draft
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.harness.engine import skip_reason
-from calibrant.llm.chat import ChatModel
 from calibrant.llm.usage import Forecast
 from calibrant.scorers.judged.base import JudgedScorer
-from calibrant.systems.chat import ChatSystem
+
+if TYPE_CHECKING:
+    from calibrant.systems.chat import ChatSystem
+    from calibrant.systems.rag import RagSystem
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -43,10 +48,13 @@ class _Totals:
         self.seconds = self.longest_test_seconds = 0.0
         self.rate_limited_seconds: dict[str, float] = defaultdict(float)
 
-    def add_call(self, model: ChatModel, typical: Forecast, worst: Forecast) -> None:
+    def add_cost(self, typical: Forecast, worst: Forecast) -> None:
         self.cost_usd = _sum(self.cost_usd, typical.cost_usd)
         self.max_cost_usd = _sum(self.max_cost_usd, worst.max_cost_usd)
-        self.add_turn(str(model.spec.base_url), model.spec.rpm, typical.seconds)
+
+    def add_call(self, model: ModelSpec, typical: Forecast, worst: Forecast) -> None:
+        self.add_cost(typical, worst)
+        self.add_turn(str(model.base_url), model.rpm, typical.seconds)
 
     def add_turn(self, endpoint: str, rpm: float | None, seconds: float) -> None:
         self.seconds += seconds
@@ -56,12 +64,17 @@ class _Totals:
 
 def estimate(drafts: Sequence[Draft], concurrency: int) -> Estimate:
     totals = _Totals()
+    embedding_seconds = 0.0
     for draft in drafts:
+        rag_system = draft.job.rag_system
+        if embedding := rag_system and rag_system.forecast_retrieval(draft.tests):
+            totals.add_cost(embedding, embedding)
+            embedding_seconds += embedding.seconds
         for case, recorded in _tests_and_answers(draft):
             started = totals.seconds
             _add_test(totals, draft, case, recorded)
             totals.longest_test_seconds = max(totals.longest_test_seconds, totals.seconds - started)
-    seconds = max(
+    seconds = embedding_seconds + max(
         totals.seconds / concurrency,
         totals.longest_test_seconds,
         *totals.rate_limited_seconds.values(),
@@ -88,19 +101,7 @@ def _tests_and_answers(draft: Draft) -> Iterator[tuple[Case, Answer | None]]:
 
 
 def _add_test(totals: _Totals, draft: Draft, case: Case, recorded: Answer | None) -> None:
-    system = draft.job.harness.system
-    if recorded:
-        typical = longest = recorded
-    elif isinstance(system, ChatSystem):
-        forecast = system.forecast(case)
-        totals.add_call(system.model, forecast, forecast)
-        typical = Answer(text="x" * (forecast.output_tokens * CHARACTERS_PER_TOKEN))
-        longest = Answer(text="x" * (system.model.spec.max_output_tokens * CHARACTERS_PER_TOKEN))
-    else:
-        totals.add_turn(draft.job.name, draft.job.system_rpm, OUTSIDE_SECONDS)
-        typical, longest = TYPICAL_OUTSIDE_ANSWER, LONGEST_OUTSIDE_ANSWER
-    totals.target_calls += recorded is None
-
+    typical, longest = (recorded, recorded) if recorded else _add_answer(totals, draft.job, case)
     for weighted in draft.job.harness.scorers:
         scorer = weighted.scorer
         if not isinstance(scorer, JudgedScorer) or skip_reason(scorer, case):
@@ -110,15 +111,35 @@ def _add_test(totals: _Totals, draft: Draft, case: Case, recorded: Answer | None
             continue
         totals.judge_calls += 1
         totals.add_call(
-            scorer.judge, scorer.forecast(case, typical), scorer.forecast(case, longest)
+            scorer.judge.spec, scorer.forecast(case, typical), scorer.forecast(case, longest)
         )
+
+
+def _add_answer(totals: _Totals, job: Job, case: Case) -> tuple[Answer, Answer]:
+    """Counts the call, and gives stand-ins for its answer: one typical, one the longest."""
+    totals.target_calls += 1
+    if job.spends_outside or job.plan.system is None:
+        totals.add_turn(job.name, job.system_rpm, OUTSIDE_SECONDS)
+        return TYPICAL_OUTSIDE_ANSWER, LONGEST_OUTSIDE_ANSWER
+    spec = job.plan.system.spec
+    contexts = [Context(text="x" * spec.chunk_size)] * spec.k if spec.type == "rag" else None
+    forecaster = cast("ChatSystem | RagSystem", job.harness.system)
+    model, forecast = forecaster.model, forecaster.forecast(case)
+    if model is None or forecast is None:
+        quoted = Answer(text=contexts[0].text if contexts else "", contexts=contexts)
+        return quoted, quoted
+    totals.add_call(model.spec, forecast, forecast)
+    typical, longest = (
+        Answer(text="x" * (tokens * CHARACTERS_PER_TOKEN), contexts=contexts)
+        for tokens in (forecast.output_tokens, model.spec.max_output_tokens)
+    )
+    return typical, longest
 
 
 def _notes(drafts: Sequence[Draft], totals: _Totals) -> Iterator[str]:
     for job in (draft.job for draft in drafts):
-        for model in job.models:
-            if model.price is None:
-                yield unknown_price(model, "the cost is unknown")
+        for model in job.unpriced_models():
+            yield unknown_price(model, "the cost is unknown")
         if job.spends_outside:
             yield (
                 f"What the system {job.name!r} itself spends is outside the estimate and any cap. "

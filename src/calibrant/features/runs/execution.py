@@ -7,15 +7,15 @@ most one call per worker.
 import asyncio
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Progress
 from calibrant.domain.result import Result
 from calibrant.domain.run import RunStatus
-from calibrant.errors import LeaseLostError, RunStoppedError
+from calibrant.errors import CalibrantError, LeaseLostError, RunStoppedError
 from calibrant.features.runs.job import Job
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.budget import Budget
@@ -38,6 +38,7 @@ class ActiveRun:
             )
         )
         self._job = job
+        job.harness.release = stored.run.release
         self._slots = caller.workspace.runs.slots(stored)
         self._ending: tuple[RunStatus, str | None] | None = None
         self._deadlines: set[asyncio.Timeout] = set()
@@ -50,14 +51,22 @@ class ActiveRun:
             return None
         return next((slot for slot in self._slots if slot.result.is_missing_work), None)
 
+    async def prepare(self) -> None:
+        if self._ending:
+            return
+        try:
+            async with self._until_stopped():
+                await self._job.prepare()
+        except CalibrantError as error:
+            self.stop("stopped", error.message)
+        except TimeoutError:
+            pass
+        self.progress.cost_usd = self.lease.cost_usd
+
     async def fill(self, slot: Slot) -> None:
         try:
-            async with asyncio.timeout(None) as deadline:
-                self._deadlines.add(deadline)
-                try:
-                    result = await self._evaluate(*slot)
-                finally:
-                    self._deadlines.remove(deadline)
+            async with self._until_stopped():
+                result = await self._evaluate(*slot)
             await self.lease.save(slot.position, result)
         except RunStoppedError as error:
             self.stop("stopped", error.message)
@@ -80,6 +89,16 @@ class ActiveRun:
             self.lease.release("completed", None)
         else:
             self.lease.release(*(self._ending or ("interrupted", None)))
+
+    @asynccontextmanager
+    async def _until_stopped(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` if the run has stopped and its grace has run out."""
+        async with asyncio.timeout(None) as deadline:
+            self._deadlines.add(deadline)
+            try:
+                yield
+            finally:
+                self._deadlines.remove(deadline)
 
     async def _evaluate(self, position: int, case: Case, earlier: Result) -> Result:
         harness, answers = self._job.harness, self._job.answer_cache
@@ -116,6 +135,8 @@ async def execute(
         with _heartbeat(runs):
             for job, stored in work:
                 runs.append(ActiveRun(caller, job, stored, cache))
+            for run in runs:
+                await run.prepare()
             with caller.listener.watch([run.progress for run in runs]):
                 await _work_until_done(runs, concurrency, budget)
     finally:

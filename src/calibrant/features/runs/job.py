@@ -3,15 +3,18 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Spec
 from calibrant.domain.run import Plan
 from calibrant.domain.score import ScorerInfo
-from calibrant.domain.system import RecordedSpec
+from calibrant.domain.system import RagSpec, RecordedSpec
 from calibrant.errors import InputError
+from calibrant.features.releases.setups import library_of
 from calibrant.features.runs.answer_cache import AnswerCache
 from calibrant.features.runs.options import CallOptions
+from calibrant.features.workspaces.caller import Caller
 from calibrant.harness.engine import Harness, WeightedScorer
 from calibrant.llm.chat import ChatModel
 from calibrant.llm.pool import ModelPool
@@ -22,8 +25,10 @@ from calibrant.scorers.registry import build_scorer
 from calibrant.store.ledger import RunLedger
 from calibrant.systems.base import System
 from calibrant.systems.build import build_system
-from calibrant.systems.chat import ChatSystem
 from calibrant.systems.function import FunctionSystem
+
+if TYPE_CHECKING:
+    from calibrant.systems.rag import RagSystem
 
 Limited = TypeVar("Limited", bound=Spec)
 
@@ -39,6 +44,7 @@ class InProcess:
 class Job:
     def __init__(
         self,
+        caller: Caller,
         name: str,
         plan: Plan,
         threshold: float,
@@ -52,12 +58,19 @@ class Job:
         self.plan = plan
         self.threshold = threshold
         self.ledger = RunLedger()
-        self.answer_cache = (
-            AnswerCache(cache, plan) if cache and options.cache_answers and plan.system else None
-        )
+        self.answer_cache = None
+        if cache and options.cache_answers and plan.system:
+            self.answer_cache = AnswerCache(cache, plan.system)
+        self._caller = caller
         self._limits = options.model_dump(include={"timeout", "tries", "rpm"}, exclude_none=True)
-        models = {alias: self._limited(spec) for alias, spec in plan.models.items()}
-        self.pool = ModelPool(models, http, self.ledger, cache)
+
+        def pool_of(models: Mapping[str, ModelSpec]) -> ModelPool:
+            limited = {alias: self._limited(spec) for alias, spec in models.items()}
+            return ModelPool(limited, http, self.ledger, cache, caller.workspace.shelf)
+
+        self._judges = pool_of(plan.models)
+        self._system_models = pool_of(plan.system.models if plan.system else {})
+        self.pools = (self._system_models, self._judges)
         system = self._build_system(in_process.function, http)
         self.harness = Harness(system, self._build_scorers(in_process.scorers), threshold)
 
@@ -66,34 +79,55 @@ class Job:
         return [weighted.info for weighted in self.harness.scorers]
 
     @property
-    def models(self) -> list[ChatModel]:
-        """Those that this job may call."""
-        return list(self.pool.in_use.values())
+    def system_type(self) -> str | None:
+        if self.plan.is_function:
+            return "python"
+        return self.plan.system.spec.type if self.plan.system else None
 
     @property
     def spends_outside(self) -> bool:
         """Whether its system may spend money that Calibrant cannot see."""
-        return self.harness.system is not None and not isinstance(self.harness.system, ChatSystem)
+        return self.system_type in ("python", "http")
 
     @property
     def system_rpm(self) -> float | None:
-        rpm: float | None = self._limits.get("rpm", getattr(self.plan.system, "rpm", None))
-        return rpm
+        spec = self.plan.system and self._limited(self.plan.system.spec)
+        return getattr(spec, "rpm", None)
+
+    @property
+    def rag_system(self) -> "RagSystem | None":
+        return cast("RagSystem", self.harness.system) if self.system_type == "rag" else None
+
+    def unpriced_models(self) -> list[ModelSpec]:
+        return [spec for pool in self.pools for spec in pool.unpriced()]
+
+    async def prepare(self) -> None:
+        """The work that comes before the first answer, which may be long and may cost money."""
+        if self.rag_system:
+            await self.rag_system.prepare(self._caller.listener)
 
     def _build_system(self, function: Callable[..., Any] | None, http: HttpClient) -> System | None:
         if function:
             limits = {name: limit for name, limit in self._limits.items() if name != "tries"}
             return FunctionSystem(function, **limits)
-        spec = self.plan.system
-        if spec is None or isinstance(spec, RecordedSpec):
+        setup, pool = self.plan.system, self._system_models
+        if setup is None or isinstance(setup.spec, RecordedSpec):
             return None
-        folder = _path(self.plan.system_folder)
+        if isinstance(setup.spec, RagSpec):
+            from calibrant.systems.rag import RagSystem
+
+            index_ids = [index.id for index in setup.indexes]
+            return RagSystem(setup.spec, index_ids, library_of(self._caller), pool)
         return build_system(
-            self._limited(spec), name=self.name, pool=self.pool, http=http, folder=folder
+            self._limited(setup.spec),
+            name=self.name,
+            pool=pool,
+            http=http,
+            folder=Path(setup.folder),
         )
 
     def _build_scorers(self, given: Mapping[str, Scorer]) -> list[WeightedScorer]:
-        folder = _path(self.plan.folder)
+        folder = Path(self.plan.folder) if self.plan.folder else None
         return [
             WeightedScorer.of(
                 given.get(spec.reported_key)
@@ -111,13 +145,9 @@ class Job:
                 "or pass --judge openai:MODEL.",
                 field="judge",
             )
-        return self.pool.get(judge)
+        return self._judges.get(judge)
 
     def _limited(self, spec: Limited) -> Limited:
         """The spec with those of the caller's limits that apply to its kind."""
         fields = type(spec).model_fields
         return spec.model_copy(update={k: v for k, v in self._limits.items() if k in fields})
-
-
-def _path(folder: str | None) -> Path | None:
-    return Path(folder) if folder else None

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.run import Plan, Run
+from calibrant.features.releases.versions import release_of
 from calibrant.features.runs.execution import execute
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.options import CallOptions
@@ -38,7 +40,7 @@ class Launch:
         self.options = options
         self._serving = serving
         self._budget_id = serving.budget_id if serving else None
-        self._http = HttpClient()
+        self.http = HttpClient()
         self._cache = caller.workspace.open_cache()
         self._work: list[tuple[Job, StoredRun]] = []
         self._runs: list[StoredRun] = []
@@ -47,11 +49,12 @@ class Launch:
         self, name: str, plan: Plan, threshold: float, in_process: InProcess | None = None
     ) -> Job:
         return Job(
+            self.caller,
             name,
             plan,
             threshold,
             options=self.options,
-            http=self._http,
+            http=self.http,
             cache=self._cache if self.options.cache else None,
             in_process=in_process or InProcess(),
         )
@@ -68,7 +71,7 @@ class Launch:
         suite: str,
         suite_id: str | None = None,
         suite_version: int | None = None,
-        rescored_from: str | None = None,
+        rescored_from: Run | None = None,
     ) -> None:
         """Store new runs, ready to be executed."""
         jobs = [draft.job for draft in drafts]
@@ -85,7 +88,7 @@ class Launch:
                 threshold=draft.job.threshold,
                 test_count=len(draft.tests),
                 repeats=draft.repeats,
-                rescored_from=rescored_from,
+                **self._origin(draft.job, rescored_from),
                 created_at=datetime.now(UTC),
             )
             is_incidental = self._serving is not None
@@ -103,7 +106,7 @@ class Launch:
         budget = self._open_budget()
         for job, _ in self._work:
             job.ledger.budget = budget
-        async with self._http:
+        async with self.http:
             await execute(
                 self.caller,
                 self._work,
@@ -116,6 +119,20 @@ class Launch:
         """As they stand now."""
         current = (self.caller.workspace.runs.get(stored.run.id) for stored in self._runs)
         return [stored for stored in current if stored]
+
+    def _origin(self, job: Job, rescored_from: Run | None) -> dict[str, Any]:
+        """The fields of a run that say where its answers come from."""
+        if source := rescored_from:
+            return {
+                "rescored_from": source.id,
+                "release": source.release,
+                "indexes": source.indexes,
+            }
+        setup, release_id = job.plan.system, job.plan.release
+        if setup and not release_id:
+            release = release_of(self.caller.workspace, job.name, setup)
+            release_id = release.id if release else None
+        return {"release": release_id, "indexes": setup.indexes if setup else []}
 
     def _open_budget(self) -> Budget | None:
         workspace, cap = self.caller.workspace, self.options.max_cost_usd

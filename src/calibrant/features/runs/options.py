@@ -13,6 +13,8 @@ class Choices(Record):
 
     systems: list[str] = Field(default_factory=list)
     """Names of systems, or of models to ask directly. By default, all the suite's systems."""
+    releases: list[str] = Field(default_factory=list)
+    """Each `slug@version`, or a slug for its active release."""
     scorers: list[ScorerSpec] = Field(default_factory=list)
     """In place of the suite's."""
     judge: str | None = None

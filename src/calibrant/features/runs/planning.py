@@ -1,19 +1,18 @@
 """From a suite and a caller's choices to the tests to run and a plan for each system."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from calibrant.domain.case import Case
-from calibrant.domain.model import ModelSpec
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
-from calibrant.domain.system import ChatSpec
 from calibrant.errors import InputError, choices_hint
+from calibrant.features.releases.setups import resolve_models, set_up, system_names
+from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.runs.options import Choices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
-from calibrant.llm.presets import resolve_model
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.spool import Spool
 
@@ -42,40 +41,30 @@ def plan_grading(spec: SuiteSpec, folder: str | None) -> Plan:
     """A plan with no system yet."""
     judges = [spec.judge, *(scorer.judge for scorer in spec.scorers)]
     return Plan(
-        scorers=spec.scorers, judge=spec.judge, models=resolve(judges, spec.models), folder=folder
+        scorers=spec.scorers,
+        judge=spec.judge,
+        models=resolve_models(judges, spec.models),
+        folder=folder,
     )
 
 
 def plan_systems(
-    caller: Caller, suite: LoadedSuite, spec: SuiteSpec, names: Sequence[str]
+    caller: Caller, suite: LoadedSuite, spec: SuiteSpec, choices: Choices
 ) -> dict[str, Plan]:
-    names = names or list(suite.spec.systems or spec.systems)
-    if not names:
-        raise InputError(
-            f"{suite.source} names no system. Add one under `systems:`, or ask a model directly "
-            "with --system openai:MODEL. To grade answers that a file already holds, use "
-            "`calibrant grade`.",
-            field="systems",
-        )
+    """By the name that each run will have: a system's, or a release's `slug@version`."""
+    references = [*choices.releases]
+    setups = {}
+    for name in choices.systems or ([] if references else system_names(caller, suite)):
+        if name not in spec.systems and caller.workspace.releases.all(name.rpartition("@")[0]):
+            references.append(name)
+        else:
+            setups[name] = set_up(caller, suite, name)
     grading = plan_grading(spec, str(suite.folder))
-    plans = {}
-    for name in names:
-        system = spec.systems.get(name) or _model_as_system(name, spec, suite.source)
-        models = resolve([getattr(system, "model", None)], spec.models)
-        plans[name] = grading.model_copy(
-            update={
-                "system": system,
-                "models": grading.models | models,
-                "system_folder": str(suite.folder if name in suite.spec.systems else caller.folder),
-            }
-        )
+    plans = {name: grading.model_copy(update={"system": setup}) for name, setup in setups.items()}
+    for release in (find_usable_release(caller.workspace, each) for each in references):
+        update = {"system": release.setup, "release": release.id}
+        plans[release.id] = grading.model_copy(update=update)
     return plans
-
-
-def resolve(
-    references: Iterable[str | None], models: Mapping[str, ModelSpec]
-) -> dict[str, ModelSpec]:
-    return {reference: resolve_model(reference, models) for reference in references if reference}
 
 
 def select_tests(suite: LoadedSuite, choices: Choices) -> Spool[Case]:
@@ -107,11 +96,3 @@ def select_tests(suite: LoadedSuite, choices: Choices) -> Spool[Case]:
 
 def _folded(tags: Iterable[str]) -> set[str]:
     return {tag.casefold() for tag in tags}
-
-
-def _model_as_system(name: str, spec: SuiteSpec, source: str) -> ChatSpec:
-    if name in spec.models or ":" in name:
-        return ChatSpec(type="chat", model=name)
-    raise InputError(
-        f"{source} has no system {name!r}. {choices_hint(name, spec.systems)}", field="systems"
-    )

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from calibrant.domain.case import Case
+from calibrant.domain.model import ModelSpec
 from calibrant.domain.progress import Listener
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
 from calibrant.harness.engine import skip_reason
-from calibrant.llm.chat import ChatModel
-from calibrant.systems.chat import ChatSystem
 
 NAMED_AT_MOST = 10
 
@@ -18,7 +17,7 @@ def check_tests(
     job: Job, tests: Iterable[Case], source: str, listener: Listener, *, allow_unscorable: bool
 ) -> None:
     """Refuse tests that no scorer can grade, and count those that only some scorers will skip."""
-    never_retrieves = isinstance(job.harness.system, ChatSystem)
+    never_retrieves = job.system_type == "chat"
     skips: Counter[tuple[str, str]] = Counter()
     unscorable: list[str] = []
     causes: dict[str, str] = {}
@@ -50,10 +49,9 @@ def check_tests(
 
 
 def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
-    job.pool.check_keys()
-    for model in job.models:
-        if model.price is not None:
-            continue
+    for pool in job.pools:
+        pool.check_keys()
+    for model in job.unpriced_models():
         if is_capped:
             raise InputError(unknown_price(model, "a cap cannot be kept"), field="price")
         listener.notice(unknown_price(model, "the cost will be unknown"))
@@ -61,9 +59,9 @@ def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
         listener.notice(f"What the system {job.name!r} itself spends is outside the cap.")
 
 
-def unknown_price(model: ChatModel, consequence: str) -> str:
+def unknown_price(model: ModelSpec, consequence: str) -> str:
     return (
-        f"The price of {model.spec.model!r} is not known, so {consequence}. Give the model "
+        f"The price of {model.model!r} is not known, so {consequence}. Give the model "
         "`price: {input: 0.25, output: 2.00}` (USD per million tokens; 0 for a local model)."
     )
 

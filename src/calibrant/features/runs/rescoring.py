@@ -125,7 +125,7 @@ def _create(
         suite=version_of.name if version_of else run.suite,
         suite_id=version_of.id if version_of else run.suite_id,
         suite_version=version_of.version if version_of else run.suite_version,
-        rescored_from=run.id,
+        rescored_from=run,
     )
 
 

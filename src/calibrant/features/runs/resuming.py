@@ -1,16 +1,16 @@
 """Taking up stored runs again: to finish them, or to try their failures once more."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from calibrant.domain.model import CallLimits
+from calibrant.domain.model import CallLimits, ModelSpec
 from calibrant.domain.record import Spec
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError
+from calibrant.features.releases.setups import has_other_code, resolve_models
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.launch import Launch
-from calibrant.features.runs.planning import resolve
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
@@ -59,6 +59,11 @@ def resume(
                 f"Run {run.id} asked a function in a program of yours. "
                 "Continue it from there, with `calibrant.evaluate(..., resume=True)`."
             )
+        if plan.system and has_other_code(plan.system):
+            caller.listener.notice(
+                f"The code of {run.system!r} has changed since run {run.id} began, so the run will "
+                "hold answers from both versions. Start a new run for a clean result."
+            )
         work.append((job, stored))
     if suite and _has_changed(caller.workspace, suite, runs[0]):
         caller.listener.notice(
@@ -69,15 +74,23 @@ def resume(
 
 
 def _mended(plan: Plan, system: str, current: SuiteSpec) -> Plan:
-    still_named = [name for name in plan.models if name in current.models or ":" in name]
-    models = dict(plan.models)
-    for name, now in resolve(still_named, current.models).items():
-        if (now.model, now.api) == (models[name].model, models[name].api):
-            models[name] = _with_mendable(models[name], now)
-    changes: dict[str, object] = {"models": models}
-    if plan.system and type(system_now := current.systems.get(system)) is type(plan.system):
-        changes["system"] = _with_mendable(plan.system, system_now)
-    return plan.model_copy(update=changes)
+    setup = plan.system
+    if setup and not plan.release:
+        spec, spec_now = setup.spec, current.systems.get(system)
+        if type(spec_now) is type(spec):
+            spec = _with_mendable(spec, spec_now)
+        models = _mended_models(setup.models, current)
+        setup = setup.model_copy(update={"spec": spec, "models": models})
+    return plan.model_copy(update={"system": setup, "models": _mended_models(plan.models, current)})
+
+
+def _mended_models(then: Mapping[str, ModelSpec], current: SuiteSpec) -> dict[str, ModelSpec]:
+    still_named = [name for name in then if name in current.models or ":" in name]
+    return dict(then) | {
+        name: _with_mendable(then[name], now)
+        for name, now in resolve_models(still_named, current.models).items()
+        if (now.model, now.api) == (then[name].model, then[name].api)
+    }
 
 
 def _with_mendable(then: Reached, now: object) -> Reached:

@@ -29,7 +29,7 @@ def draft_runs(
         grading = plan_grading(spec, str(suite.folder))
         plans = {choices.systems[0]: grading.model_copy(update={"is_function": True})}
     else:
-        plans = plan_systems(caller, suite, spec, choices.systems)
+        plans = plan_systems(caller, suite, spec, choices)
     tests = select_tests(suite, choices)
     drafts = []
     for name, plan in plans.items():
@@ -38,8 +38,8 @@ def draft_runs(
             job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable
         )
         results: Iterable[Placed] = ()
-        if isinstance(plan.system, RecordedSpec):
-            path = Path(plan.system_folder or "", plan.system.answers)
+        if plan.system and isinstance(plan.system.spec, RecordedSpec):
+            path = Path(plan.system.folder, plan.system.spec.answers)
             answers = place_answers(
                 path, tests, caller.listener, is_whole_suite=tests is suite.tests
             )

@@ -49,6 +49,11 @@ def load_file(caller: Caller, path: Path, columns: Mapping[str, str]) -> LoadedS
     return LoadedSuite(spec, tests, path.absolute().parent, str(path), is_file=True)
 
 
+def suite_name_in(path: Path) -> str:
+    """The name under which that file's runs are stored."""
+    return read_suite(path).spec.name if path.suffix.lower() in SUITE_SUFFIXES else path.stem
+
+
 def load_stored(caller: Caller, reference: str) -> LoadedSuite:
     suite = find_suite(caller.workspace, reference)
     tests = Spool(Case, caller.workspace.suites.tests(suite))

@@ -1,8 +1,6 @@
 """Commands that ask systems and judges."""
 
-import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +22,7 @@ from calibrant.interfaces.cli.options import (
     RunArgument,
     RunsArgument,
     Selection,
+    SuiteArgument,
     column_map,
     given,
     run_reference,
@@ -34,10 +33,6 @@ from calibrant.interfaces.cli.options import (
 if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
     from calibrant.features.workspaces.caller import Caller
-
-SuiteArgument = Annotated[
-    str, Argument(metavar="SUITE", help="A suite file, a table of tests, or a stored suite's name.")
-]
 
 
 def run(
@@ -108,7 +103,7 @@ def estimate(
     from calibrant.operations.evaluating import estimate_run, estimate_run_file
 
     fields = selection.fields() | grading.fields() | given(concurrency=concurrency, rpm=rpm)
-    with common.caller() as caller, _prints_to_stderr():
+    with common.caller(runs_users_code=True) as caller:
         if path := suite_path(suite):
             figures = estimate_run_file(caller, path=path, columns=column_map(column), **fields)
         else:
@@ -189,7 +184,7 @@ def _carry_out(
     formats = {path: report_format_of(path) for path in reports or []}
     for path in formats:
         check_writable(path)
-    with common.caller() as caller, _prints_to_stderr():
+    with common.caller(runs_users_code=True) as caller:
         outcome = work(caller)
         run_ids = [run.id for run in outcome.runs]
         for path, chosen in formats.items():
@@ -205,11 +200,6 @@ def _carry_out(
     for path in formats:
         tell(f"Wrote {path}")
     raise typer.Exit(_exit_code(outcome))
-
-
-def _prints_to_stderr() -> AbstractContextManager[object]:
-    """Users' systems and scorers may print, and standard output is kept for the results."""
-    return redirect_stdout(sys.stderr)
 
 
 def _tell_why_not(outcome: "Outcome") -> None:

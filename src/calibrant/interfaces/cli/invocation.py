@@ -3,8 +3,9 @@
 import dataclasses
 import inspect
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from enum import IntEnum
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -32,12 +33,14 @@ class Common:
     json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
 
     @contextmanager
-    def caller(self) -> Iterator["Caller"]:
+    def caller(self, *, runs_users_code: bool = False) -> Iterator["Caller"]:
+        """What users' code prints goes to standard error: standard output is for results."""
         from calibrant.features.workspaces.caller import Caller
         from calibrant.features.workspaces.opening import open_workspace
         from calibrant.interfaces.cli.progress import TerminalListener
 
-        with open_workspace(self.workspace) as workspace:
+        prints_go_to = sys.stderr if runs_users_code else sys.stdout
+        with open_workspace(self.workspace) as workspace, redirect_stdout(prints_go_to):
             yield Caller(workspace, TerminalListener())
 
 

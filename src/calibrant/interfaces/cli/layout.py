@@ -1,6 +1,7 @@
 """Lines and tables in the terminal."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from rich.text import Text
 
@@ -9,6 +10,10 @@ from calibrant.interfaces.cli.console import plain, stdout
 GAP = "  "
 
 TableRow = list[str | Text]
+
+
+def moment(when: datetime) -> str:
+    return when.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def show_heading(title: str) -> None:

@@ -17,6 +17,9 @@ RUN_HELP = "A run's id, `last`, a system's name for its latest run, or a JSON re
 
 RunArgument = Annotated[str, Argument(metavar="RUN", help=RUN_HELP)]
 RunsArgument = Annotated[list[str], Argument(metavar="RUN...", help=RUN_HELP)]
+SuiteArgument = Annotated[
+    str, Argument(metavar="SUITE", help="A suite file, a table of tests, or a stored suite's name.")
+]
 ColumnsOption = Annotated[
     list[str] | None,
     Option("--column", metavar="FIELD=NAME", help="Read a field from the column NAME. Repeatable."),
@@ -62,6 +65,10 @@ class Selection:
         list[str] | None,
         Option(metavar="NAME", help="Only this system; or a model to ask directly. Repeatable."),
     ] = None
+    release: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[@N]", help="A stored release; with no @N the active one. Repeatable."),
+    ] = None
     tag: Annotated[
         list[str] | None, Option("--tag", metavar="TAG", help="Only tests so tagged. Repeatable.")
     ] = None
@@ -74,6 +81,7 @@ class Selection:
     def fields(self) -> dict[str, Any]:
         return given(
             systems=self.system,
+            releases=self.release,
             tags=self.tag,
             exclude_tags=self.exclude_tag,
             limit=self.limit,

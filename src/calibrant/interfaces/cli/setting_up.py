@@ -43,7 +43,7 @@ def schema() -> None:
 
 
 def clear_cache(common: Common) -> None:
-    """Forget the cached verdicts and answers."""
+    """Forget cached verdicts, answers and embeddings."""
     from calibrant.interfaces.cli.output import print_json, say
     from calibrant.operations import workspaces
 

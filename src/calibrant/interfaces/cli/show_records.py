@@ -1,7 +1,7 @@
 """Runs, results, suites and estimates in the terminal."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.runs.result_view import ResultView
 from calibrant.interfaces.cli.console import plain, stdout
-from calibrant.interfaces.cli.layout import TableRow, show_line, show_table
+from calibrant.interfaces.cli.layout import TableRow, moment, show_line, show_table
 
 if TYPE_CHECKING:
     from calibrant.features.runs.estimate import Estimate
@@ -31,7 +31,7 @@ def show_run_list(runs: Sequence[RunSummary]) -> None:
     rows: list[TableRow] = [
         [
             run.id,
-            _moment(run.created_at),
+            moment(run.created_at),
             wording.name(run.suite),
             wording.name(run.system),
             wording.estimate(run.score, run.interval),
@@ -73,7 +73,7 @@ def show_suite_list(suites: Sequence[Suite]) -> None:
         show_line(plain("No suites yet. Running or importing a suite file stores it."))
         return
     rows: list[TableRow] = [
-        [suite.name, str(suite.version), f"{suite.test_count:,}", _moment(suite.created_at)]
+        [suite.name, str(suite.version), f"{suite.test_count:,}", moment(suite.created_at)]
         for suite in suites
     ]
     show_table([["Suite", "Version", "Tests", "Changed"], *rows])
@@ -135,7 +135,3 @@ def _show_fields(fields: dict[str, str | None]) -> None:
     for label, text in fields.items():
         if text:
             show_line(plain(one_line(text)), indent=13, lead=plain(label, "dim"))
-
-
-def _moment(when: datetime) -> str:
-    return when.astimezone().strftime("%Y-%m-%d %H:%M")

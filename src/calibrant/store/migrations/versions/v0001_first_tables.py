@@ -1,4 +1,4 @@
-"""Workspaces, suites, runs, results, budgets and the cache."""
+"""Workspaces, suites, releases, runs, results, budgets and caches."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,16 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_workspaces")),
         sa.UniqueConstraint("name", name=op.f("uq_workspaces_name")),
+    )
+    op.create_table(
+        "archive",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_archive_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_archive")),
     )
     op.create_table(
         "budgets",
@@ -36,6 +46,32 @@ def upgrade() -> None:
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_cache_workspace_id")
         ),
         sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_cache")),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("setup", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_releases_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "slug", "version", name=op.f("pk_releases")),
+        sa.UniqueConstraint(
+            "workspace_id", "slug", "digest", name=op.f("uq_releases_workspace_id_slug_digest")
+        ),
+    )
+    op.create_table(
+        "shelf",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("value", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_shelf_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_shelf")),
     )
     op.create_table(
         "suites",
@@ -64,6 +100,27 @@ def upgrade() -> None:
         ),
     )
     op.create_table(
+        "activations",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("slug", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("undone_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id", "slug", "version"],
+            ["releases.workspace_id", "releases.slug", "releases.version"],
+            name=op.f("fk_activations_workspace_id"),
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_activations")),
+    )
+    op.create_index(
+        op.f("ix_activations_workspace_id_slug"),
+        "activations",
+        ["workspace_id", "slug"],
+        unique=False,
+    )
+    op.create_table(
         "runs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -74,6 +131,8 @@ def upgrade() -> None:
         sa.Column("suite_id", sa.Text(), nullable=True),
         sa.Column("suite_version", sa.Integer(), nullable=True),
         sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("release", sa.Text(), nullable=True),
+        sa.Column("indexes", sa.Text(), nullable=False),
         sa.Column("plan", sa.Text(), nullable=False),
         sa.Column("scorers", sa.Text(), nullable=False),
         sa.Column("threshold", sa.Double(), nullable=False),

@@ -1,0 +1,86 @@
+"""Pinning a system down: its models, its documents and its code as they are now."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from calibrant.domain.index import IndexInfo
+from calibrant.domain.model import ModelSpec
+from calibrant.domain.record import text_digest
+from calibrant.domain.release import Setup
+from calibrant.domain.system import ChatSpec, PythonSpec, RagSpec, SystemSpec
+from calibrant.errors import InputError, choices_hint
+from calibrant.features.suites.loading import LoadedSuite
+from calibrant.features.workspaces.caller import Caller
+from calibrant.files.user_code import load_object
+from calibrant.llm.presets import resolve_model
+
+if TYPE_CHECKING:
+    from calibrant.rag.library import Library
+
+
+def library_of(caller: Caller) -> "Library":
+    from calibrant.rag.library import Library
+
+    return Library(caller.workspace.archive, caller.workspace.shelf, caller.listener)
+
+
+def resolve_models(
+    references: Iterable[str | None], models: Mapping[str, ModelSpec]
+) -> dict[str, ModelSpec]:
+    return {reference: resolve_model(reference, models) for reference in references if reference}
+
+
+def system_names(caller: Caller, suite: LoadedSuite) -> Sequence[str]:
+    """The suite's own systems or, if it has none, those of `calibrant.toml`."""
+    names = list(suite.spec.systems or caller.project.systems)
+    if not names:
+        raise InputError(
+            f"{suite.source} names no system. Add one under `systems:`, or ask a model directly "
+            "with --system openai:MODEL. To grade answers that a file already holds, use "
+            "`calibrant grade`.",
+            field="systems",
+        )
+    return names
+
+
+def set_up(caller: Caller, suite: LoadedSuite, name: str) -> Setup:
+    """`name` is one of the suite's systems, or a model to be asked directly."""
+    shared = suite.spec.with_shared(caller.project)
+    spec = shared.systems.get(name)
+    if spec is None and (name in shared.models or ":" in name):
+        spec = ChatSpec(type="chat", model=name)
+    if spec is None:
+        hint = choices_hint(name, shared.systems)
+        raise InputError(f"{suite.source} has no system {name!r}. {hint}", field="systems")
+    folder = suite.folder if name in suite.spec.systems else caller.folder
+    try:
+        return Setup(
+            spec=spec,
+            models=resolve_models(spec.model_references, shared.models),
+            indexes=build_indexes(caller, spec, folder) if isinstance(spec, RagSpec) else [],
+            code_version=code_version(spec, folder),
+            folder=str(folder),
+        )
+    except InputError as error:
+        message = f"{suite.source}, system {name!r}: {error.message}"
+        raise InputError(message, field=error.field or f"systems.{name}") from error
+
+
+def build_indexes(caller: Caller, spec: RagSpec, folder: Path) -> list[IndexInfo]:
+    return library_of(caller).build(spec, folder)
+
+
+def code_version(spec: SystemSpec, folder: Path) -> str | None:
+    if not isinstance(spec, PythonSpec):
+        return None
+    load_object(spec.target, folder)  # For its errors, which name the whole target.
+    module_file = load_object(f"{spec.target.rpartition(':')[0]}:__spec__.origin", folder)
+    if not module_file or not Path(module_file).is_file():
+        return None
+    return text_digest(Path(module_file).read_text(encoding="utf-8", errors="replace"))
+
+
+def has_other_code(setup: Setup) -> bool:
+    """Whether the function's file has changed since it was pinned down."""
+    return code_version(setup.spec, Path(setup.folder)) != setup.code_version

@@ -1,0 +1,20 @@
+"""One question to a release, outside any run."""
+
+from calibrant.domain.answer import Answer
+from calibrant.domain.case import Case
+from calibrant.domain.release import Release
+from calibrant.domain.run import Plan
+from calibrant.errors import CallError
+from calibrant.features.runs.launch import Launch
+
+
+async def ask(launch: Launch, release: Release, case: Case) -> Answer:
+    job = launch.build(release.id, Plan(system=release.setup, scorers=[]), threshold=0)
+    launch.check([job])
+    job.harness.release = release.id
+    async with launch.http:
+        await job.prepare()
+        result = await job.harness.evaluate(case)
+    if result.answer is None:
+        raise CallError(f"{release.id} gave no answer: {result.error}")
+    return result.answer

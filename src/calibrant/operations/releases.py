@@ -1,0 +1,173 @@
+"""Operations on releases and their indexes."""
+
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from calibrant.domain.answer import Context, Route
+from calibrant.domain.case import Case, Question, ToolCall
+from calibrant.domain.index import IndexInfo
+from calibrant.domain.record import Record
+from calibrant.domain.release import Release
+from calibrant.domain.system import RagSpec
+from calibrant.errors import InputError
+from calibrant.features.releases import versions
+from calibrant.features.releases.diff import ReleaseDiff
+from calibrant.features.releases.diff import diff_releases as diff
+from calibrant.features.releases.setups import build_indexes, set_up, system_names
+from calibrant.features.runs.asking import ask
+from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.options import CallOptions
+from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
+from calibrant.features.workspaces.caller import Caller
+from calibrant.files.validation import explain
+from calibrant.operations.operation import operation
+
+
+class ListReleases(Record):
+    slug: str | None = None
+
+
+class ReleaseRequest(Record):
+    release: str
+    """`slug@version`, or a slug alone for its active release."""
+
+
+class DiffReleases(ReleaseRequest):
+    against: str | None = None
+    """The earlier side. By default the active release or, for that one, the version before it."""
+
+
+class NewReleases(Record):
+    systems: list[str] = Field(default_factory=list)
+    activate: bool = False
+
+
+class CreateReleases(NewReleases):
+    suite: str
+
+
+class CreateReleasesFile(NewReleases):
+    path: Path
+
+
+class AskRelease(Record):
+    question: Question
+    release: str | None = None
+    """May be left out where the workspace has one system."""
+
+
+class IndexDocuments(Record):
+    path: Path
+    chunk_size: int | None = None
+    chunk_overlap: int | None = None
+
+
+class ReleaseList(Record):
+    releases: list[Release]
+
+
+class Reply(Route):
+    answer: str
+    contexts: list[Context]
+    tool_calls: list[ToolCall]
+    latency_ms: float | None
+    cost_usd: float | None
+
+
+@operation("GET releases", "read")
+def list_releases(caller: Caller, request: ListReleases) -> ReleaseList:
+    """List releases, oldest first."""
+    slug = request.slug and versions.find_release(caller.workspace, request.slug).slug
+    return ReleaseList(releases=caller.workspace.releases.all(slug))
+
+
+@operation("GET releases/{release}", "read")
+def get_release(caller: Caller, request: ReleaseRequest) -> Release:
+    """Read a release's configuration."""
+    return versions.find_release(caller.workspace, request.release)
+
+
+@operation("POST suites/{suite}/releases", "write")
+def create_releases(caller: Caller, request: CreateReleases) -> ReleaseList:
+    """Release a stored suite's systems as they are now, without running them."""
+    return _release(caller, load_stored(caller, request.suite), request)
+
+
+@operation(None, "write")
+def create_releases_file(caller: Caller, request: CreateReleasesFile) -> ReleaseList:
+    """Release a suite file's systems as they are now, without running them."""
+    return _release(caller, load_file(caller, request.path, {}), request)
+
+
+@operation("GET releases/{release}/diff", "read")
+def diff_releases(caller: Caller, request: DiffReleases) -> ReleaseDiff:
+    """Say what changed between two releases."""
+    after = versions.find_release(caller.workspace, request.release)
+    against = request.against
+    if against is None and after.is_active and after.version == 1:
+        raise InputError(
+            f"{after.id} has no version before it. Name two releases.", field="against"
+        )
+    if against is None:
+        against = f"{after.slug}@{after.version - 1}" if after.is_active else after.slug
+    return diff(caller, versions.find_release(caller.workspace, against), after)
+
+
+@operation("POST releases/{release}/activate", "write")
+def activate_release(caller: Caller, request: ReleaseRequest) -> Release:
+    """Make a release the one that answers for its system."""
+    return versions.activate(caller.workspace, request.release)
+
+
+@operation("POST releases/{release}/rollback", "write")
+def roll_back_release(caller: Caller, request: ReleaseRequest) -> Release:
+    """Go back to the release that was active before."""
+    return versions.roll_back(caller.workspace, request.release)
+
+
+@operation("POST ask", "spend")
+def ask_release(caller: Caller, request: AskRelease) -> Reply:
+    """Put one question to a release. Nothing is graded or stored."""
+    try:
+        case = Case(question=request.question)
+    except ValidationError as error:
+        raise explain(error, "ask") from None
+    reference = request.release or versions.only_slug(caller.workspace)
+    release = versions.find_usable_release(caller.workspace, reference)
+    answer = wait_for(ask(Launch(caller, CallOptions()), release, case))
+    return Reply(
+        **dict(answer.route or {}),
+        answer=answer.text,
+        contexts=answer.contexts or [],
+        tool_calls=answer.tool_calls,
+        latency_ms=answer.latency_ms,
+        cost_usd=answer.cost_usd,
+    )
+
+
+@operation(None, "write")
+def index_documents(caller: Caller, request: IndexDocuments) -> IndexInfo:
+    """Index a folder of documents, and say what could not be read."""
+    settings = request.model_dump(exclude={"path"}, exclude_none=True, by_alias=False)
+    try:
+        spec = RagSpec(type="rag", documents=str(request.path), **settings)
+    except ValidationError as error:
+        raise explain(error, "index") from None
+    [index] = build_indexes(caller, spec, caller.folder)
+    return index
+
+
+def _release(caller: Caller, suite: LoadedSuite, request: NewReleases) -> ReleaseList:
+    workspace = caller.workspace
+    setups = {
+        name: set_up(caller, suite, name) for name in request.systems or system_names(caller, suite)
+    }
+    made = (versions.release_of(workspace, name, setup) for name, setup in setups.items())
+    releases = [release for release in made if release]
+    if not releases:
+        raise InputError(f"{suite.source} has only recorded answers, which cannot be released.")
+    if request.activate:
+        releases = [versions.activate(workspace, release.id) for release in releases]
+    return ReleaseList(releases=releases)

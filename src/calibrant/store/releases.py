@@ -1,0 +1,96 @@
+"""Releases, and which of each slug's is active."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+
+from calibrant.domain.release import Release, Setup
+from calibrant.store.database import Database
+from calibrant.store.tables import activations, releases
+
+
+class Releases:
+    def __init__(self, database: Database, workspace_id: str) -> None:
+        self._database = database
+        self._workspace_id = workspace_id
+
+    def all(self, slug: str | None = None) -> list[Release]:
+        with self._database.read() as connection:
+            return self._select(connection, *([] if slug is None else [releases.c.slug == slug]))
+
+    def put(self, slug: str, setup: Setup) -> Release:
+        """The slug's release with this setup, made now if it has none. Its first is activated."""
+        same = (releases.c.slug == slug, releases.c.digest == setup.digest)
+        with self._database.write() as connection:
+            if not self._select(connection, *same):
+                owner = {"workspace_id": self._workspace_id, "slug": slug}
+                latest = connection.scalar(select(func.max(releases.c.version)).filter_by(**owner))
+                connection.execute(
+                    insert(releases).values(
+                        **owner,
+                        version=(latest or 0) + 1,
+                        digest=setup.digest,
+                        setup=setup.model_dump_json(exclude_defaults=True),
+                        created_at=datetime.now(UTC),
+                    )
+                )
+                if latest is None:
+                    self._activate(connection, slug, 1)
+            return self._select(connection, *same)[0]
+
+    def activate(self, release: Release) -> None:
+        with self._database.write() as connection:
+            standing = self._standing(connection, release.slug)
+            if standing[0].version != release.version:
+                self._activate(connection, release.slug, release.version)
+
+    def roll_back(self, slug: str) -> bool:
+        """Undo the latest activation that still stands, unless it is the only one."""
+        with self._database.write() as connection:
+            latest, *earlier = self._standing(connection, slug)
+            if earlier:
+                undone = update(activations).filter_by(number=latest.number)
+                connection.execute(undone.values(undone_at=datetime.now(UTC)))
+            return bool(earlier)
+
+    def _activate(self, connection: Connection, slug: str, version: int) -> None:
+        connection.execute(
+            insert(activations).values(
+                workspace_id=self._workspace_id,
+                slug=slug,
+                version=version,
+                created_at=datetime.now(UTC),
+            )
+        )
+
+    def _standing(self, connection: Connection, slug: str) -> list[Row[Any]]:
+        """The last two activations that have not been undone, the one in force first."""
+        query = (
+            select(activations)
+            .filter_by(workspace_id=self._workspace_id, slug=slug, undone_at=None)
+            .order_by(activations.c.number.desc())
+            .limit(2)
+        )
+        return list(connection.execute(query))
+
+    def _select(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Release]:
+        query = (
+            select(releases)
+            .where(releases.c.workspace_id == self._workspace_id, *conditions)
+            .order_by(releases.c.slug, releases.c.version)
+        )
+        rows = connection.execute(query).all()
+        slugs = {row.slug for row in rows}
+        active = {slug: self._standing(connection, slug)[0].version for slug in slugs}
+        return [
+            Release(
+                id=f"{row.slug}@{row.version}",
+                slug=row.slug,
+                version=row.version,
+                is_active=row.version == active[row.slug],
+                setup=Setup.model_validate_json(row.setup),
+                created_at=row.created_at,
+            )
+            for row in rows
+        ]
