@@ -30,7 +30,7 @@ async def test_chunk_size_does_not_change_the_meaning(size, source):
 async def test_the_same_span_of_another_document_is_a_miss():
     verdict = await hit(chunks(1000, doc="b.md"), doc="a.md", span=SPAN)
     assert verdict.score == 0
-    assert verdict.reasoning == "Not retrieved: a.md [250, 349). The system found b.md."
+    assert verdict.reasoning == "Not in the context: a.md [250, 349). The system found b.md."
 
 
 async def test_ids_give_the_share_found():

@@ -193,7 +193,7 @@ async def test_the_reasoning_says_where_the_source_was_or_how_much_of_it():
     whole = await verdict("mrr", [STRAY, chunk(0, 150), chunk(150, 300)], **SPAN)
     assert whole.reasoning == "Retrieved a.md [100, 200) in contexts 2 + 3, of 3."
     part = await verdict("recall", [chunk(0, 160)], **SPAN)
-    assert part.reasoning.startswith("Not retrieved: a.md [100, 200) (only 60% of it).")
+    assert part.reasoning.startswith("Not in the context: a.md [100, 200) (only 60% of it).")
 
 
 def test_aliases_and_the_cut_off():

@@ -3,6 +3,7 @@
 from calibrant.domain.answer import Answer, Context, Route
 from calibrant.domain.case import ToolCall
 from calibrant.domain.findings import Gate
+from calibrant.domain.index import IndexInfo, SkippedFile
 from calibrant.domain.result import Diagnosis, Result
 from calibrant.domain.score import Claim, Score
 from calibrant.features.reports.formats import render
@@ -41,6 +42,12 @@ def diagnosed_run(**fields):
     return evidence([1, diagnosed("never-retrieved"), *cut, 0], **fields)
 
 
+def index_without(*docs):
+    skipped = [SkippedFile(doc=doc, reason="It is a scan.") for doc in docs]
+    sizes = {"document_count": 9, "chunk_count": 40, "chunk_size": 500, "chunk_overlap": 100}
+    return IndexInfo(id="idx_7", source="docs/", skipped=skipped, **sizes)
+
+
 def runs_saying(text):
     """Two runs with `text` in every field that a user or a model can fill."""
 
@@ -66,6 +73,8 @@ def runs_saying(text):
             suite=text,
             status="stopped",
             stop_reason=text,
+            release=text,
+            indexes=[index_without(text)],
         )
 
     return run("1", 1), run("2", 0)

@@ -42,7 +42,7 @@ class Retrieved:
             return f"Retrieved {listed(places)}, of {count}."
         names = dict.fromkeys(name for each in self.contexts if (name := each.doc or each.id))
         instead = listed(list(names)) or f"{count or 'no'} context{'s' * (count != 1)}"
-        return f"Not retrieved: {listed(missing)}. The system found {instead}."
+        return f"Not in the context: {listed(missing)}. The system found {instead}."
 
 
 class RetrievalScorer(Scorer):

@@ -6,7 +6,7 @@ import pytest
 from calibrant.interfaces.cli import console
 from calibrant.interfaces.cli.show_findings import show_comparison, show_runs
 from tests.support.evidence import ERROR, FAILED, evidence, trial
-from tests.support.reports import diagnosed_run, report, runs_saying
+from tests.support.reports import diagnosed_run, index_without, report, runs_saying
 
 
 @pytest.fixture
@@ -113,3 +113,11 @@ def test_why_tests_failed_in_total_and_one_by_one(printed):
 
 def test_errors_point_to_a_retry(printed):
     assert "`calibrant retry run-bot`" in printed(show, report(evidence([1, ERROR])))
+
+
+def test_the_release_and_the_skipped_documents_are_named(printed):
+    index = index_without(*(f"{number}.pdf" for number in range(7)))
+    text = printed(show, report(evidence([1], release="bot@3", indexes=[index])))
+    assert "bot: 7 documents skipped, and so not searched\n    0.pdf: It is a scan.\n" in text
+    assert "and 2 more in the report" in text
+    assert text.endswith("run-bot  bot     bot@3\n")

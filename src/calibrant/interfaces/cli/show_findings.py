@@ -24,6 +24,7 @@ _MAX_REGRESSIONS = 5
 _MAX_PARTS = 8
 _MAX_CAUSES = 3
 _MAX_DIAGNOSED = 3
+_MAX_DOCUMENTS = 5
 _MAX_REASONS = 2
 _TEXT_LIMIT = 140
 _REASON_LIMIT = 210
@@ -65,9 +66,7 @@ def show_runs(
         regressions = overview.comparisons[0].regressions[: _MAX_EXAMPLES - 1]
         _show_regressions(overview, overview.comparisons[0], regressions)
     _show_worst(overview, already_shown={change.test_id for change in regressions})
-    stdout().print()
-    runs: list[TableRow] = [[run.id, wording.name(run.system)] for run in overview.ranked]
-    show_table([["Run", "System"], *runs])
+    _show_ids(overview.ranked)
 
 
 def show_comparison(comparison: Comparison) -> None:
@@ -142,7 +141,8 @@ def _bar(run: RunSummary) -> Text:
 
 def _show_left_out(overview: Overview) -> None:
     notes = [(run, note) for run in overview.ranked if (note := wording.coverage(run))]
-    if notes:
+    unread = overview.unread()
+    if notes or unread:
         show_heading("Beside the score")
     for run, note in notes:
         show_line(plain(f"{overview.names[run.id]}: {note}"), indent=2)
@@ -150,6 +150,18 @@ def _show_left_out(overview: Overview) -> None:
             show_line(plain(wording.cause(cause), "dim"), indent=4)
     if advice := overview.retry_advice():
         show_line(plain(advice), indent=2)
+    for sentence, documents in unread:
+        show_line(plain(sentence), indent=2)
+        for document in documents[:_MAX_DOCUMENTS]:
+            show_line(plain(document, "dim"), indent=4)
+        _show_remainder(len(documents) - _MAX_DOCUMENTS, indent=4)
+
+
+def _show_ids(runs: Sequence[RunSummary]) -> None:
+    header: TableRow = ["Run", "System", "Release" if any(run.release for run in runs) else ""]
+    rows: list[TableRow] = [[run.id, wording.name(run.system), run.release or ""] for run in runs]
+    stdout().print()
+    show_table([header, *rows])
 
 
 def _show_diagnoses(overview: Overview) -> None:
@@ -257,6 +269,6 @@ def _show_example(
         show_line(plain(text or "(empty)"), indent=14, lead=plain(f"    {label}", "dim"))
 
 
-def _show_remainder(number: int) -> None:
+def _show_remainder(number: int, indent: int = 0) -> None:
     if number > 0:
-        show_line(plain(f"and {number:,} more in the report", "dim"))
+        show_line(plain(f"and {number:,} more in the report", "dim"), indent=indent)

@@ -9,7 +9,7 @@ from calibrant.domain.result import DiagnosisKind
 from calibrant.features.reports.formats import diagnoses
 from calibrant.features.reports.summary import summarize
 from tests.support.evidence import evidence
-from tests.support.reports import diagnosed, diagnosed_run, rendered
+from tests.support.reports import diagnosed, diagnosed_run, index_without, rendered
 
 
 def test_totals_add_up_to_the_failures_and_name_a_k_to_try():
@@ -52,3 +52,13 @@ def test_junit():
     failure = root.find(".//failure")
     assert failure.get("message") == "Score 0.000 is below 0.7. The source, a.md, got lost."
     assert "Route: release docs@2, index idx_7" in failure.text
+
+
+@pytest.mark.parametrize("format", ["html", "markdown"])
+def test_releases_are_named_and_skipped_documents_told_once(format):
+    indexes = [index_without("a.pdf", "b.pdf")]
+    runs = [evidence([1], system=name, release=f"{name}@3", indexes=indexes) for name in "xy"]
+    text = rendered(format, *runs).replace("\u2060", "")
+    assert "x and y: 2 documents skipped" in text
+    assert text.count("b.pdf: It is a scan.") == 1
+    assert "y@3" in text

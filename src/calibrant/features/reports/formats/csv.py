@@ -88,7 +88,7 @@ def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
         ", ".join(case.tags),
         case.group,
         round(answer.latency_ms, 1) if answer and answer.latency_ms is not None else None,
-        route.release_slug_version,
+        route.release_slug_version or run.release,
         route.rag_vector_index_id,
         route.rag_vector_group_id,
         run.id,

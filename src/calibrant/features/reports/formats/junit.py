@@ -34,12 +34,16 @@ class _Suite:
         self.seconds = 0.0
         self.bare_bytes = 0
         """The size of its cases without any message or details."""
+        self.message_bytes = 0
         for row in evidence.rows():
             kind = _kind(row.result)
             self.counts[kind] += 1
             self.seconds += _seconds(row.result)
             bare = "" if kind == "passed" else _brief_outcome(kind, "", 0)
             self.bare_bytes += len(self.case(row, bare).encode())
+            if bare:
+                brief = _brief_outcome(kind, _message(row, summary), _BRIEF_BYTES)
+                self.message_bytes += len(brief.encode()) - len(bare)
 
     def case(self, row: Row, body: str) -> str:
         return _case(self.name, _case_name(row, self.summary), _seconds(row.result), body)
@@ -51,8 +55,8 @@ class _Room:
     def __init__(self, suites: Sequence[_Suite]) -> None:
         free = max(MAX_BYTES - sum(suite.bare_bytes for suite in suites), 0)
         claims = sum(suite.counts.total() - suite.counts["passed"] for suite in suites)
-        self._share = min(free // (claims or 1), _BRIEF_BYTES)
-        self._spare = free - self._share * claims
+        self._spare = max(free - sum(suite.message_bytes for suite in suites), 0)
+        self._share = _BRIEF_BYTES if self._spare else min(free // (claims or 1), _BRIEF_BYTES)
 
     def outcome(self, kind: str, row: Row, run: Run) -> str:
         message = _message(row, run)
@@ -113,6 +117,8 @@ def _run_suite(suite: _Suite, room: _Room) -> Iterator[str]:
 
 def _properties(run: RunSummary) -> Iterator[tuple[str, object]]:
     yield "run", run.id
+    if run.release:
+        yield "release", run.release
     yield "score", wording.score(run.score)
     yield "interval", wording.interval(run.interval)
     for total in diagnoses.totals(run):

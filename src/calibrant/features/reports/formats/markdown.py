@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import indent
 
 from calibrant.domain.findings import Comparison, Difference, RunSummary
 from calibrant.domain.result import Diagnosis
@@ -106,6 +107,8 @@ def _left_out(overview: Overview) -> str:
         if note := wording.coverage(run):
             lines.append(f"- {_escape(f'{overview.names[run.id]}: {note}')}")
             lines += [f"  - {_escape(wording.cause(cause))}" for cause in run.causes[:3]]
+    for sentence, documents in overview.unread()[:_MAX_ROWS]:
+        lines += [f"- {_escape(sentence)}", indent(_bullets(documents), "  ")]
     return "\n".join(lines)
 
 
@@ -173,10 +176,11 @@ def _worst(run: RunSummary) -> str:
 
 def _provenance(overview: Overview) -> str:
     return _table(
-        ["System", "Run", "Scorers", "Judges"],
+        ["System", "Release", "Run", "Scorers", "Judges"],
         [
             [
                 run.system,
+                run.release or "none",
                 run.id,
                 ", ".join(info.key for info in run.scorers),
                 ", ".join(wording.judges(run)) or "none",

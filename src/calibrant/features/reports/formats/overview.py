@@ -41,6 +41,13 @@ class Part(NamedTuple):
     cells: list[ScorerSummary | TagSummary | None]
 
 
+class Unread(NamedTuple):
+    """The documents that some runs' indexes lack."""
+
+    sentence: str
+    documents: list[str]
+
+
 class Overview:
     def __init__(
         self,
@@ -85,6 +92,21 @@ class Overview:
         first = self.run_to_fix()
         runs = [run for run in self.ranked if run.diagnoses]
         return sorted(runs, key=lambda run: run is not first)
+
+    def unread(self) -> list[Unread]:
+        """Runs over the same folder skip the same files: say it once."""
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for run in self.ranked:
+            if documents := wording.skipped_documents(run):
+                alike.setdefault(tuple(documents), []).append(self.names[run.id])
+        return [
+            Unread(
+                f"{wording.some_of(names)}: {counted(len(documents), 'document')} skipped, "
+                "and so not searched",
+                list(documents),
+            )
+            for documents, names in alike.items()
+        ]
 
     def retry_advice(self) -> str | None:
         """For the completed runs in which another try could fill a gap."""

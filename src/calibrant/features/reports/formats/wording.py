@@ -10,6 +10,7 @@ from itertools import groupby
 
 from calibrant.domain.answer import Route
 from calibrant.domain.findings import Cause, Comparison, Difference, PartDifference, RunSummary
+from calibrant.domain.index import IndexInfo
 from calibrant.domain.record import Interval
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.rows import counted
@@ -154,6 +155,24 @@ def route(through: Route | None) -> str:
         return ""
     parts = {"release": through.release_slug_version, "index": through.rag_vector_index_id}
     return ", ".join(f"{label} {value}" for label, value in parts.items() if value)
+
+
+def index(info: IndexInfo) -> str:
+    documents, chunks = counted(info.document_count, "document"), counted(info.chunk_count, "chunk")
+    return f"{name(info.source)}: {documents} in {chunks} of up to {info.chunk_size:,} characters"
+
+
+def skipped_documents(run: RunSummary) -> list[str]:
+    """Each with its reason; with its folder too, if the run searched several."""
+    has_several = len(run.indexes) > 1
+    return [
+        one_line(
+            f"{file.doc}{f' (in {info.source})' if has_several else ''}: {file.reason}",
+            _CAUSE_LIMIT,
+        )
+        for info in run.indexes
+        for file in info.skipped
+    ]
 
 
 def pairing(comparison: Comparison) -> str:
