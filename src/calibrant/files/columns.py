@@ -23,7 +23,7 @@ TEST_FIELDS = {
     "question": Field(
         cells.read_question,
         "question user_input input query prompt messages conversation questions question_text "
-        "user_question user_query user_prompt user_message input_text",
+        "user_question user_query user_prompt user_message input_text input_data",
     ),
     "references": Field(
         cells.read_references,
@@ -35,7 +35,9 @@ TEST_FIELDS = {
     ),
     "doc": Field(cells.read_name, "doc source_file source_doc source_document"),
     "span": Field(cells.read_span, "span answer_span"),
-    "context_ids": Field(cells.read_labels, "context_ids reference_context_ids"),
+    "context_ids": Field(
+        cells.read_labels, "context_ids reference_context_ids expected_context_ids"
+    ),
     "passages": Field(cells.read_passages, "passages reference_contexts"),
     "tool_calls": Field(
         cells.read_tool_calls,

@@ -7,25 +7,11 @@ from secrets import token_hex
 
 from calibrant.errors import InputError
 from calibrant.files.cases import CaseFile
-from calibrant.files.columns import column_key, field_of
-from calibrant.files.remarks import Remarks
-from calibrant.files.table import read_table
 from calibrant.harness.records import QualityCase, QualityEvaluationResult
-
-# The names of `QualityCase` that a tests file does not have.
-_OWN_COLUMNS = {"inputdata": "question", "expectedcontextids": "context_ids"}
 
 
 def read_dataset(path: Path) -> list[QualityCase]:
-    """Any tests file, with its usual columns or with the fields of `QualityCase`."""
-    rows = read_table(path, Remarks(str(path)), _is_known)
-    names = {name for row in rows for name in row.values}
-    columns = {field: name for name in names if (field := _OWN_COLUMNS.get(column_key(name)))}
-    return [QualityCase.from_case(case) for case in CaseFile(path, columns)]
-
-
-def _is_known(name: str) -> bool:
-    return column_key(name) in _OWN_COLUMNS or field_of(name) is not None
+    return [QualityCase.from_case(case) for case in CaseFile(path)]
 
 
 class ResultsFile:
