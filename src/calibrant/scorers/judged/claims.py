@@ -38,7 +38,8 @@ class ClaimScorer(JudgedScorer):
 Reply with one JSON object and nothing else. For each claim, state it in a short sentence, give \
 your reasoning in another, and then say whether it holds. List each claim once, and at most \
 {_MOST_CLAIMS}: if there are more, join related ones, and leave none out.
-{{"claims": [{{"claim": "<the claim>", "reasoning": "<why>", "holds": <true or false>}}]}}"""
+The object has one key, "claims": a list of objects, each with "claim" (text), "reasoning" (text) \
+and "holds" (true or false)."""
     reply_schema = _schema(fewest_claims=1)
 
     tally: ClassVar[str]

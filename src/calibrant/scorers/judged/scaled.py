@@ -21,10 +21,11 @@ from calibrant.scorers.judged.fence import (
 class ScaledScorer(JudgedScorer):
     verdict_key = "score"
     typical_reply_tokens = 100
+    # The form is described, not shown: a weak judge copies an example, and that is no verdict.
     reply_form = """\
 Reply with one JSON object and nothing else. Reason first, in at most four sentences that name \
 what decided the matter. Then give the score, a number from 0 to 1.
-{"reasoning": "<your reasoning>", "score": <number>}"""
+The object has two keys: "reasoning", your text, and then "score", the number."""
     # llama.cpp enforces an enum, but not the bounds of a fraction. The longest length stops
     # a small model from rambling up to the output cap.
     reply_schema = strict_object(
