@@ -23,10 +23,9 @@ class SqlCache:
     def get(self, key: str) -> str | None:
         if key in self._unwritten:
             return self._unwritten[key]
-        with self._database.read() as connection:
-            value: str | None = connection.scalar(
-                _lookup, {"workspace_id": self._workspace_id, "key": key}
-            )
+        value: str | None = self._database.look_up(
+            _lookup, {"workspace_id": self._workspace_id, "key": key}
+        )
         return value
 
     def put(self, key: str, value: str) -> None:

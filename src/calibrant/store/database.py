@@ -1,12 +1,14 @@
 """Connections and transactions on one SQLite file."""
 
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Executable, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
 from calibrant.errors import StoreError
@@ -24,6 +26,8 @@ class Database:
             hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
+        self._lookups: Connection | None = None
+        self._lookup_lock = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -31,11 +35,16 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except (DBAPIError, sqlite3.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            raise StoreError(
-                f"The store at {self.path} cannot be used: {cause}. Check the disk's free space "
-                "and the folder's permissions, or point CALIBRANT_HOME at another folder."
-            ) from error
+            raise self._unusable(error) from error
+
+    def look_up(self, query: Executable, parameters: Mapping[str, Any]) -> Any:
+        """One value, on a connection kept open: taking one from the pool costs as much again."""
+        try:
+            with self._lookup_lock:
+                self._lookups = self._lookups or self._engine.connect()
+                return self._lookups.scalar(query, parameters)
+        except (DBAPIError, sqlite3.Error) as error:
+            raise self._unusable(error) from error
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -46,7 +55,16 @@ class Database:
             connection.commit()
 
     def close(self) -> None:
+        if self._lookups:
+            self._lookups.close()
         self._engine.dispose()
+
+    def _unusable(self, error: Exception) -> StoreError:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        return StoreError(
+            f"The store at {self.path} cannot be used: {cause}. Check the disk's free space "
+            "and the folder's permissions, or point CALIBRANT_HOME at another folder."
+        )
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
