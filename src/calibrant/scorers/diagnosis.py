@@ -7,7 +7,7 @@ from typing import NamedTuple
 from calibrant.domain.answer import Answer, Context, Discarded
 from calibrant.domain.case import Case
 from calibrant.domain.result import Diagnosis, DiagnosisKind
-from calibrant.scorers.sources import Source, sources_of
+from calibrant.scorers.sources import Source, has_source, sources_of
 from calibrant.scorers.wording import listed, percent
 
 
@@ -33,6 +33,8 @@ def diagnose(
             kind="should-have-refused",
             explanation="The test expects a refusal, and the system answered.",
         )
+    if not has_source(case):
+        return None
     contexts, discarded = answer.contexts, answer.discarded
     sources = sources_of(case, contexts or discarded or [])
     if not sources:
