@@ -23,7 +23,7 @@ _SUGGESTIONS: dict[DiagnosisKind, str] = {
     "not-in-context": "Have the system report its `candidates`, to see where the source was lost.",
     "partly-in-context": "Try larger chunks, more overlap or a larger k.",
     "document-in-context": "Give tests and contexts a `span`, to see if the right part was there.",
-    "in-context": "Work on the prompt or the model, and check the references.",
+    "in-context": "Work on the prompt or model, or look for a page that contradicts the source.",
     "retrieval-score": "The source came late or among others: add a reranker, or lower k.",
     "should-have-refused": "Tell the model when to decline, or set a reranker threshold.",
 }
