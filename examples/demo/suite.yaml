@@ -1,12 +1,9 @@
 name: fernwhistle-support
-description: Does a second retrieval configuration answer customers better than the first?
+description: Is 2,000 characters of context better spent on one large chunk or on four small ones?
 tests: tests.yaml
 systems:
-  # Small chunks, and only the best one.
-  first-try: {type: rag, documents: docs/, k: 1, chunk_size: 300, chunk_overlap: 0}
-  # Calibrant's defaults. With no `model`, both answer by quoting the best sentences.
-  wider: {type: rag, documents: docs/, k: 4, chunk_size: 1000, chunk_overlap: 200}
-scorers:
-  - {type: answer-match, weight: 2}
-  - context-hit
+  # With no `model`, a rag system answers by quoting the best sentences that it retrieved.
+  one-large-chunk: {type: rag, documents: docs/, k: 1, chunk_size: 2000, chunk_overlap: 0}
+  four-small-chunks: {type: rag, documents: docs/, k: 4, chunk_size: 500, chunk_overlap: 100}
+scorers: [answer-match, context-hit]
 threshold: 0.7
