@@ -3,7 +3,12 @@
 CalibrantError
 ├── InputError          a file, suite or argument is wrong; nothing was paid for
 │   ├── NotFoundError
-│   └── ConflictError
+│   ├── ConflictError
+│   ├── UnauthenticatedError
+│   ├── ForbiddenError
+│   └── UnconfirmedCostError
+├── SecretStorageError  a secret could not be sealed or opened
+│   └── UnreadableSecretError
 ├── CallError           one call failed for good; the other tests go on
 └── RunStoppedError     no further call can succeed; the run stops and can be resumed
     ├── BudgetError
@@ -19,6 +24,8 @@ class CalibrantError(Exception):
     """The message says what is wrong, where, and how to fix it."""
 
     code = "error"
+    status = 500
+    """Over HTTP."""
 
     def __init__(self, message: str, *, field: str | None = None) -> None:
         super().__init__(message)
@@ -28,22 +35,52 @@ class CalibrantError(Exception):
 
 class InputError(CalibrantError):
     code = "invalid_input"
+    status = 400
 
 
 class NotFoundError(InputError):
     code = "not_found"
+    status = 404
 
 
 class ConflictError(InputError):
     code = "conflict"
+    status = 409
+
+
+class UnauthenticatedError(InputError):
+    code = "unauthenticated"
+    status = 401
+
+
+class ForbiddenError(InputError):
+    code = "forbidden"
+    status = 403
+
+
+class UnconfirmedCostError(InputError):
+    code = "cost_unconfirmed"
+    status = 402
+
+
+class SecretStorageError(CalibrantError):
+    code = "secret_storage_unavailable"
+    status = 503
+
+
+class UnreadableSecretError(SecretStorageError):
+    code = "secret_unreadable"
+    status = 500
 
 
 class CallError(CalibrantError):
     code = "call_failed"
+    status = 424
 
 
 class RunStoppedError(CalibrantError):
     code = "run_stopped"
+    status = 424
 
 
 class BudgetError(RunStoppedError):
@@ -52,6 +89,7 @@ class BudgetError(RunStoppedError):
 
 class StoreError(RunStoppedError):
     code = "store_unavailable"
+    status = 503
 
 
 class LeaseLostError(RunStoppedError):

@@ -14,7 +14,8 @@ from calibrant.files.validation import explain
 Input = TypeVar("Input", bound=Record)
 Output = TypeVar("Output")
 
-Risk = Literal["read", "write", "spend", "destroy"]
+Risk = Literal["read", "write", "spend", "destroy", "critical"]
+"""`critical`: it changes consent, or sends data to a third party."""
 Permission = Literal["qa:read", "qa:write"]
 
 
@@ -36,6 +37,9 @@ class Operation(Generic[Input, Output]):
     route: str | None
     """`METHOD path`. None if its input names local files, which no remote caller may do."""
     risk: Risk
+    tool: str | bool = True
+    """Its name over MCP: by default `qa_` and its own. False where it must have no tool."""
+    spends_money: bool = False
 
     @property
     def name(self) -> str:
@@ -68,7 +72,7 @@ class Operation(Generic[Input, Output]):
 
 
 def operation(
-    route: str | None, risk: Risk
+    route: str | None, risk: Risk, *, tool: str | bool = True, spends_money: bool = False
 ) -> Callable[[Callable[[Caller, Input], Output]], Operation[Input, Output]]:
     """The handler's name, docstring and annotations give the rest of the entry."""
-    return lambda handler: Operation(handler, route, risk)
+    return lambda handler: Operation(handler, route, risk, tool, spends_money or risk == "spend")

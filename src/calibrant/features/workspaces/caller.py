@@ -9,6 +9,8 @@ from calibrant.domain.suite import SharedSpec
 from calibrant.files.project import read_project
 from calibrant.store.workspaces import Workspace
 
+LOCAL_USER = "local"
+
 
 @dataclass
 class Caller:
@@ -16,6 +18,10 @@ class Caller:
     listener: Listener = field(default_factory=Listener)
     folder: Path = field(default_factory=Path.cwd)
     """The working folder, where `calibrant.toml` may stand."""
+    user: str = LOCAL_USER
+    """Who is asking: for an API key, its owner."""
+    is_remote: bool = False
+    """It came over REST or MCP, so it may name no code, path, address or variable."""
 
     @cached_property
     def project(self) -> SharedSpec:

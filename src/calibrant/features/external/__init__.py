@@ -1,0 +1,1 @@
+"""Systems that Calibrant does not run: their answers imported, or asked live with consent."""

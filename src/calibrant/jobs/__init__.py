@@ -1,0 +1,1 @@
+"""Durable background work: DBOS workflows that call features."""
