@@ -21,6 +21,39 @@ def _own_store(tmp_path, monkeypatch):
     """No test may touch the store of the person who runs it."""
     monkeypatch.setenv("CALIBRANT_HOME", str(tmp_path / ".calibrant"))
     monkeypatch.delenv("CALIBRANT_WORKSPACE", raising=False)
+    monkeypatch.delenv("CALIBRANT_DATABASE_URL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """This process's own cluster."""
+    from tests.support.postgres import Postgres
+
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_database(_own_store, postgres, monkeypatch):
+    """Points the environment at a fresh PostgreSQL store, and gives it open."""
+    from calibrant.features.workspaces.opening import open_database
+
+    with postgres.fresh_store() as url:
+        monkeypatch.setenv("CALIBRANT_DATABASE_URL", url)
+        with open_database() as database:
+            yield database
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_database(_own_store, request):
+    """The environment's store, fresh and open: once on SQLite, once on PostgreSQL."""
+    from calibrant.features.workspaces.opening import open_database
+
+    if request.param == "postgresql":
+        yield request.getfixturevalue("postgres_database")
+    else:
+        with open_database() as database:
+            yield database
 
 
 @pytest.fixture

@@ -90,6 +90,8 @@ class BudgetError(RunStoppedError):
 class StoreError(RunStoppedError):
     code = "store_unavailable"
     status = 503
+    is_passing = False
+    """A lost connection or a busy database: trying again may work."""
 
 
 class LeaseLostError(RunStoppedError):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pydantic import SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 DEFAULT_WORKSPACE = "default"
@@ -12,3 +13,4 @@ class Settings(BaseSettings):
 
     home: Path = Path(".calibrant")
     workspace: str = DEFAULT_WORKSPACE
+    database_url: SecretStr | None = None

@@ -9,7 +9,7 @@ from calibrant.store.budget import Budget
 
 
 @pytest.fixture
-def workspace():
+def workspace(any_database):
     with open_workspace() as workspace:
         yield workspace
 

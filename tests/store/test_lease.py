@@ -17,7 +17,7 @@ from calibrant.store.tables import runs
 
 
 @pytest.fixture
-def workspace():
+def workspace(any_database):
     with open_workspace() as workspace:
         fields = {"scorers": [], "threshold": 1, "test_count": 1, "created_at": datetime.now(UTC)}
         run = Run(id="run_1", suite="s", system="a", **fields)

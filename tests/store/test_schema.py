@@ -1,4 +1,4 @@
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,9 +10,14 @@ from calibrant.store.schema import ensure_current, migrate
 from calibrant.store.tables import SCHEMA_REVISION, metadata
 
 
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(tmp_path / "store.db")) as database:
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(tmp_path, request):
+    """With no tables yet."""
+    if request.param == "sqlite":
+        place = nullcontext(tmp_path / "store.db")
+    else:
+        place = request.getfixturevalue("postgres").empty_database()
+    with place as address, closing(Database(address)) as database:
         yield database
 
 
@@ -37,7 +42,8 @@ def test_a_store_from_a_newer_version_is_left_alone(database):
         ensure_current(database)
 
 
-def test_a_file_that_is_no_database_is_named(database):
+def test_a_file_that_is_no_database_is_named(tmp_path):
+    database = Database(tmp_path / "store.db")
     database.path.write_text("not a database " * 100)
     with pytest.raises(StoreError, match=r"store\.db cannot be used"):
         ensure_current(database)

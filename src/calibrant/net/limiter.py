@@ -23,7 +23,7 @@ class LocalLimiter:
 
     async def acquire(self, endpoint: str, rpm: float | None) -> None:
         while True:
-            while (left := self._pause_left(endpoint)) > 0:
+            while (left := self.pause_left(endpoint)) > 0:
                 await asyncio.sleep(left)
             if rpm is None:
                 return
@@ -32,13 +32,13 @@ class LocalLimiter:
             self._next_slot[endpoint, rpm] = slot + 60 / rpm
             if slot > now:
                 await asyncio.sleep(slot - now)
-            if self._pause_left(endpoint) <= 0:
+            if self.pause_left(endpoint) <= 0:
                 return
 
     def pause(self, endpoint: str, seconds: float) -> None:
-        if seconds > self._pause_left(endpoint):
+        if seconds > self.pause_left(endpoint):
             self._paused_until[endpoint] = monotonic() + seconds
 
-    def _pause_left(self, endpoint: str) -> float:
+    def pause_left(self, endpoint: str) -> float:
         until = self._paused_until.get(endpoint)
         return 0 if until is None else until - monotonic()

@@ -1,15 +1,13 @@
 """The `Cache` protocol on SQL."""
 
 from sqlalchemy import Connection, bindparam, delete, select
-from sqlalchemy.dialects.sqlite import insert
 
-from calibrant.store.database import Database
+from calibrant.store.database import Database, upsert_into
 from calibrant.store.tables import cache
 
 _lookup = select(cache.c.value).where(
     cache.c.workspace_id == bindparam("workspace_id"), cache.c.key == bindparam("key")
 )
-_insert = insert(cache).on_conflict_do_nothing()
 
 
 class SqlCache:
@@ -34,11 +32,12 @@ class SqlCache:
     def write(self, connection: Connection) -> None:
         entries, self._unwritten = self._unwritten, {}
         if entries:
+            # In one order, or two workers with the same entries could each wait for the other.
             rows = [
                 {"workspace_id": self._workspace_id, "key": key, "value": value}
-                for key, value in entries.items()
+                for key, value in sorted(entries.items())
             ]
-            connection.execute(_insert, rows)
+            connection.execute(upsert_into(connection, cache).on_conflict_do_nothing(), rows)
 
     def clear(self) -> int:
         with self._database.write() as connection:

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, Executable, func, select
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
 from calibrant.store.cases import PAGE_SIZE, pages, read_test_page
-from calibrant.store.database import Database
+from calibrant.store.database import Database, upsert_into
 from calibrant.store.tables import results
 
 Placed = tuple[int, Result]
@@ -28,11 +27,19 @@ class Tally(NamedTuple):
     score_sum: float
 
 
-_insert = insert(results)
-_upsert = _insert.on_conflict_do_update(
-    index_elements=list(results.primary_key),
-    set_={name: _insert.excluded[name] for name in ("is_missing_work", "score", "body")},
-)
+_upserts: dict[str, Executable] = {}
+
+
+def _upsert(connection: Connection) -> Executable:
+    """Built once for each dialect, since building it costs more than running it."""
+    dialect = connection.dialect.name
+    if dialect not in _upserts:
+        insert = upsert_into(connection, results)
+        _upserts[dialect] = insert.on_conflict_do_update(
+            index_elements=list(results.primary_key),
+            set_={name: insert.excluded[name] for name in ("is_missing_work", "score", "body")},
+        )
+    return _upserts[dialect]
 
 
 def write_results(connection: Connection, run_number: int, placed: Iterable[Placed]) -> None:
@@ -48,7 +55,7 @@ def write_results(connection: Connection, run_number: int, placed: Iterable[Plac
             }
             for position, result in page
         ]
-        connection.execute(_upsert, rows)
+        connection.execute(_upsert(connection), rows)
 
 
 def read_slots(

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from calibrant.errors import StoreError
-from calibrant.store.database import Database
+from calibrant.store.database import Database, lock
 from calibrant.store.tables import SCHEMA_REVISION, metadata
 
 _alembic_version = Table(
@@ -18,12 +18,13 @@ def ensure_current(database: Database) -> None:
         if _revision(connection) == SCHEMA_REVISION:
             return
     with database.write() as connection:
+        lock(connection, "schema")
         revision = _revision(connection)  # Another process may have got here first.
         if revision is None:
             _create(connection)
         elif revision > SCHEMA_REVISION:
             raise StoreError(
-                f"The store at {database.path} was written by a newer Calibrant. "
+                f"The store at {database.location} was written by a newer Calibrant. "
                 "Upgrade Calibrant to open it."
             )
         elif revision < SCHEMA_REVISION:

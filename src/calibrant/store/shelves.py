@@ -3,10 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from sqlalchemy import Table, delete, select
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.store.cases import pages
-from calibrant.store.database import Database
+from calibrant.store.database import Database, upsert_into
 
 
 class SqlShelf:
@@ -25,10 +24,13 @@ class SqlShelf:
         return found
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
-        for page in pages(entries.items()):
+        # In one order, or two workers with the same entries could each wait for the other.
+        for page in pages(sorted(entries.items())):
             rows = [{"workspace_id": self._workspace_id, "key": k, "value": v} for k, v in page]
             with self._database.write() as connection:
-                connection.execute(insert(self._table).on_conflict_do_nothing(), rows)
+                connection.execute(
+                    upsert_into(connection, self._table).on_conflict_do_nothing(), rows
+                )
 
     def clear(self) -> int:
         with self._database.write() as connection:

@@ -1,5 +1,6 @@
 """The schema. A change here needs a migration, and `SCHEMA_REVISION` moved to it."""
 
+import re
 from datetime import UTC, datetime
 
 from sqlalchemy import (
@@ -16,9 +17,9 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     TypeDecorator,
     UniqueConstraint,
+    types,
 )
 
 SCHEMA_REVISION = "0001"
@@ -34,6 +35,24 @@ metadata = MetaData(
 )
 
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Text(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, and both databases half a surrogate pair; each becomes U+FFFD.
+
+    So looking for such a name finds nothing, and a message that quotes one can still be kept.
+    """
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        if value is None or ("\0" not in value and value.isascii()):
+            return value
+        return _UNSTORABLE.sub("\ufffd", value)
+
+
 class Moment(TypeDecorator[datetime]):
     """A time in UTC. SQLite drops the zone, so it is put back on reading."""
 
@@ -44,7 +63,9 @@ class Moment(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value else None
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value.replace(tzinfo=UTC) if value and not value.tzinfo else value
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
 def _workspace_id(*, primary_key: bool = False) -> Column[str]:
@@ -193,6 +214,14 @@ cache = Table(
     _workspace_id(primary_key=True),
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
+)
+
+# When an endpoint may next be called, in seconds since 1970. Workspaces share endpoints.
+paces = Table(
+    "paces",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("free_at", Double, nullable=False),
 )
 
 

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
 
 from calibrant.domain.record import new_id
+from calibrant.errors import NotFoundError
 from calibrant.store.cache import SqlCache
-from calibrant.store.database import Database
+from calibrant.store.database import Database, upsert_into
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf
@@ -38,10 +38,18 @@ def all_workspaces(database: Database) -> dict[str, Workspace]:
         return {row.name: Workspace(database, row.id, row.name) for row in rows}
 
 
+def workspace_by_id(database: Database, workspace_id: str) -> Workspace:
+    with database.read() as connection:
+        name = connection.scalar(select(workspaces.c.name).filter_by(id=workspace_id))
+    if name is None:
+        raise NotFoundError(f"There is no workspace with the id {workspace_id!r}.")
+    return Workspace(database, workspace_id, name)
+
+
 def ensure_workspace(database: Database, name: str) -> Workspace:
     if workspace := all_workspaces(database).get(name):
         return workspace
-    created = insert(workspaces).values(id=new_id("ws"), name=name, created_at=datetime.now(UTC))
+    row = {"id": new_id("ws"), "name": name, "created_at": datetime.now(UTC)}
     with database.write() as connection:
-        connection.execute(created.on_conflict_do_nothing())
+        connection.execute(upsert_into(connection, workspaces).on_conflict_do_nothing(), row)
     return all_workspaces(database)[name]

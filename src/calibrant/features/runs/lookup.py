@@ -26,7 +26,7 @@ def find_run(workspace: Workspace, reference: str) -> StoredRun:
     if not found:
         raise NotFoundError(
             f"There is no run {reference!r} in the workspace {workspace.name!r} of "
-            f"{workspace.database.path}. `calibrant runs` lists them.",
+            f"{workspace.database.location}. `calibrant runs` lists them.",
             field="run",
         )
     if len(found) > 1:

@@ -14,15 +14,25 @@ STORE_FILE = "calibrant.db"
 
 
 @contextmanager
-def open_workspace(name: str | None = None) -> Iterator[Workspace]:
+def open_database() -> Iterator[Database]:
     settings = Settings()
-    name = settings.workspace if name is None else name
+    if settings.database_url:
+        database = Database(settings.database_url.get_secret_value())
+    else:
+        database = Database(settings.home.expanduser().absolute() / STORE_FILE)
+    with closing(database):
+        if database.path:
+            _make_home(database.path.parent)
+        ensure_current(database)
+        yield database
+
+
+@contextmanager
+def open_workspace(name: str | None = None) -> Iterator[Workspace]:
+    name = Settings().workspace if name is None else name
     if not name.strip() or not name.isprintable():
         raise InputError(f"{name!r} cannot name a workspace. Use printable text.")
-    home = settings.home.expanduser().absolute()
-    _make_home(home)
-    with closing(Database(home / STORE_FILE)) as database:
-        ensure_current(database)
+    with open_database() as database:
         yield ensure_workspace(database, name)
 
 
