@@ -13,4 +13,8 @@ class Settings(BaseSettings):
 
     home: Path = Path(".calibrant")
     workspace: str = DEFAULT_WORKSPACE
+    master_key: SecretStr | None = None
+    """Seals stored secrets: 32 bytes, in base64 or hex."""
+    master_key_file: Path | None = None
+    """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None

@@ -82,7 +82,8 @@ def in_turn(*replies):
 class ModelServer:
     """`script(request) -> str | Reply`, sync or async, runs on the server's own event loop."""
 
-    def __init__(self, script):
+    def __init__(self, script, ssl_context=None):
+        self._ssl_context = ssl_context
         self.script = script
         self.requests = []
         self.in_flight = 0
@@ -108,7 +109,10 @@ class ModelServer:
         server = web.Server(self._handle, handler_cancellation=True, access_log=None)
         self._runner = web.ServerRunner(server, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        site = web.TCPSite(
+            self._runner, "127.0.0.1", 0, backlog=1024, ssl_context=self._ssl_context
+        )
+        await site.start()
         self.port = self._runner.addresses[0][1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.base_url = f"{self.url}/v1"

@@ -14,6 +14,7 @@ from calibrant.net.secrets import public_url
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
+    from calibrant.net.guard import Guard
     from calibrant.net.transport import Query, Response, Route
 
 
@@ -35,7 +36,9 @@ class Reply(NamedTuple):
 class HttpClient:
     """One pool of connections, opened by the first request."""
 
-    def __init__(self, limiter: Limiter | None = None) -> None:
+    def __init__(self, limiter: Limiter | None = None, *, guard: "Guard | None" = None) -> None:
+        """With a guard, it connects only where that allows, and never through a proxy."""
+        self._guard = guard
         self._limiter = limiter or LocalLimiter()
         self._session: ClientSession | None = None
         self._routes: dict[Endpoint, tuple[Route, Health]] = {}
@@ -109,8 +112,8 @@ class HttpClient:
     def _open_route(self, endpoint: Endpoint) -> "tuple[Route, Health]":
         from calibrant.net.transport import Route, open_session
 
-        self._session = self._session or open_session()
-        opened = self._routes[endpoint] = Route(self._session, endpoint), Health()
+        self._session = self._session or open_session(self._guard)
+        opened = self._routes[endpoint] = Route(self._session, endpoint, self._guard), Health()
         return opened
 
 

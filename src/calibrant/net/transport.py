@@ -1,16 +1,19 @@
 """One request and its reply, with no retry. Importing this imports aiohttp."""
 
+import socket
 from base64 import b64encode
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import aiohttp
+from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from calibrant.errors import RunStoppedError
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.failures import NotSentError, OversizeError, SentError, TimedOutError
+from calibrant.net.guard import BlockedError, Guard
 from calibrant.net.proxies import proxy_for
 from calibrant.net.secrets import Redactor, public_url
 
@@ -26,10 +29,46 @@ class Response(NamedTuple):
     body: bytes
 
 
-def open_session() -> aiohttp.ClientSession:
+class _GuardedResolver(AbstractResolver):
+    """aiohttp connects to what this returns, and checks the certificate against the name."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_UNSPEC
+    ) -> list[ResolveResult]:
+        return [
+            ResolveResult(
+                hostname=host,
+                host=address,
+                port=port,
+                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
+                proto=0,
+                flags=socket.AI_NUMERICHOST | socket.AI_NUMERICSERV,
+            )
+            for address in await self._guard.resolve(host)
+        ]
+
+    async def close(self) -> None:
+        pass
+
+
+def _connector(guard: Guard | None) -> aiohttp.TCPConnector:
+    if guard is None:
+        return aiohttp.TCPConnector(limit=0)
+    return aiohttp.TCPConnector(
+        limit=0,
+        resolver=_GuardedResolver(guard),
+        use_dns_cache=False,
+        ssl=guard.ssl_context or True,
+    )
+
+
+def open_session(guard: Guard | None = None) -> aiohttp.ClientSession:
     # The caller bounds the concurrency. Cookies would let one test affect the next.
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
+        connector=_connector(guard),
         cookie_jar=aiohttp.DummyCookieJar(),
         headers={"User-Agent": "calibrant"},
     )
@@ -38,10 +77,15 @@ def open_session() -> aiohttp.ClientSession:
 class Route:
     """The way to one endpoint, worked out once."""
 
-    def __init__(self, session: aiohttp.ClientSession, endpoint: Endpoint) -> None:
+    def __init__(
+        self, session: aiohttp.ClientSession, endpoint: Endpoint, guard: Guard | None = None
+    ) -> None:
+        # An IP literal would never reach the guard's resolver.
+        if guard and (fault := guard.fault_in(endpoint.url)):
+            raise BlockedError(f"The address of the {endpoint.label} is refused: {fault}.")
         self._session = session
         self._endpoint = endpoint
-        proxy = proxy_for(endpoint.url)
+        proxy = None if guard else proxy_for(endpoint.url)
         self._via = f" through the proxy {public_url(proxy)}" if proxy else ""
         self.redactor = Redactor([*endpoint.secrets, *_logins(endpoint.url), *_logins(proxy or "")])
         try:
