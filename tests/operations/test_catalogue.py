@@ -22,7 +22,7 @@ def test_an_entry_is_complete_and_names_a_path_only_if_it_has_no_route(entry):
     fields = entry.input.model_fields
     assert entry.summary
     assert entry.output
-    assert any(field.annotation is Path for field in fields.values()) is (entry.route is None)
+    assert entry.route is None or all(field.annotation is not Path for field in fields.values())
     assert set(re.findall(r"{(\w+)}", entry.route or "")) <= set(fields)
     assert (entry.permission == "qa:read") is (entry.risk == "read")
 

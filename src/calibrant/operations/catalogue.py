@@ -2,12 +2,30 @@
 
 from typing import Any
 
-from calibrant.operations import evaluating, generation, releases, reports, runs, suites, workspaces
+from calibrant.operations import (
+    access,
+    evaluating,
+    generation,
+    releases,
+    reports,
+    runs,
+    suites,
+    workspaces,
+)
 from calibrant.operations.operation import Operation
 
 CATALOGUE: dict[str, Operation[Any, Any]] = {
     entry.name: entry
-    for module in (workspaces, suites, generation, releases, evaluating, runs, reports)
+    for module in (
+        access,
+        workspaces,
+        suites,
+        generation,
+        releases,
+        evaluating,
+        runs,
+        reports,
+    )
     for entry in vars(module).values()
     if isinstance(entry, Operation)
 }

@@ -12,7 +12,7 @@ from calibrant.domain.suite import ScorerSpec, Suite, SuiteSpec
 from calibrant.features.suites import editing
 from calibrant.features.suites.loading import find_suite, load_file, spool_tests
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.opening import sibling_workspace
+from calibrant.features.workspaces.members import other_workspace
 from calibrant.files.cases import CaseFile, cases_from_records
 from calibrant.files.suite_file import dump_suite, parse_suite
 from calibrant.operations.operation import Document, Nothing, operation
@@ -142,7 +142,7 @@ def copy_suite(caller: Caller, request: CopySuite) -> Suite:
     """Copy a suite and its tests into this workspace."""
     source = caller.workspace
     if request.source_workspace is not None:
-        source = sibling_workspace(source, request.source_workspace)
+        source = other_workspace(caller, request.source_workspace)
     return editing.copy_suite(source, request.suite, caller.workspace, request.name)
 
 

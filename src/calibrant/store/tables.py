@@ -35,7 +35,7 @@ metadata = MetaData(
 )
 
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Text(TypeDecorator[str]):
@@ -50,7 +50,7 @@ class Text(TypeDecorator[str]):
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         if value is None or ("\0" not in value and value.isascii()):
             return value
-        return _UNSTORABLE.sub("\ufffd", value)
+        return UNSTORABLE.sub("\ufffd", value)
 
 
 class Moment(TypeDecorator[datetime]):
@@ -239,3 +239,43 @@ def _bytes_by_key(name: str) -> Table:
 archive = _bytes_by_key("archive")
 # What can be made again: embeddings, chunks and search structures.
 shelf = _bytes_by_key("shelf")
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("created_at", Moment, nullable=False),
+)
+
+members = Table(
+    "members",
+    metadata,
+    _workspace_id(primary_key=True),
+    Column("user_name", ForeignKey("users.name"), primary_key=True),
+    Column("created_at", Moment, nullable=False),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _workspace_id(),
+    Column("user_name", ForeignKey("users.name"), nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("last_characters", Text, nullable=False),
+    Column("scopes", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+)
+
+# Uploaded documents, as the text that was extracted from them, in UTF-8.
+documents = Table(
+    "documents",
+    metadata,
+    _workspace_id(primary_key=True),
+    Column("collection", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("character_count", Integer, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("text", LargeBinary, nullable=False),
+)

@@ -6,8 +6,10 @@ from sqlalchemy import select
 
 from calibrant.domain.record import new_id
 from calibrant.errors import NotFoundError
+from calibrant.store.access import Access
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database, upsert_into
+from calibrant.store.names import check_name
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf
@@ -22,6 +24,7 @@ class Workspace:
         self.id = workspace_id
         self.name = name
         self.database = database
+        self.access = Access(database, workspace_id)
         self.suites = Suites(database, workspace_id)
         self.releases = Releases(database, workspace_id)
         self.archive = SqlShelf(database, workspace_id, archive)
@@ -49,6 +52,7 @@ def workspace_by_id(database: Database, workspace_id: str) -> Workspace:
 def ensure_workspace(database: Database, name: str) -> Workspace:
     if workspace := all_workspaces(database).get(name):
         return workspace
+    check_name(name, "workspace")
     row = {"id": new_id("ws"), "name": name, "created_at": datetime.now(UTC)}
     with database.write() as connection:
         connection.execute(upsert_into(connection, workspaces).on_conflict_do_nothing(), row)

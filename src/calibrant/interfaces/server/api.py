@@ -1,0 +1,83 @@
+"""One request, from its key to its reply."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+
+from calibrant.errors import CalibrantError, NotFoundError, StoreError
+from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.keys import Grant, authenticate
+from calibrant.interfaces.server.replies import problem, refusal, reply
+from calibrant.interfaces.server.requests import bearer_key, fields_of, path_segments, read_body
+from calibrant.interfaces.server.routes import Route
+from calibrant.store.database import Database
+
+logger = logging.getLogger(__name__)
+
+Value = TypeVar("Value")
+
+# Each kind of work has threads of its own, so that slow runs keep nobody from reading.
+THREADS = {"keys": 4, "read": 16, "write": 8, "spend": 32}
+
+
+class Api:
+    def __init__(self, database: Database, folder: Path, routes: Sequence[Route]) -> None:
+        self._database = database
+        self._folder = folder
+        self._routes = routes
+        self._lanes = {lane: CapacityLimiter(threads) for lane, threads in THREADS.items()}
+
+    async def grant(self, request: Request) -> Grant:
+        key = bearer_key(request)
+        return await self._in_thread("keys", lambda: authenticate(self._database, key))
+
+    async def answer(self, request: Request, prefix: str) -> Response:
+        try:
+            return await self._answer(request, prefix)
+        except ClientDisconnect:
+            return problem(400, "invalid_input", "The body was cut short.", "body")
+        except Exception as error:
+            return failure(error)
+
+    async def _answer(self, request: Request, prefix: str) -> Response:
+        grant = await self.grant(request)
+        segments = path_segments(request, prefix)
+        on_path = [route for route in self._routes if route.match(segments) is not None]
+        if not on_path:
+            raise NotFoundError("There is no such route. /openapi.json lists them.")
+        route = next((route for route in on_path if route.method == request.method), None)
+        if route is None:
+            allowed = ", ".join(sorted({route.method for route in on_path}))
+            message = f"This route takes {allowed}."
+            return problem(405, "method_not_allowed", message, headers={"Allow": allowed})
+        operation = route.operation
+        request.state.operation = operation.name
+        grant.require(operation.permission)
+        body = await read_body(request)
+        caller = Caller(grant.workspace, folder=self._folder, user=grant.key.user, is_remote=True)
+
+        def work() -> Response:
+            fields = fields_of(route, route.match(segments) or {}, request.query_params, body)
+            return reply(operation(caller, **fields))
+
+        lane = "spend" if operation.spends_money else "read" if route.method == "GET" else "write"
+        return await self._in_thread(lane, work)
+
+    async def _in_thread(self, lane: str, work: Callable[[], Value]) -> Value:
+        return await to_thread.run_sync(work, limiter=self._lanes[lane])
+
+
+def failure(error: Exception) -> Response:
+    """What only the operator should know goes to the log, and not to the caller."""
+    if isinstance(error, StoreError):
+        logger.error("The store is unavailable: %s", error.message)
+        return problem(error.status, error.code, "The server's store is unavailable. Try again.")
+    if isinstance(error, CalibrantError):
+        return refusal(error)
+    logger.error("A request failed", exc_info=error)
+    return problem(500, "error", "The server failed. Its log says why.")

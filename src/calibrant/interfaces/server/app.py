@@ -1,0 +1,56 @@
+"""The web application."""
+
+from functools import cache
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from calibrant.errors import CalibrantError
+from calibrant.interfaces.server.api import Api, failure
+from calibrant.interfaces.server.openapi import describe
+from calibrant.interfaces.server.replies import problem, reply
+from calibrant.interfaces.server.routes import PREFIXES, routes_of
+from calibrant.operations.catalogue import CATALOGUE
+from calibrant.store.database import Database
+
+_METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+
+
+def create_app(database: Database, folder: Path) -> FastAPI:
+    """`folder` is where the operator's `calibrant.toml` stands."""
+    # With no `openapi_url` there are no documentation pages either, which would need a CDN.
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    routes = routes_of(CATALOGUE.values())
+    api = Api(database, folder, routes)
+    description = cache(lambda: describe(routes))
+
+    @app.api_route("/healthz", methods=["GET", "HEAD"])
+    async def health() -> Response:
+        return reply({"status": "ok"})
+
+    @app.get("/openapi.json")
+    def openapi() -> Response:
+        return reply(description())
+
+    def serve_under(prefix: str) -> None:
+        async def answer(request: Request) -> Response:
+            return await api.answer(request, prefix)
+
+        app.add_route(prefix + "/{path:path}", answer, _METHODS)
+
+    for prefix in PREFIXES:
+        serve_under(prefix)
+
+    @app.exception_handler(CalibrantError)
+    async def refused(request: Request, error: CalibrantError) -> Response:
+        return failure(error)
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        status = HTTPStatus(error.status_code)
+        message = f"{status.phrase}. The API stands under {PREFIXES[0]}; /openapi.json lists it."
+        return problem(status, status.name.lower(), message, headers=error.headers)
+
+    return app
