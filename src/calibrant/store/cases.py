@@ -7,7 +7,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, delete, exists, insert, select
 
 from calibrant.domain.case import Case
-from calibrant.store.database import Database
+from calibrant.store.database import Database, lock
 from calibrant.store.spool import Spool
 from calibrant.store.tables import runs, suite_versions, test_sets, tests
 
@@ -22,8 +22,14 @@ def pages(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield page
 
 
+def lock_tests(connection: Connection, workspace_id: str) -> None:
+    """For changes to a workspace's test sets and suites. Take it before locking any row."""
+    lock(connection, f"tests of {workspace_id}")
+
+
 def save_tests(connection: Connection, workspace_id: str, spool: Spool[Case]) -> int:
     """The id of the test set with exactly these tests, stored now if it is new."""
+    lock_tests(connection, workspace_id)
     identity = {"workspace_id": workspace_id, "digest": spool.digest}
     test_set: int | None = connection.scalar(select(test_sets.c.id).filter_by(**identity))
     if test_set is not None:
@@ -58,6 +64,7 @@ def read_tests(database: Database, test_set: int, start: int = 0) -> Iterator[Ca
 
 
 def drop_unused_tests(connection: Connection, workspace_id: str) -> None:
+    lock_tests(connection, workspace_id)
     connection.execute(
         delete(test_sets).where(
             test_sets.c.workspace_id == workspace_id,

@@ -1,12 +1,15 @@
 """Releases, and which of each slug's is active."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
 
 from calibrant.domain.release import Release, Setup
-from calibrant.store.database import Database
+from calibrant.store.database import Database, lock
+from calibrant.store.names import check_name
 from calibrant.store.tables import activations, releases
 
 
@@ -21,8 +24,9 @@ class Releases:
 
     def put(self, slug: str, setup: Setup) -> Release:
         """The slug's release with this setup, made now if it has none. Its first is activated."""
+        check_name(slug, "system")
         same = (releases.c.slug == slug, releases.c.digest == setup.digest)
-        with self._database.write() as connection:
+        with self._editing(slug) as connection:
             if not self._select(connection, *same):
                 owner = {"workspace_id": self._workspace_id, "slug": slug}
                 latest = connection.scalar(select(func.max(releases.c.version)).filter_by(**owner))
@@ -40,19 +44,25 @@ class Releases:
             return self._select(connection, *same)[0]
 
     def activate(self, release: Release) -> None:
-        with self._database.write() as connection:
+        with self._editing(release.slug) as connection:
             standing = self._standing(connection, release.slug)
             if standing[0].version != release.version:
                 self._activate(connection, release.slug, release.version)
 
     def roll_back(self, slug: str) -> bool:
         """Undo the latest activation that still stands, unless it is the only one."""
-        with self._database.write() as connection:
+        with self._editing(slug) as connection:
             latest, *earlier = self._standing(connection, slug)
             if earlier:
                 undone = update(activations).filter_by(number=latest.number)
                 connection.execute(undone.values(undone_at=datetime.now(UTC)))
             return bool(earlier)
+
+    @contextmanager
+    def _editing(self, slug: str) -> Iterator[Connection]:
+        with self._database.write() as connection:
+            lock(connection, f"releases of {self._workspace_id} {slug}")
+            yield connection
 
     def _activate(self, connection: Connection, slug: str, version: int) -> None:
         connection.execute(

@@ -1,6 +1,7 @@
 """Suites and their versions."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,8 +11,9 @@ from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError
-from calibrant.store.cases import drop_unused_tests, read_tests, save_tests
+from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
+from calibrant.store.names import check_name
 from calibrant.store.spool import Spool
 from calibrant.store.tables import suite_versions, suites, test_sets
 
@@ -39,18 +41,18 @@ class Suites:
         return bool(digest == tests.digest)
 
     def create(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
-        with self._database.write() as connection:
+        with self._editing() as connection:
             self._require_free(connection, spec.name)
             return self._save(connection, None, spec, tests, folder)
 
     def put(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
         """Create the suite of that name, or bring it up to date."""
-        with self._database.write() as connection:
+        with self._editing() as connection:
             return self._save(connection, self._find(connection, spec.name), spec, tests, folder)
 
     def revise(self, suite: Suite, spec: SuiteSpec, tests: Spool[Case]) -> Suite:
         """The next version after `suite`, which must still be the latest."""
-        with self._database.write() as connection:
+        with self._editing() as connection:
             latest = self._find(connection, suite.id)
             if latest is None or latest.version != suite.version:
                 raise ConflictError(
@@ -61,11 +63,17 @@ class Suites:
             return self._save(connection, suite, spec, tests, suite.folder)
 
     def delete(self, suite: Suite) -> None:
-        with self._database.write() as connection:
+        with self._editing() as connection:
             connection.execute(
                 delete(suites).filter_by(id=suite.id, workspace_id=self._workspace_id)
             )
             drop_unused_tests(connection, self._workspace_id)
+
+    @contextmanager
+    def _editing(self) -> Iterator[Connection]:
+        with self._database.write() as connection:
+            lock_tests(connection, self._workspace_id)
+            yield connection
 
     def _save(
         self,
@@ -76,6 +84,7 @@ class Suites:
         folder: str | None,
     ) -> Suite:
         """An edit that changes nothing makes no version."""
+        check_name(spec.name, "suite")
         test_set = save_tests(connection, self._workspace_id, tests)
         if latest is None:
             suite_id, version = new_id("suite"), 1

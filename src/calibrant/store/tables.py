@@ -279,3 +279,33 @@ documents = Table(
     Column("created_at", Moment, nullable=False),
     Column("text", LargeBinary, nullable=False),
 )
+
+# Every decision on whether a suite's questions may leave. The latest is in force.
+consents = Table(
+    "consents",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    _workspace_id(),
+    Column("suite_id", ForeignKey("suites.id", ondelete="CASCADE"), nullable=False),
+    Column("body", Text, nullable=False),
+    Index(None, "suite_id", "number"),
+)
+
+external_targets = Table(
+    "external_targets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _workspace_id(),
+    Column("name", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("sealed_key", LargeBinary, nullable=False),
+    UniqueConstraint("workspace_id", "name"),
+)
+
+# Where the answers of an external run came from.
+external_runs = Table(
+    "external_runs",
+    metadata,
+    Column("run", ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True),
+    Column("body", Text, nullable=False),
+)

@@ -9,6 +9,7 @@ from calibrant.errors import NotFoundError
 from calibrant.store.access import Access
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database, upsert_into
+from calibrant.store.external import External
 from calibrant.store.names import check_name
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
@@ -30,6 +31,7 @@ class Workspace:
         self.archive = SqlShelf(database, workspace_id, archive)
         self.shelf = SqlShelf(database, workspace_id, shelf)
         self.runs = Runs(database, workspace_id)
+        self.external = External(database, workspace_id)
 
     def open_cache(self) -> SqlCache:
         return SqlCache(self.database, self.id)
