@@ -4,7 +4,8 @@ import re
 from functools import cached_property
 
 from calibrant.domain.model import ModelSpec, Price
-from calibrant.errors import CallError, InputError, RunStoppedError
+from calibrant.errors import CallError, RunStoppedError
+from calibrant.llm.access import open_endpoint
 from calibrant.llm.anthropic_wire import AnthropicWire
 from calibrant.llm.openai_wire import OpenAIWire
 from calibrant.llm.prices import price_of
@@ -15,7 +16,6 @@ from calibrant.net.bodies import decode, encode
 from calibrant.net.client import HttpClient
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.problems import Problem, RejectedError, error_message
-from calibrant.net.secrets import read_variable
 
 # A token is at least a byte, but servers add words of their own around messages and tools.
 _TEMPLATE_TOKENS = 64
@@ -55,11 +55,6 @@ class ChatModel:
     @cached_property
     def price(self) -> Price | None:
         return price_of(self.spec)
-
-    def read_key(self) -> str | None:
-        """Raises `InputError` if its variable is not set."""
-        variable = self.spec.api_key_env
-        return read_variable(variable, f"the model {self.spec.model}") if variable else None
 
     def new_bill(self) -> Bill:
         return Bill(self.price, self._ledger)
@@ -112,22 +107,7 @@ class ChatModel:
         )
 
     def _open_endpoint(self) -> Endpoint:
-        try:
-            key = self.read_key()
-        except InputError as error:
-            raise RunStoppedError(error.message) from None
-        variable = self.spec.api_key_env
-        self._endpoint = Endpoint(
-            self.wire.url,
-            name=f"model {self.spec.model}",
-            limits=self.spec,
-            headers=self.wire.headers(key),
-            secrets=[key] if key else [],
-            key_hint=f"Check the key in {variable}."
-            if variable
-            else "No key was sent: name its environment variable in `api_key_env`.",
-            is_model=True,
-        )
+        self._endpoint = open_endpoint(self.spec, self.wire.url, self.wire.headers)
         return self._endpoint
 
     def _stop_if_misconfigured(self, error: RejectedError) -> None:

@@ -83,6 +83,7 @@ class LocalModel:
 
     def _read(self) -> Any:
         import sentence_transformers
+        from huggingface_hub import try_to_load_from_cache
         from huggingface_hub.utils import disable_progress_bars
         from transformers.utils import logging as transformers_logging
 
@@ -90,6 +91,8 @@ class LocalModel:
         transformers_logging.disable_progress_bar()
         for library in _LIBRARIES:
             logging.getLogger(library).setLevel(logging.ERROR)
+        if self._folder is None and try_to_load_from_cache(self.name, "config.json") is None:
+            logging.getLogger("calibrant").warning("Downloading the local model %s.", self.name)
         load = getattr(sentence_transformers, self._loader)
         return load(str(self._folder or self.name), trust_remote_code=False)
 
@@ -126,10 +129,12 @@ class Reranker:
         return [row[-1] for row in rows]
 
     def _check(self, model: Any) -> None:
-        if model.config.num_labels > 2:
+        # The library would give a bare encoder, such as a BertModel, a head of random weights.
+        is_bare = any("For" not in name for name in model.config.architectures or ())
+        if is_bare or model.config.num_labels > 2:
             raise RunStoppedError(
-                f"The local model {self.name} is no reranker: it gives "
-                f"{model.config.num_labels} labels. Name one such as {DEFAULT_RERANKER}."
+                f"The local model {self.name} is no reranker: it was not trained to give a "
+                f"query and a text one score. Name one such as {DEFAULT_RERANKER}."
             )
 
 

@@ -18,7 +18,7 @@ class Scorer(ABC):
     needs_contexts: ClassVar[bool] = False
     """It is skipped for a system that does not report what it retrieved."""
 
-    is_costly: ClassVar[bool] = False
+    is_costly: bool = False
     """Its score takes money or real time, so it is stored before any further call is made."""
 
     @property

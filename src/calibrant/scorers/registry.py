@@ -28,10 +28,12 @@ _MODEL_FREE = {
     "context-precision": ("context_coverage", "ContextPrecision"),
     "context-recall": ("context_coverage", "ContextRecall"),
     "exact-match": ("exact_match", "ExactMatch"),
+    "grounded": ("grounded", "Grounded"),
     "json-schema": ("json_schema", "JsonSchema"),
     "keyword-inclusion": ("keyword_inclusion", "KeywordInclusion"),
     "numeric": ("numeric", "Numeric"),
     "regex": ("regex_match", "RegexMatch"),
+    "semantic-match": ("semantic_match", "SemanticMatch"),
     "tool-calls": ("tool_calls", "ToolCalls"),
 }
 _ALIASES = {"mrr": "context-mrr", "ndcg": "context-ndcg"}
