@@ -72,7 +72,7 @@ async def test_the_key_covers_endpoint_request_and_repeat(rig):
         await ask(rig.model(cache, **change))
     rig.serve(verdict(1))
     await ask(rig.model(cache))
-    assert len(cache) == 7
+    assert len([key for key in cache if not key.startswith("real-name:")]) == 7
 
 
 async def test_failures_are_not_cached_and_a_damaged_entry_is_a_miss(rig):

@@ -1,6 +1,7 @@
 """A test: a question, and what is known about its right answer."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -17,6 +18,8 @@ Span = tuple[int, int]
 """[start, end) in code points."""
 
 CRITICAL_TAG = "critical"
+
+_DERIVED_ID = re.compile(r"(q-[0-9a-f]{10})(?:-\d+)?")
 
 
 class ToolCall(Record):
@@ -80,9 +83,15 @@ class Case(Record):
         return span
 
     @property
-    def cluster(self) -> str:
-        """Results with the same cluster are not independent of each other."""
-        return f"test:{self.id}" if self.group is None else f"group:{self.group}"
+    def cluster(self) -> str | None:
+        """Shared by tests that are not independent: those of a group, and copies of a question.
+
+        Tests that the user gave ids of their own are taken to be different tests.
+        """
+        if self.group is not None:
+            return self.group
+        derived = _DERIVED_ID.fullmatch(self.id)
+        return derived[1] if derived else None
 
 
 def question_text(question: Question) -> str:

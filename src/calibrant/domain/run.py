@@ -26,6 +26,8 @@ class Plan(Record):
     """None if the answers were handed over, or if `is_function`."""
     release: str | None = None
     """Set if an existing release was asked for. Otherwise the run finds or makes its own."""
+    answers_digest: str | None = None
+    """Of the answers that were handed over."""
     is_function: bool = False
     """The system is a function that only the caller's own process can supply."""
     scorers: list[ScorerSpec]
@@ -57,6 +59,11 @@ class Run(Record):
     rescored_from: str | None = None
     created_at: datetime
     finished_at: datetime | None = None
+
+
+def grading_of(run: Run) -> dict[str, object]:
+    """Equal for runs that asked for the same scorers, judges and weights."""
+    return {each.key: (each.type, each.version, each.judge, each.weight) for each in run.scorers}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Suite files, read and written. What is written reads back exactly."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, Literal, NamedTuple
@@ -13,7 +14,7 @@ from calibrant.files.cases import CaseFile, Cases, cases_from_records
 from calibrant.files.columns import field_called
 from calibrant.files.json_reader import parse_json
 from calibrant.files.suite_schema import suite_json_schema
-from calibrant.files.text import read_text
+from calibrant.files.text import read_text, reading
 from calibrant.files.validation import validate_document
 from calibrant.files.values import Unquoted, as_data, as_text
 
@@ -29,6 +30,7 @@ __all__ = [
 SuiteFormat = Literal["yaml", "json"]
 
 _FORMATS: dict[str, SuiteFormat] = {".yaml": "yaml", ".yml": "yaml", ".json": "json"}
+_OPENS_A_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*|---)*+(?:\[|-\s)")
 _FILE_KEYS = ("tests", "columns", "$schema")
 _SUITE_ORDER = ("name", "description", "models", "judge", "systems", "scorers", "threshold")
 _ENTRY_ORDER = ("type", "model", "url", "target")
@@ -39,6 +41,14 @@ class SuiteFile(NamedTuple):
     cases: Cases
     folder: Path | None
     """What the paths in `spec` are relative to."""
+
+
+def is_suite_file(path: Path) -> bool:
+    """As against a table of tests, which in YAML or JSON is a list."""
+    if path.suffix.lower() not in _FORMATS:
+        return False
+    with reading(path, limits.MAX_DOCUMENT_BYTES), path.open("rb") as file:
+        return not _OPENS_A_LIST.match(file.read(limits.MEGABYTE))
 
 
 def read_suite(path: Path, *, columns: Mapping[str, str] | None = None) -> SuiteFile:

@@ -109,10 +109,13 @@ async def evaluate_async(
     with open_workspace(settings.workspace) as workspace:
         caller = Caller(workspace, TerminalListener())
         suite, launch = _load(caller, tests, settings.columns), Launch(caller, settings)
-        if settings.resume and (runs := runs_to_resume(workspace, suite.spec.name, [name])):
+        drafts = draft_runs(launch, suite, settings, in_process)
+        if runs := settings.resume and runs_to_resume(
+            caller, suite.spec.name, [name], suite, drafts
+        ):
             resume(launch, runs, suite, in_process)
         else:
-            start_runs(launch, suite, draft_runs(launch, suite, settings, in_process))
+            start_runs(launch, suite, drafts)
         await launch.execute()
         [stored] = launch.runs()
         if stored.run.status != "completed":

@@ -44,6 +44,8 @@ class ChatModel:
         """`spec` is complete, as `resolve_model` gives it."""
         self.spec = spec
         self.cache = cache
+        self.real_name: str | None = None
+        """What its server called it in the last reply that was cached."""
         self.wire: Wire = AnthropicWire(spec) if spec.api == "anthropic" else OpenAIWire(spec)
         self.wants_schema = self.wire.enforces_schema
         """Whether to send a JSON Schema with a request for JSON; None until that is known."""

@@ -68,13 +68,18 @@ async def ask_for_json(
         await flight.landed.wait()
         if flight.outcome is not None:
             return flight.outcome._replace(cost_usd=0.0)
-    if (cached := _from_cache(cache, key, read)) is not None:
+    cached = _from_cache(cache, key, read)
+    # A server can move a name to another model. The old one's replies are then asked anew.
+    if cached is not None and cache.get(_real_name_key(model)) in (None, cached.model):
         return cached
     flight = _flights[flight_key] = _Flight()
     try:
         outcome = flight.outcome = await _ask(model, messages, schema, read)
         if outcome.failure is None:
             cache.put(key, encode({"model": outcome.model, "text": outcome.reply}).decode())
+            if outcome.model and outcome.model != model.real_name:
+                model.real_name = outcome.model
+                cache.put(_real_name_key(model), outcome.model)
         return outcome
     finally:
         del _flights[flight_key]
@@ -94,6 +99,10 @@ def _cache_key(model: ChatModel, messages: list[Message], repeat: int) -> str:
     """From the request as first configured, so that what is learnt on the way changes no key."""
     request = model.wire.request(Prompt(messages), "max_tokens")
     return hashlib.sha256(encode([model.wire.url, repeat, sorted(request.items())])).hexdigest()
+
+
+def _real_name_key(model: ChatModel) -> str:
+    return "real-name:" + hashlib.sha256(encode([model.wire.url, model.spec.model])).hexdigest()
 
 
 def _from_cache(cache: Cache, key: str, read: Callable[[str], T]) -> Outcome[T] | None:

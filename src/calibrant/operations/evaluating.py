@@ -109,8 +109,8 @@ def estimate_run_file(caller: Caller, request: EstimateRunFile) -> Estimate:
 def grade_file(caller: Caller, request: GradeFile) -> Outcome:
     """Grade a table that already holds answers. The runs come back best first."""
     launch, gating, name = Launch(caller, request), Gating(caller, request), request.path.stem
-    if not _resumed(launch, gating, request, name, None):
-        drafts = draft_grading(launch, request.path, request.columns, request.by, request)
+    drafts = draft_grading(launch, request.path, request.columns, request.by, request)
+    if not _resumed(launch, gating, request, name, None, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         launch.create(drafts, suite=name)
     outcome = _finish(launch, gating)
@@ -158,24 +158,35 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    if not _resumed(launch, gating, request, suite.spec.name, suite):
-        drafts = draft_runs(launch, suite, request)
+    drafts = draft_runs(launch, suite, request)
+    if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         start_runs(launch, suite, drafts)
     return _finish(launch, gating)
 
 
 def _resumed(
-    launch: Launch, gating: Gating, request: RunSettings, name: str, suite: LoadedSuite | None
+    launch: Launch,
+    gating: Gating,
+    request: RunSettings,
+    name: str,
+    suite: LoadedSuite | None,
+    drafts: Sequence[Draft],
 ) -> bool:
     if not request.resume:
         return False
     caller = launch.caller
     releases = [find_release(caller.workspace, each).id for each in request.releases]
-    runs = resuming.runs_to_resume(caller.workspace, name, request.systems + releases)
+    runs = resuming.runs_to_resume(caller, name, request.systems + releases, suite, drafts)
     if not runs:
-        caller.listener.notice(f"There is no run of {name!r} to resume, so a new one starts.")
         return False
+    # A system can change unseen, so a job that always resumed would pass on an old run for good.
+    if gating.is_asked_for and all(resuming.lacks_nothing(caller.workspace, each) for each in runs):
+        raise InputError(
+            f"There is nothing to resume: run {runs[0].run.id} is complete. Leave out --resume to "
+            f"gate a new run, or gate that one with `calibrant gate {runs[0].run.id}`.",
+            field="resume",
+        )
     gating.choose_baselines(_tests_of_runs(caller, runs))
     resuming.resume(launch, runs, suite)
     return True

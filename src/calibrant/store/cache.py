@@ -9,7 +9,10 @@ from calibrant.store.tables import cache
 _lookup = select(cache.c.value).where(
     cache.c.workspace_id == bindparam("workspace_id"), cache.c.key == bindparam("key")
 )
-_insert = insert(cache).on_conflict_do_nothing()
+_insert = insert(cache)
+_upsert = _insert.on_conflict_do_update(
+    index_elements=list(cache.primary_key), set_={"value": _insert.excluded.value}
+)
 
 
 class SqlCache:
@@ -38,7 +41,7 @@ class SqlCache:
                 {"workspace_id": self._workspace_id, "key": key, "value": value}
                 for key, value in entries.items()
             ]
-            connection.execute(_insert, rows)
+            connection.execute(_upsert, rows)
 
     def clear(self) -> int:
         with self._database.write() as connection:

@@ -15,7 +15,7 @@ from calibrant.store.database import Database
 from calibrant.store.liveness import is_alive
 from calibrant.store.results import Placed, Slot, Tally, read_slots, tally, write_results
 from calibrant.store.spool import Spool
-from calibrant.store.tables import runs
+from calibrant.store.tables import runs, test_sets
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,12 @@ class Runs:
 
     def tests(self, stored: StoredRun) -> Iterator[Case]:
         return read_tests(self._database, stored.test_set)
+
+    def has_tests(self, stored: StoredRun, tests: Spool[Case]) -> bool:
+        """Whether these are exactly the run's tests."""
+        with self._database.read() as connection:
+            digest = connection.scalar(select(test_sets.c.digest).filter_by(id=stored.test_set))
+        return bool(digest == tests.digest)
 
     def slots(self, stored: StoredRun, start: int = 0) -> Iterator[Slot]:
         return read_slots(self._database, stored.number, stored.test_set, stored.run.repeats, start)

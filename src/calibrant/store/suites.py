@@ -32,12 +32,6 @@ class Suites:
     def tests(self, suite: Suite, start: int = 0) -> Iterator[Case]:
         return read_tests(self._database, suite.test_set, start)
 
-    def has_tests(self, suite: Suite, tests: Spool[Case]) -> bool:
-        """Whether these are exactly the suite's tests."""
-        with self._database.read() as connection:
-            digest = connection.scalar(select(test_sets.c.digest).filter_by(id=suite.test_set))
-        return bool(digest == tests.digest)
-
     def create(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
         with self._database.write() as connection:
             self._require_free(connection, spec.name)

@@ -149,8 +149,12 @@ def test_refuses_an_alias_that_moved_to_another_model():
         compare(a, b)
 
 
-def test_notes_judges_that_only_partly_overlap():
-    a, b = new(judged_by("may", "june")), old(judged_by("may", "may"))
+def test_refuses_judges_that_only_partly_overlap():
+    assert judged_differently(new(judged_by("may", "june")), old(judged_by("may", "may")))
+
+
+def test_notes_a_judge_whose_name_varies_in_both_runs():
+    a, b = new(judged_by("may", "june")), old(judged_by("june", "may"))
     assert judged_differently(a, b) is None
     assert "match was judged by june, may" in notes(compare(a, b))
     assert compare(a, b).disclosure.judges == ["june", "may"]

@@ -81,7 +81,7 @@ def test_re_scoring_a_baseline_is_under_the_same_cap(project, baseline):
     cap = project.run("--no-cache")["costUSD"] * 1.3
     flags = ["--baseline", baseline["id"], "--no-cache", "--max-cost", cap]
     ended = project.cli("run", "suite.yaml", *flags, code=3)
-    assert "re-scoring its baseline ended early" in ended.err
+    assert "its gate has no verdict" in ended.err
     assert sum(run["costUSD"] for run in project.json("runs", "--limit", 2)["runs"]) <= cap
 
 
@@ -108,3 +108,56 @@ def test_a_damaged_report_is_refused(project, baseline):
     project.write("summary.json", {"runs": [baseline]})
     for name, message in (("short", "one result for each"), ("summary", "not a whole JSON report")):
         assert message in project.cli("compare", "last", f"{name}.json", code=2).err
+
+
+def test_cached_verdicts_of_a_replaced_judge_cannot_make_a_broken_system_look_better(project):
+    def judged_by(name, score, broken):
+        def reply(request):
+            if request.model == "judge":
+                return Reply(verdict(0.7 if "garbled" in request.text else score), model=name)
+            return "garbled" if broken and number_in(request) % 2 else well_behaved(request)
+
+        return reply
+
+    server = project.serve(judged_by("judge-old", 0.6, broken=False))
+    project.judged_suite(40)
+    baseline = project.run()
+    server.script = judged_by("judge-new", 1, broken=True)
+    outcome = project.json("run", "suite.yaml", "--baseline", baseline["id"], code=1)
+    [gate], [run] = outcome["gates"], outcome["runs"]
+    assert (gate["runId"], gate["comparison"]["difference"]) == (run["id"], pytest.approx(-0.15))
+    assert "graded differently" in project.cli("compare", run["id"], baseline["id"], code=2).err
+    assert project.run()["byScorer"][0]["judges"] == ["judge-new"]
+
+
+def test_a_baseline_that_loses_its_verdicts_in_re_scoring_gives_no_pass(project, baseline):
+    def half_broken(request):
+        if request.model == "target":
+            return "garbled" if number_in(request) % 2 else well_behaved(request)
+        return (
+            "Hm." if number_in(request) % 2 and "garbled" not in request.text else script(request)
+        )
+
+    project.server.script = half_broken
+    project.judged_suite(20, scorers=["llm-relevance"])
+    ended = project.cli("run", "suite.yaml", "--baseline", baseline["id"], code=3)
+    assert "10 of its answers got no usable verdict" in ended.err
+
+
+def test_tests_that_are_not_held_against_the_baseline_are_counted(project, baseline):
+    project.judged_suite(25)
+    assert "Only 20 of the 25" in project.cli("run", "suite.yaml", "--baseline", "last").err
+
+
+def test_a_baseline_is_re_scored_once_for_all_candidates(project, baseline):
+    project.judged_suite(20, scorers=["llm-relevance"], systems={"a": bot("A"), "b": bot("B")})
+    project.server.requests.clear()
+    project.cli("run", "suite.yaml", "--baseline", baseline["id"], "--no-cache")
+    assert project.calls("judge") == 60
+
+
+def test_a_baseline_whose_questions_all_changed_is_refused_before_any_call(project, baseline):
+    project.judged_suite(numbered_tests(20, question="Question <1> reworded"))
+    project.server.requests.clear()
+    project.cli("run", "suite.yaml", "--baseline", baseline["id"], code=2)
+    assert project.calls() == 0

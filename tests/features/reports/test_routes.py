@@ -3,14 +3,19 @@ import pytest
 WORDS = [f"{first}{second}" for first in ("zor", "blin", "quax", "vemt") for second in "bdfgk"]
 
 
+def _value(noun, number):
+    return str(1000 * len(noun) + number)
+
+
 def write_facts(project, folder, noun):
     for number, word in enumerate(WORDS):
-        project.write(f"{folder}/{word}.md", f"The {noun} of {word}{noun} is {1000 + number}.")
+        fact = f"The {noun} of {word}{noun} is {_value(noun, number)}."
+        project.write(f"{folder}/{word}.md", fact)
 
 
 def suite(project, **keys):
     tests = [
-        {"question": f"What is the {noun} of {word}{noun}?", "references": [str(1000 + number)]}
+        {"question": f"What is the {noun} of {word}{noun}?", "references": [_value(noun, number)]}
         for noun in ("price", "weight")
         for number, word in enumerate(WORDS)
     ]
@@ -43,7 +48,7 @@ def test_each_route_has_its_score_and_interval(project, first_run):
     assert "No route is clearly worse" in project.cli("route-performance", "shop").out
 
 
-@pytest.mark.parametrize("damage", ["The weight of {}weight is unlisted.", "Gone: {:.2}."])
+@pytest.mark.parametrize("damage", ["The weight of {}weight is unlisted.", "Gone."])
 def test_the_index_that_regressed_is_named_even_if_it_no_longer_wins_a_question(
     project, first_run, damage
 ):

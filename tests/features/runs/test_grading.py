@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.model_server import verdict
 
 TABLE = """\
@@ -49,3 +51,26 @@ def test_five_real_systems_are_ranked(project, shared_data):
     assert [run["scoredCount"] for run in runs] == [500] * 5
     assert {run["system"] for run in runs[:2]} == {"gpt4", "newbing"}  # As people ranked them.
     assert project.json("compare", runs[0]["id"], runs[-1]["id"])["verdict"] == "better"
+
+
+def test_a_limit_takes_the_same_questions_from_every_system(project):
+    project.write("table.csv", TABLE)
+    outcome = project.json("grade", "table.csv", "--by", "Bot", "--limit", 1)
+    assert outcome["comparisons"][0]["pairCount"] == 1
+
+
+def test_copies_of_a_question_are_one_cluster(project):
+    rows = [{"question": f"Q{n}?", "reference": "yes", "answer": "yes"} for n in range(3)]
+    project.write("once.jsonl", rows)
+    project.write("often.jsonl", rows * 20)
+    once, often = (project.cli("grade", f"{n}.jsonl", "--json").run for n in ("once", "often"))
+    assert often["interval"] == pytest.approx(once["interval"])
+
+
+def test_a_report_never_replaces_a_table(project):
+    table = project.write("table.csv", TABLE)
+    for _ in range(2):
+        project.cli("grade", table, "--report", "out.csv", "--report", "out.json")
+    assert "not one of Calibrant's" in project.cli("grade", table, "--report", table, code=2).err
+    project.cli("report", "--out", table, code=2)
+    assert table.read_text() == TABLE

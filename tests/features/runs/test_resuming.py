@@ -156,3 +156,34 @@ def test_four_runs_started_together_on_a_new_store_all_finish(project):
     assert [(each.code, each.err) for each in ended] == [(0, "")] * 4
     assert len({each.run["id"] for each in ended}) == 4
     assert [len(project.results(each.run)) for each in ended] == [30] * 4
+
+
+def test_resume_does_not_pass_off_an_old_run_as_a_changed_suites(project):
+    project.serve()
+    project.judged_suite(2)
+    first = project.run("--resume")
+    assert "nothing to resume" in project.cli(*RUN, "--resume", "--fail-under", 0.5, code=2).err
+    project.judged_suite(2, systems={"bot": {"type": "chat", "model": "target", "prompt": "New."}})
+    assert project.run("--resume", "--fail-under", 0.5)["id"] != first["id"]
+
+
+def test_resume_does_not_take_up_a_namesakes_run(project):
+    server = project.serve(lambda request: error(401))
+    project.write("other/suite.yaml", project.judged_suite(5).read_text())
+    stopped = project.cli("run", "other/suite.yaml", "--json", code=3).run
+    server.script = well_behaved
+    project.judged_suite(2)
+    assert project.run("--resume")["id"] != stopped["id"]
+    ended = project.cli("run", "other/suite.yaml", "--resume", "--repeats", 3, "--json")
+    assert (ended.run["id"], ended.run["resultCount"]) == (stopped["id"], 5)
+    assert "keeps the tests, repeats" in ended.err
+
+
+def test_resume_grades_the_answers_that_the_table_holds_now(project):
+    for folder, answer in (("x", "answer 0"), ("y", "wrong")):
+        project.write(f"{folder}/table.jsonl", numbered_tests(1, answer=answer))
+    scores = [
+        project.cli("grade", f"{folder}/table.jsonl", "--resume", "--json").run["score"]
+        for folder in "xy"
+    ]
+    assert scores == [1, 0]

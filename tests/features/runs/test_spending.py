@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.model_server import Reply
-from tests.support.project import numbered_tests, wait_until, well_behaved
+from tests.support.project import finish, numbered_tests, wait_until, well_behaved
 
 CALL_USD = (10 * 1 + 100 * 2) / 1e6
 
@@ -85,7 +85,7 @@ def test_verdicts_are_cached_and_answers_are_not(project):
     project.run("--no-cache")
     project.run("--workspace", "other")
     assert project.calls("judge") == 9
-    assert project.json("clear-cache") == {"clearedCount": 3}
+    assert project.json("clear-cache") == {"clearedCount": 4}  # With the judge's real name.
     project.run()
     assert project.calls("judge") == 12
 
@@ -131,3 +131,21 @@ def test_the_estimate_says_what_it_cannot_see(project):
     estimate = project.json("estimate", "suite.yaml")
     assert (estimate["totalCostUSD"], estimate["maxCostUSD"]) == (None, None)
     assert "outside the estimate" in project.cli("estimate", "suite.yaml").out
+
+
+def test_a_run_cannot_be_retried_under_another_runs_cap(project):
+    project.serve(at_the_output_cap)
+    capped_suite(project, 40)
+    roomy = project.run("--max-cost", 10, "--limit", 1)
+    tight = project.run("--max-cost", 0.005, code=3)
+    assert "same cap" in project.cli("retry", roomy["id"], tight["id"], code=2).err
+
+
+def test_a_refused_command_leaves_a_live_runs_cap_alone(project):
+    server = project.serve(lambda request: Reply(well_behaved(request), usage=(10, 100), delay=0.5))
+    capped_suite(project, 200)
+    process = project.spawn("run", "suite.yaml", "--max-cost", 0.02, "--concurrency", 1, "--json")
+    wait_until(project.calls)
+    project.cli("run", "suite.yaml", "--resume", "--max-cost", 1, code=2)
+    server.script = at_the_output_cap
+    assert finish(process).run["costUSD"] <= 0.02

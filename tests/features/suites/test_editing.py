@@ -86,3 +86,11 @@ def test_a_refused_change_changes_nothing(project, suite, command, message):
     project.write("more.jsonl", [{"id": "new", "question": "q"}, *numbered_tests(1)])
     assert message in project.cli("suites", *command, code=2).err
     assert project.json("suites", "list") == {"suites": [suite]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("t.json", '\ufeff [{"input": "q"}]'), ("t.yaml", "# Tests\n---\n- input: q\n")],
+)
+def test_a_list_of_tests_is_a_table_not_a_broken_suite(project, name, content):
+    assert project.json("suites", "import", project.write(name, content))["testCount"] == 1

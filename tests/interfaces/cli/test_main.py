@@ -99,3 +99,9 @@ def test_reports_go_to_a_file_or_to_standard_output(project):
     assert project.json("report", "assistant")["runs"][0]["id"] == run["id"]
     assert run["id"] in project.cli("runs").out
     assert "llm-rubric (needs a judge)" in project.cli("scorers").out
+
+
+def test_a_usage_error_is_a_json_document_too(project):
+    ended = finish(project.spawn("run", "suite.yaml", "--fail-under", 80, "--json"))
+    assert ended.code == 2
+    assert "--fail-under" in ended.json["error"]["message"]

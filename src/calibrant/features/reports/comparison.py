@@ -138,5 +138,5 @@ def _judge_differences(a: ScoreSheet, b: ScoreSheet) -> list[str]:
         f"{key} was judged by {', '.join(sorted(ours))} in {a.run.id} "
         f"and by {', '.join(sorted(theirs))} in {b.run.id}"
         for key, ours in a.judges.items()
-        if ours and (theirs := b.judges[key]) and ours.isdisjoint(theirs)
+        if ours and (theirs := b.judges[key]) and ours != theirs
     ]

@@ -112,11 +112,9 @@ def _notes_on_tests(pairing: Pairing) -> Iterator[str]:
 def _notes_on_grading(pairing: Pairing) -> Iterator[str]:
     for key, count in sorted(pairing.one_sided.items()):
         yield f"{key} scored only one side of {counted(count, 'test')}, and is left out there."
-    for key, judges_a in pairing.a.judges.items():
-        judges_b = pairing.b.judges[key]
-        if judges_a and judges_b and judges_a != judges_b:
+    for key, judges in pairing.a.judges.items():
+        if len(judges) > 1:
             yield (
-                f"{key} was judged by {', '.join(sorted(judges_a))} in {run_name(pairing.a.run)} "
-                f"and by {', '.join(sorted(judges_b))} in {run_name(pairing.b.run)}. "
+                f"{key} was judged by {', '.join(sorted(judges))} within one run. "
                 "Part of the difference may be the judges'."
             )

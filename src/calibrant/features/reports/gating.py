@@ -7,9 +7,10 @@ from pydantic import Field
 from calibrant.domain.case import Case
 from calibrant.domain.findings import Gate, GateVerdict
 from calibrant.errors import InputError
-from calibrant.features.reports.baselines import apply_gate, choose_baseline
+from calibrant.features.reports.baselines import choose_baseline, graded_alike
+from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import Outcome, outcome_of
-from calibrant.features.runs.lookup import find_run
+from calibrant.features.runs.lookup import evidence_of, find_run
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun
@@ -56,15 +57,31 @@ class Gating:
 
     def _verdicts(self, runs: Sequence[StoredRun], options: CallOptions) -> list[GateVerdict]:
         beside = next((s for s in runs if s.run.system == self._baseline_system), None)
+        stand_ins: dict[str, StoredRun] = {}  # Re-scored once, a baseline serves every candidate.
         verdicts = []
-        for stored in runs:
-            if stored is beside:
-                continue
-            baseline = beside or self._baselines.get(stored.run.system)
-            if baseline and baseline.run.id == stored.run.id:
+        for stored in (each for each in runs if each is not beside):
+            candidate, baseline = stored, beside or self._baselines.get(stored.run.system)
+            if baseline and (named := baseline.run.id) == stored.run.id:
                 raise InputError(
-                    f"Run {stored.run.id} cannot be its own baseline. Name an earlier run by id.",
+                    f"Run {named} cannot be its own baseline. Name an earlier run by id.",
                     field="baseline",
                 )
-            verdicts.append(apply_gate(self._caller, self._options, stored, baseline, options))
+            if baseline:
+                baseline = stand_ins.get(named, baseline)
+                candidate, baseline = graded_alike(self._caller, stored, baseline, options)
+                stand_ins[named] = baseline
+            verdict = self._check(candidate, baseline)
+            verdicts.append(verdict.model_copy(update={"run_id": stored.run.id}))
         return verdicts
+
+    def _check(self, candidate: StoredRun, baseline: StoredRun | None) -> GateVerdict:
+        workspace = self._caller.workspace
+        against = evidence_of(workspace, baseline) if baseline else None
+        verdict = check_gate(self._options, evidence_of(workspace, candidate), against)
+        run = candidate.run
+        if verdict.comparison and (count := verdict.comparison.pair_count) < run.test_count:
+            self._caller.listener.notice(
+                f"Only {count:,} of the {run.test_count:,} tests of {run.system!r} were held "
+                "against the baseline. The others are new, or no scorer scored them on both sides."
+            )
+        return verdict

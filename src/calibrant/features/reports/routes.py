@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from calibrant.domain.findings import Comparison, Difference
 from calibrant.domain.record import Interval, Record
-from calibrant.domain.run import Evidence, Run
+from calibrant.domain.run import Evidence, Run, grading_of
 from calibrant.errors import NotFoundError
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
 from calibrant.features.reports.outcome import summary_of
@@ -57,7 +57,7 @@ class RoutePerformance(Record):
 @dataclass
 class _Tally:
     scores: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    clusters: dict[str, str] = field(default_factory=dict)
+    clusters: dict[str, str | None] = field(default_factory=dict)
     left_out_count: int = 0
     tests_by_run: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
@@ -100,17 +100,14 @@ def route_performance(workspace: Workspace, suite: str, limit: int) -> RoutePerf
 
 
 def _graded_alike(workspace: Workspace, runs: Sequence[StoredRun]) -> list[StoredRun]:
-    def grading(stored: StoredRun) -> object:
-        return {s.key: (s.type, s.version, s.judge, s.weight) for s in stored.run.scorers}
-
     def judges(stored: StoredRun) -> set[str]:
         return {j for part in summary_of(workspace, stored).by_scorer for j in part.judges}
 
-    wanted, real_judges = grading(runs[0]), judges(runs[0])
+    wanted, real_judges = grading_of(runs[0].run), judges(runs[0])
     return [
         stored
         for stored in runs
-        if grading(stored) == wanted and (not real_judges or real_judges & judges(stored))
+        if grading_of(stored.run) == wanted and judges(stored) in (real_judges, set())
     ]
 
 
@@ -188,12 +185,11 @@ def _successions(
         for route in new:
             same_source = {old for old in gone if sources.get(old) == sources.get(route)}
             replaced = same_source or (gone if len(new) == 1 else set())
-            # A broken index wins few questions, so it also answers for those its forerunner won.
-            test_ids = (
-                tallies[route]
-                .tests_by_run[evidence.run.id]
-                .union(*(tallies[old].tests_by_run[earlier.run.id] for old in replaced))
+            # The questions that a broken index loses go to its neighbours. They stay its own here.
+            inherited = set[str]().union(
+                *(tallies[old].tests_by_run[earlier.run.id] for old in replaced)
             )
+            test_ids = inherited or tallies[route].tests_by_run[evidence.run.id]
             against = ", ".join(sorted(replaced)) or earlier.run.release or earlier.run.id
             yield route, _Succession(evidence, earlier, against, test_ids)
 

@@ -59,7 +59,7 @@ class ScoreSheet:
         wording = " ".join(question.split()) if isinstance(question, str) else digest(question)
         self.questions.append(hash(wording))
         self.references.append(hash((frozenset(case.references), case.expect_refusal)))
-        self.groups.append(case.group)
+        self.groups.append(case.cluster)
         tags = frozenset(case.tags)
         self.tags.append(self._tag_sets.setdefault(tags, tags))
 

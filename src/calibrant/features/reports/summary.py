@@ -49,7 +49,7 @@ class _Series:
     def add(self, case: Case, repeats: list[float]) -> None:
         if repeats:
             self.values.append(average(repeats))
-            self._groups.append(case.group)
+            self._groups.append(case.cluster)
 
     def estimate(self) -> tuple[float | None, Interval | None]:
         if not self.values:

@@ -7,7 +7,7 @@ most one call per worker.
 import asyncio
 import threading
 from collections import deque
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
@@ -127,14 +127,16 @@ async def execute(
     *,
     concurrency: int,
     cache: SqlCache,
-    budget: Budget | None,
+    open_budget: Callable[[], Budget | None],
 ) -> None:
     """If this task is cancelled, the runs end as `interrupted`, with all finished work kept."""
     runs: list[ActiveRun] = []
+    budget = None
     try:
         with _heartbeat(runs):
             for job, stored in work:
                 runs.append(ActiveRun(caller, job, stored, cache))
+            budget = open_budget()  # Only now: the cap of a run that another process holds stays.
             for run in runs:
                 await run.prepare()
             with caller.listener.watch([run.progress for run in runs]):

@@ -27,6 +27,7 @@ def draft_grading(
     plan = plan_grading(spec, str(caller.folder))
     tests: dict[str, Spool[Case]] = defaultdict(lambda: Spool(Case))
     answers: dict[str, Spool[PlacedAnswer]] = defaultdict(lambda: Spool(PlacedAnswer))
+    chosen_ids: set[str] = set()  # Under a limit: the same tests for every system.
     table = AnswerTable(path, columns, by=by)
     for value, case, answer in table:
         name = path.stem if value is None else value
@@ -37,7 +38,9 @@ def draft_grading(
                 "a run. Name the column that says which system answered.",
                 field="by",
             )
-        if position == choices.limit:
+        if choices.limit and len(chosen_ids) < choices.limit:
+            chosen_ids.add(case.id)
+        if choices.limit and case.id not in chosen_ids:
             continue
         tests[name].add(case)
         if answer is not None:
@@ -47,7 +50,11 @@ def draft_grading(
 
     drafts = []
     for name, own_tests in tests.items():
-        job = launch.build(name, plan, spec.threshold)
+        if not len(own_tests):
+            continue
+        job = launch.build(
+            name, plan.model_copy(update={"answers_digest": answers[name].digest}), spec.threshold
+        )
         source = str(path) if by is None else f"{path}, {by} {name!r}"
         check_tests(
             job, own_tests, source, caller.listener, allow_unscorable=choices.allow_unscorable

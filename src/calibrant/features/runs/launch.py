@@ -8,6 +8,7 @@ from typing import Any
 from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.run import Plan, Run
+from calibrant.errors import InputError
 from calibrant.features.releases.versions import release_of
 from calibrant.features.runs.execution import execute
 from calibrant.features.runs.job import InProcess, Job
@@ -98,21 +99,20 @@ class Launch:
 
     def take_up(self, runs: Sequence[StoredRun], work: Sequence[tuple[Job, StoredRun]]) -> None:
         """Adopt stored runs, of which those in `work` lack something. Their cap still holds."""
-        self._budget_id = next((stored.budget_id for stored in runs if stored.budget_id), None)
+        if len({stored.budget_id for stored in runs}) > 1:
+            raise InputError("These runs are not under the same cap. Take them up one at a time.")
+        self._budget_id = runs[0].budget_id
         self.check(job for job, _ in work)
         self._runs, self._work = list(runs), list(work)
 
     async def execute(self) -> None:
-        budget = self._open_budget()
-        for job, _ in self._work:
-            job.ledger.budget = budget
         async with self.http:
             await execute(
                 self.caller,
                 self._work,
                 concurrency=self.options.concurrency,
                 cache=self._cache,
-                budget=budget,
+                open_budget=self._open_budget,
             )
 
     def runs(self) -> list[StoredRun]:
@@ -147,4 +147,6 @@ class Launch:
             budget.set_cap(cap)
         budget.cover(self._runs)
         self._budget_id = budget.id
+        for job, _ in self._work:
+            job.ledger.budget = budget
         return budget

@@ -79,8 +79,8 @@ def _asked_in(
     workspace: Workspace, source: StoredRun, cases: Iterable[Case], origin: str
 ) -> Spool[Case]:
     """Those of `cases` whose question the run asked, under the same id."""
-    asked = set(map(_identity, workspace.runs.tests(source)))
-    tests = Spool(Case, (case for case in cases if _identity(case) in asked))
+    asked = set(map(identity, workspace.runs.tests(source)))
+    tests = Spool(Case, (case for case in cases if identity(case) in asked))
     if not len(tests):
         raise InputError(f"Run {source.run.id} has no test in common with {origin}.")
     return tests
@@ -102,11 +102,11 @@ def _create(
         for info in job.scorers
         if info.key in earlier and info.grades_like(earlier[info.key])
     }
-    places = {_identity(case): (at, _grounds(case)) for at, case in enumerate(tests)}
+    places = {identity(case): (at, _grounds(case)) for at, case in enumerate(tests)}
 
     def carried_over() -> Iterator[Placed]:
         for _, case, result in launch.caller.workspace.runs.slots(source):
-            if place := places.get(_identity(case)):
+            if place := places.get(identity(case)):
                 position, grounds = place
                 keys = valid_keys if grounds == _grounds(case) else set()
                 scores = {key: score for key, score in result.scores.items() if key in keys}
@@ -133,14 +133,15 @@ def has_other_references(workspace: Workspace, source: StoredRun, model: StoredR
     """Whether a question that both runs asked was graded against different expectations."""
     if source.test_set == model.test_set:
         return False
-    then = {_identity(case): _grounds(case) for case in workspace.runs.tests(source)}
+    then = {identity(case): _grounds(case) for case in workspace.runs.tests(source)}
     return any(
-        then.get(_identity(case)) not in (None, _grounds(case))
+        then.get(identity(case)) not in (None, _grounds(case))
         for case in workspace.runs.tests(model)
     )
 
 
-def _identity(case: Case) -> str:
+def identity(case: Case) -> str:
+    """The same for a test in two runs, if both asked its question under its id."""
     return digest([case.id, case.question])
 
 

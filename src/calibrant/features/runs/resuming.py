@@ -10,8 +10,9 @@ from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError
 from calibrant.features.releases.setups import has_other_code, resolve_models
 from calibrant.features.runs.job import InProcess, Job
-from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.suites.loading import LoadedSuite
+from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -24,15 +25,75 @@ _MENDABLE = {
 }
 
 
-def runs_to_resume(workspace: Workspace, suite: str, systems: Sequence[str]) -> list[StoredRun]:
-    """The suite's last unfinished run, or else its last, with those started beside it."""
-    for unfinished in (True, False):
-        for last in workspace.runs.latest(
-            1, suite=suite, systems=systems, unfinished=unfinished, rescored=False
-        ):
-            together = workspace.runs.of_launch(last.launch_id)
-            return [stored for stored in together if stored.run.system in systems or not systems]
+_LOOKED_BACK = 100
+
+
+def runs_to_resume(
+    caller: Caller,
+    name: str,
+    systems: Sequence[str],
+    suite: LoadedSuite | None,
+    drafts: Sequence[Draft],
+) -> list[StoredRun]:
+    """The last unfinished run of this suite or table, with those started beside it.
+
+    With none, the last run, if it is what `drafts` would run again. Names alone do not tell:
+    any number of files are called suite.yaml.
+    """
+    store = caller.workspace.runs
+    for unfinished, limit in ((True, _LOOKED_BACK), (False, 1)):
+        found = store.latest(
+            limit, suite=name, systems=systems, unfinished=unfinished, rescored=False
+        )
+        for launch_id in dict.fromkeys(stored.launch_id for stored in found):
+            runs = [s for s in store.of_launch(launch_id) if s.run.system in systems or not systems]
+            is_same = all(_is_as_drafted(caller, stored, suite, drafts) for stored in runs)
+            if is_same and (
+                unfinished or (len(runs) == len(drafts) and not runs[0].plan.is_function)
+            ):
+                return runs
+            if unfinished and suite and _is_of_suite(runs, suite):
+                caller.listener.notice(
+                    f"{suite.source}, or what the command asks, has changed since run "
+                    f"{runs[0].run.id} began. The run keeps the tests, repeats, systems and "
+                    "scorers that it began with; leave out --resume for a new one."
+                )
+                return runs
+    caller.listener.notice(
+        f"There is no run of {name!r}, as it is now, to resume: a new one starts."
+    )
     return []
+
+
+def _is_of_suite(runs: Sequence[StoredRun], suite: LoadedSuite) -> bool:
+    """Whether they came from its folder, and have a system to ask rather than a file of answers."""
+    plans = [stored.plan for stored in runs]
+    return plans[0].folder == str(suite.folder) and not all(plan.answers_digest for plan in plans)
+
+
+def _is_as_drafted(
+    caller: Caller, stored: StoredRun, suite: LoadedSuite | None, drafts: Sequence[Draft]
+) -> bool:
+    run, plan = stored.run, stored.plan
+    draft = next((each for each in drafts if each.job.name == run.system), None)
+    if draft is None:
+        return False
+    if suite:
+        plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
+    job = draft.job
+    then = (run.scorers, run.threshold, run.repeats, _answering(plan))
+    now = (job.scorers, job.threshold, draft.repeats, _answering(job.plan))
+    return then == now and caller.workspace.runs.has_tests(stored, draft.tests)
+
+
+def _answering(plan: Plan) -> str | None:
+    return plan.answers_digest or (plan.system.digest if plan.system else None)
+
+
+def lacks_nothing(workspace: Workspace, stored: StoredRun) -> bool:
+    run = stored.run
+    done_count = workspace.runs.tally(stored).done_count
+    return run.status == "completed" and done_count == run.test_count * run.repeats
 
 
 def resume(
@@ -46,8 +107,7 @@ def resume(
     work = []
     for stored in runs:
         run, plan = stored.run, stored.plan
-        done_count = caller.workspace.runs.tally(stored).done_count
-        if run.status == "completed" and done_count == run.test_count * run.repeats:
+        if lacks_nothing(caller.workspace, stored):
             caller.listener.notice(f"Run {run.id} ({run.system}) is complete: nothing is missing.")
             continue
         if suite:
@@ -65,11 +125,6 @@ def resume(
                 "hold answers from both versions. Start a new run for a clean result."
             )
         work.append((job, stored))
-    if suite and _has_changed(caller.workspace, suite, runs[0]):
-        caller.listener.notice(
-            f"{suite.source} has changed since run {runs[0].run.id} began. The run keeps the "
-            "tests, prompts and scorers that it began with; start a new run to use the new ones."
-        )
     launch.take_up(runs, work)
 
 
@@ -111,11 +166,3 @@ def _require_same_grading(job: Job, stored: StoredRun) -> None:
                 f"The scorer {now.key!r} has changed since run {run.id} began, and one run cannot "
                 f"mix two versions. `calibrant rescore {run.id}` grades its answers anew."
             )
-
-
-def _has_changed(workspace: Workspace, suite: LoadedSuite, stored: StoredRun) -> bool:
-    run = stored.run
-    then = workspace.suites.find(run.suite_id, run.suite_version) if run.suite_id else None
-    if then is None:
-        return False
-    return then.spec != suite.spec or not workspace.suites.has_tests(then, suite.tests)

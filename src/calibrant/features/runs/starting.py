@@ -33,10 +33,6 @@ def draft_runs(
     tests = select_tests(suite, choices)
     drafts = []
     for name, plan in plans.items():
-        job = launch.build(name, plan, spec.threshold, in_process)
-        check_tests(
-            job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable
-        )
         results: Iterable[Placed] = ()
         if plan.system and isinstance(plan.system.spec, RecordedSpec):
             path = Path(plan.system.folder, plan.system.spec.answers)
@@ -44,6 +40,11 @@ def draft_runs(
                 path, tests, caller.listener, is_whole_suite=tests is suite.tests
             )
             results = unscored_results(answers, choices.repeats)
+            plan = plan.model_copy(update={"answers_digest": answers.digest})
+        job = launch.build(name, plan, spec.threshold, in_process)
+        check_tests(
+            job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable
+        )
         drafts.append(Draft(job, tests, choices.repeats, results))
     return drafts
 

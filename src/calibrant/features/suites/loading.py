@@ -10,11 +10,9 @@ from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import NotFoundError, choices_hint
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.cases import CaseFile, Cases
-from calibrant.files.suite_file import read_suite
+from calibrant.files.suite_file import is_suite_file, read_suite
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
-
-SUITE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def spool_tests(cases: Cases, listener: Listener) -> Spool[Case]:
 
 def load_file(caller: Caller, path: Path, columns: Mapping[str, str]) -> LoadedSuite:
     """A suite file; or a table of tests, which stands for a suite with nothing else set."""
-    if path.suffix.lower() in SUITE_SUFFIXES:
+    if is_suite_file(path):
         file = read_suite(path, columns=columns)
         spec, cases = file.spec, file.cases
     else:
@@ -51,7 +49,7 @@ def load_file(caller: Caller, path: Path, columns: Mapping[str, str]) -> LoadedS
 
 def suite_name_in(path: Path) -> str:
     """The name under which that file's runs are stored."""
-    return read_suite(path).spec.name if path.suffix.lower() in SUITE_SUFFIXES else path.stem
+    return read_suite(path).spec.name if is_suite_file(path) else path.stem
 
 
 def load_stored(caller: Caller, reference: str) -> LoadedSuite:

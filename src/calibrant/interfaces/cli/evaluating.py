@@ -173,7 +173,7 @@ def _carry_out(
     work: Callable[["Caller"], "Outcome"], reports: list[Path] | None, common: Common
 ) -> None:
     from calibrant.interfaces.cli.output import (
-        check_writable,
+        check_report_path,
         print_json,
         report_format_of,
         tell,
@@ -183,7 +183,7 @@ def _carry_out(
 
     formats = {path: report_format_of(path) for path in reports or []}
     for path in formats:
-        check_writable(path)
+        check_report_path(path)
     with common.caller(runs_users_code=True) as caller:
         outcome = work(caller)
         run_ids = [run.id for run in outcome.runs]
@@ -209,6 +209,7 @@ def _tell_why_not(outcome: "Outcome") -> None:
     for run in outcome.runs:
         if run.status != "completed":
             tell(f"Run {run.id} ({run.system}): {run.status}. {run.stop_reason or ''}".rstrip())
+            tell(f"Go on with --resume, or with `calibrant retry {run.id}`.")
         elif not run.scored_count:
             cause = run.causes[0].message if run.causes else ""
             tell(f"Run {run.id} ({run.system}): nothing could be scored. {cause}".rstrip())

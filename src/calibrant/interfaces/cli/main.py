@@ -2,6 +2,7 @@
 
 import gc
 import io
+import json
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 from calibrant.interfaces.cli import evaluating, generating, reading, releases, setting_up, suites
-from calibrant.interfaces.cli.invocation import add_commands, new_app
+from calibrant.interfaces.cli.invocation import ExitCode, add_commands, new_app
 
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
 add_commands(app, setting_up.init, generating.generate)
@@ -55,8 +56,18 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 20)
     try:
         app(prog_name="calibrant")
+    except SystemExit as ending:
+        if "--json" in sys.argv and ending.code == ExitCode.BAD_INPUT:
+            _report_usage_error(ending)
+        raise
     finally:
         gc.freeze()  # Spares the collection at exit.
+
+
+def _report_usage_error(ending: SystemExit) -> None:
+    """The parser has told standard error. Under --json a document is due as well."""
+    if describe := getattr(ending.__context__, "format_message", None):
+        print(json.dumps({"error": {"code": "usage", "message": describe(), "field": None}}))
 
 
 def _keep_stdout_to_ourselves() -> None:

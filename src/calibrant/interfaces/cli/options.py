@@ -44,7 +44,8 @@ ConcurrencyOption = Annotated[
     int | None, Option(min=1, max=1000, metavar="N", help="Tests in flight at once (default 16).")
 ]
 RpmOption = Annotated[
-    float | None, Option(metavar="N", help="At most N requests a minute to each endpoint.")
+    float | None,
+    Option(min=0.001, metavar="N", help="At most N requests a minute to each endpoint."),
 ]
 ResumeOption = Annotated[
     bool, Option("--resume", help="Continue the last unfinished run, doing only what it lacks.")
@@ -111,7 +112,8 @@ class Grading:
 class Calls:
     concurrency: ConcurrencyOption = None
     max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Never spend more than this on models.")
+        float | None,
+        Option(min=0, max=1e9, metavar="USD", help="Never spend more than this on models."),
     ] = None
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = (
         False
@@ -120,7 +122,13 @@ class Calls:
         bool, Option("--cache-answers", help="Cache systems' answers too, not just verdicts.")
     ] = False
     timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="How long to wait for a reply (default 120).")
+        float | None,
+        Option(
+            min=0.001,
+            max=86_400,
+            metavar="SECONDS",
+            help="How long to wait for a reply (default 120).",
+        ),
     ] = None
     tries: Annotated[
         int | None, Option(min=1, max=20, metavar="N", help="Tries at a passing fault (default 5).")

@@ -19,6 +19,7 @@ _REPORT_FORMATS = {
     ".json": "json",
     ".xml": "junit",
 }
+_REPORT_OPENINGS = {".csv": b'"system","test_id","repeat",', ".json": b"calibrant-report/"}
 
 
 def tell(message: str) -> None:
@@ -63,6 +64,20 @@ def report_format_of(path: Path) -> str:
             "End it in .html, .md, .csv, .json or .xml (JUnit)."
         )
     return _REPORT_FORMATS[path.suffix.lower()]
+
+
+def check_report_path(path: Path) -> None:
+    """Tests, answers and suites are CSV and JSON files too, and a slip must not destroy one."""
+    check_writable(path)
+    opening = _REPORT_OPENINGS.get(path.suffix.lower())
+    if opening and path.is_file():
+        with path.open("rb") as file:
+            start = file.read(100)
+        if start and opening not in start:
+            raise InputError(
+                f"{path} is already there, and is not one of Calibrant's reports. "
+                "Choose another name, or delete it."
+            )
 
 
 def check_writable(path: Path) -> None:

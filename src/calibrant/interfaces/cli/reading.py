@@ -85,7 +85,7 @@ def report(
     common: Common,
 ) -> None:
     """Write a report: HTML, Markdown, CSV, JSON or JUnit XML."""
-    from calibrant.interfaces.cli.output import deliver, report_format_of
+    from calibrant.interfaces.cli.output import check_report_path, deliver, report_format_of
     from calibrant.operations.reports import write_report
 
     default = (
@@ -94,6 +94,8 @@ def report(
     chosen = "markdown" if report_format == "md" else report_format or default
     if out is None and chosen == "html":
         out = Path("report.html")
+    if out:
+        check_report_path(out)
     with common.caller() as caller:
         document = write_report(caller, runs=run_references(caller, runs or []), format=chosen)
         deliver(document.chunks, out, as_json=common.json, is_json=chosen == "json")

@@ -120,6 +120,7 @@ def _show_result(view: ResultView) -> None:
         ("expected", " | ".join(view.references) or None),
         ("answer", view.answer),
         ("error", view.error),
+        ("cause", view.diagnosis.explanation if view.diagnosis else None),
     ]
     for key, score in view.scores.items():
         grade = score.status if score.score is None else wording.score(score.score)
