@@ -37,7 +37,11 @@ class SqlCache:
                 {"workspace_id": self._workspace_id, "key": key, "value": value}
                 for key, value in sorted(entries.items())
             ]
-            connection.execute(upsert_into(connection, cache).on_conflict_do_nothing(), rows)
+            insert = upsert_into(connection, cache)
+            upsert = insert.on_conflict_do_update(
+                index_elements=list(cache.primary_key), set_={"value": insert.excluded.value}
+            )
+            connection.execute(upsert, rows)
 
     def clear(self) -> int:
         with self._database.write() as connection:
