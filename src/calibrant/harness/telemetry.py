@@ -4,31 +4,16 @@ from dataclasses import dataclass
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from calibrant.domain.metrics import DURATION, FAILURES, LAST_SCORE, SCORES
 from calibrant.domain.score import Score, ScorerInfo
 
-_LABELS = ("dataset", "metric_name", "model_used")
-
 _LAST_SCORE = Gauge(
-    "rag_quality_last_score",
-    "The latest score of a metric, from 0 to 1.",
-    _LABELS,
-    multiprocess_mode="mostrecent",
+    LAST_SCORE.name, LAST_SCORE.description, LAST_SCORE.labels, multiprocess_mode="mostrecent"
 )
-_SCORES = Histogram(
-    "rag_quality_score_distribution",
-    "Every score of a metric, from 0 to 1.",
-    _LABELS,
-    buckets=[tenths / 10 for tenths in range(11)],
-)
-_FAILURES = Counter(
-    "rag_quality_failures_total", "Cases that scored below a metric's threshold.", _LABELS
-)
+_SCORES = Histogram(SCORES.name, SCORES.description, SCORES.labels, buckets=SCORES.buckets)
+_FAILURES = Counter(FAILURES.name, FAILURES.description, FAILURES.labels)
 _DURATION = Histogram(
-    "rag_evaluation_duration_seconds",
-    "The time that a metric took to grade one answer.",
-    ("metric_name",),
-    # From a string comparison to a slow judge.
-    buckets=(0.0001, 0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
+    DURATION.name, DURATION.description, DURATION.labels, buckets=DURATION.buckets
 )
 
 

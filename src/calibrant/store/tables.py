@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     TypeDecorator,
     UniqueConstraint,
+    text,
     types,
 )
 
@@ -159,6 +160,8 @@ budgets = Table(
     Column("drawn", BigInteger, nullable=False),
 )
 
+UNANNOUNCED = text("(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)")
+
 runs = Table(
     "runs",
     metadata,
@@ -191,6 +194,10 @@ runs = Table(
     Column("heartbeat_at", Moment),
     Column("created_at", Moment, nullable=False),
     Column("finished_at", Moment),
+    # The `finished_at` and `cost_usd` that webhooks and metrics have been told of.
+    Column("announced_at", Moment),
+    Column("announced_usd", Double),
+    Index("ix_runs_unannounced", "number", sqlite_where=UNANNOUNCED, postgresql_where=UNANNOUNCED),
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
     Index(None, "launch_id"),
@@ -308,4 +315,46 @@ external_runs = Table(
     metadata,
     Column("run", ForeignKey("runs.number", ondelete="CASCADE"), primary_key=True),
     Column("body", Text, nullable=False),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _workspace_id(),
+    Column("url", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("events", Text, nullable=False),
+    Column("sealed_secret", LargeBinary, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("disabled_at", Moment),
+    Column("held_until", Moment, nullable=False),
+)
+
+# The outbox. Only a pending delivery has a next attempt.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("webhook_id", ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempt_count", Integer, nullable=False),
+    Column("last_outcome", Text),
+    Column("next_attempt_at", Moment),
+    Column("created_at", Moment, nullable=False),
+    Index(None, "webhook_id", "next_attempt_at"),
+)
+
+metric_series = Table(
+    "metric_series",
+    metadata,
+    _workspace_id(primary_key=True),
+    Column("metric", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("labels", Text, nullable=False),
+    Column("numbers", Text, nullable=False),
+    Column("updated_at", Moment, nullable=False),
 )

@@ -10,12 +10,14 @@ from calibrant.store.access import Access
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database, upsert_into
 from calibrant.store.external import External
+from calibrant.store.metrics import Metrics
 from calibrant.store.names import check_name
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf
 from calibrant.store.suites import Suites
 from calibrant.store.tables import archive, shelf, workspaces
+from calibrant.store.webhooks import Webhooks
 
 
 class Workspace:
@@ -31,6 +33,8 @@ class Workspace:
         self.archive = SqlShelf(database, workspace_id, archive)
         self.shelf = SqlShelf(database, workspace_id, shelf)
         self.runs = Runs(database, workspace_id)
+        self.metrics = Metrics(database, workspace_id)
+        self.webhooks = Webhooks(database, workspace_id)
         self.external = External(database, workspace_id)
 
     def open_cache(self) -> SqlCache:

@@ -90,6 +90,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "collection", "name", name=op.f("pk_documents")),
     )
     op.create_table(
+        "external_targets",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("sealed_key", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_external_targets_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_external_targets")),
+        sa.UniqueConstraint(
+            "workspace_id", "name", name=op.f("uq_external_targets_workspace_id_name")
+        ),
+    )
+    op.create_table(
         "members",
         sa.Column("workspace_id", sa.Text(), nullable=False),
         sa.Column("user_name", sa.Text(), nullable=False),
@@ -99,6 +114,19 @@ def upgrade() -> None:
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_members_workspace_id")
         ),
         sa.PrimaryKeyConstraint("workspace_id", "user_name", name=op.f("pk_members")),
+    )
+    op.create_table(
+        "metric_series",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("labels", sa.Text(), nullable=False),
+        sa.Column("numbers", sa.Text(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_metric_series_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "metric", "digest", name=op.f("pk_metric_series")),
     )
     op.create_table(
         "releases",
@@ -153,6 +181,23 @@ def upgrade() -> None:
         ),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("events", sa.Text(), nullable=False),
+        sa.Column("sealed_secret", sa.LargeBinary(), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("disabled_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("held_until", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_webhooks_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_webhooks")),
+    )
+    op.create_table(
         "activations",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("workspace_id", sa.Text(), nullable=False),
@@ -171,6 +216,48 @@ def upgrade() -> None:
         op.f("ix_activations_workspace_id_slug"),
         "activations",
         ["workspace_id", "slug"],
+        unique=False,
+    )
+    op.create_table(
+        "consents",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_consents_suite_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_consents_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_consents")),
+    )
+    op.create_index(
+        op.f("ix_consents_suite_id_number"), "consents", ["suite_id", "number"], unique=False
+    )
+    op.create_table(
+        "deliveries",
+        sa.Column("webhook_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempt_count", sa.Integer(), nullable=False),
+        sa.Column("last_outcome", sa.Text(), nullable=True),
+        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["webhook_id"],
+            ["webhooks.id"],
+            name=op.f("fk_deliveries_webhook_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("webhook_id", "id", name=op.f("pk_deliveries")),
+    )
+    op.create_index(
+        op.f("ix_deliveries_webhook_id_next_attempt_at"),
+        "deliveries",
+        ["webhook_id", "next_attempt_at"],
         unique=False,
     )
     op.create_table(
@@ -204,6 +291,8 @@ def upgrade() -> None:
         sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("announced_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("announced_usd", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["budget_id"], ["budgets.id"], name=op.f("fk_runs_budget_id")),
         sa.ForeignKeyConstraint(
             ["suite_id"], ["suites.id"], name=op.f("fk_runs_suite_id"), ondelete="SET NULL"
@@ -217,6 +306,18 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
+    op.create_index(
+        "ix_runs_unannounced",
+        "runs",
+        ["number"],
+        unique=False,
+        sqlite_where=sa.text(
+            "(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)"
+        ),
+        postgresql_where=sa.text(
+            "(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)"
+        ),
+    )
     op.create_index(
         op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
     )
@@ -245,6 +346,15 @@ def upgrade() -> None:
             ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
+    )
+    op.create_table(
+        "external_runs",
+        sa.Column("run", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run"], ["runs.number"], name=op.f("fk_external_runs_run"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run", name=op.f("pk_external_runs")),
     )
     op.create_table(
         "results",

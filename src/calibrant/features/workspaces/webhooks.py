@@ -1,0 +1,96 @@
+"""Registering webhooks, and telling them of events."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic_core import to_json
+
+from calibrant.crypto.webhook_signing import new_secret
+from calibrant.domain.record import digest, new_id
+from calibrant.domain.webhook import EventType, NewWebhook, Webhook
+from calibrant.errors import ConflictError, NotFoundError
+from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.sealing import sealer
+from calibrant.net.guard import check_url
+from calibrant.store.workspaces import Workspace
+
+
+def secret_context(workspace_id: str, webhook_id: str) -> str:
+    return f"webhook {workspace_id} {webhook_id}"
+
+
+def register(caller: Caller, url: str, events: Sequence[EventType], description: str) -> NewWebhook:
+    check_url(url)
+    webhook = Webhook(
+        id=new_id("hook"),
+        url=url,
+        description=description,
+        events=sorted(set(events)),
+        created_by=caller.user,
+        created_at=datetime.now(UTC),
+    )
+    secret = new_secret()
+    sealed = sealer().seal(secret, secret_context(caller.workspace.id, webhook.id))
+    return NewWebhook(**dict(caller.workspace.webhooks.add(webhook, sealed)), secret=secret)
+
+
+def find_webhook(workspace: Workspace, webhook_id: str) -> Webhook:
+    for webhook in workspace.webhooks.all():
+        if webhook.id == webhook_id:
+            return webhook
+    raise NotFoundError(
+        f"There is no webhook {webhook_id!r}. `calibrant webhooks list` lists them.",
+        field="webhook",
+    )
+
+
+def emit(
+    workspace: Workspace,
+    event_type: EventType,
+    data: Mapping[str, Any],
+    *,
+    occasion: object,
+    at: datetime | None = None,
+) -> None:
+    """Put an event in the outbox of each webhook that wants it.
+
+    `data` leaves for third parties: ids, names and numbers, never a question or an answer.
+    `occasion` is plain data that tells this event from others of its type. The event's id is made
+    from it, so emitting it again, after a crash or in another worker, adds nothing.
+    """
+    at = at or datetime.now(UTC)
+    receivers = [
+        webhook
+        for webhook in workspace.webhooks.all()
+        if event_type in (webhook.events or [event_type]) and webhook.created_at <= at
+    ]
+    if receivers:
+        _post(workspace, receivers, event_type, data, occasion, at)
+
+
+def ping(workspace: Workspace, webhook: Webhook) -> str:
+    """The id of the event."""
+    if webhook.disabled_at:
+        raise ConflictError(
+            f"The webhook {webhook.id} was disabled when its endpoint answered 410. "
+            "Delete it and create another.",
+            field="webhook",
+        )
+    data, now = {"webhookId": webhook.id}, datetime.now(UTC)
+    return _post(workspace, [webhook], "webhook.ping", data, new_id("ping"), now)
+
+
+def _post(
+    workspace: Workspace,
+    receivers: Sequence[Webhook],
+    event_type: EventType,
+    data: Mapping[str, Any],
+    occasion: object,
+    at: datetime,
+) -> str:
+    event_id = f"evt_{digest([workspace.id, event_type, occasion])}"
+    event = {"type": event_type, "timestamp": at, "data": {"workspace": workspace.name, **data}}
+    webhook_ids = [webhook.id for webhook in receivers]
+    workspace.webhooks.post(webhook_ids, event_id, event_type, to_json(event).decode())
+    return event_id
