@@ -12,6 +12,7 @@ from calibrant.store.database import Database, upsert_into
 from calibrant.store.external import External
 from calibrant.store.metrics import Metrics
 from calibrant.store.names import check_name
+from calibrant.store.documents import Collections
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf
@@ -29,6 +30,7 @@ class Workspace:
         self.database = database
         self.access = Access(database, workspace_id)
         self.suites = Suites(database, workspace_id)
+        self.collections = Collections(database, workspace_id)
         self.releases = Releases(database, workspace_id)
         self.archive = SqlShelf(database, workspace_id, archive)
         self.shelf = SqlShelf(database, workspace_id, shelf)
