@@ -43,14 +43,28 @@ class Price(Rates):
     """Other rates for long prompts."""
 
 
+class VertexSpec(Spec):
+    """Where in Google Cloud a model of Vertex AI is called."""
+
+    project: str = Field(pattern=r"^[a-z0-9][a-z0-9.:-]*$")
+    location: str = Field("global", pattern=r"^[a-z][a-z0-9-]*$")
+    bucket: str | None = Field(None, pattern=r"^(gs://)?[a-z0-9][a-z0-9._-]+(/[\w./-]*)?$")
+    """The Cloud Storage bucket, or a folder in it, that holds batches' files."""
+    token_command: str | None = Field(None, pattern=r"\S")
+    """Prints an access token, as `gcloud auth print-access-token` does. Run with no shell."""
+    storage_url: str = Field("https://storage.googleapis.com", pattern=r"^https?://[^\s@?#]+$")
+
+
 _RESERVED_FIELDS = ("model", "messages", "max_tokens", "max_completion_tokens", "n", "stream")
 
 
 class ModelSpec(CallLimits):
     model: str = Field(min_length=1)
     """The model's name at its endpoint, or a preset such as `openai:gpt-5-mini`."""
-    api: Literal["openai", "anthropic"] = "openai"
+    api: Literal["openai", "anthropic", "vertex"] = "openai"
     """The wire format."""
+    vertex: VertexSpec | None = None
+    """Makes it a Gemini model on Vertex AI."""
     base_url: str | None = None
     api_key_env: str | None = None
     """The environment variable that holds the key. Leave out for a server that needs none."""
@@ -62,6 +76,8 @@ class ModelSpec(CallLimits):
     """Whether a judge is sent the JSON Schema of its verdict. By default, once it needs it."""
     extra_body: dict[str, Any] = Field(default_factory=dict)
     """Further fields for every request."""
+    batch: bool | None = None
+    """Whether its address has a batch API, at half price. By default, only known hosts do."""
 
     @field_validator("base_url")
     @classmethod

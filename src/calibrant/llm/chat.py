@@ -1,21 +1,30 @@
 """Calling a chat model within a budget."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from calibrant.domain.model import ModelSpec, Price
 from calibrant.errors import CallError, RunStoppedError
-from calibrant.llm.access import open_endpoint
+from calibrant.llm.access import open_endpoint, token_command
 from calibrant.llm.anthropic_wire import AnthropicWire
 from calibrant.llm.openai_wire import OpenAIWire
 from calibrant.llm.prices import price_of
 from calibrant.llm.protocols import Cache, Ledger
 from calibrant.llm.usage import Bill, Forecast, Usage, cost_of, worst_cost_of
+from calibrant.llm.vertex_wire import VertexWire
 from calibrant.llm.wire import MALFORMED, Completion, Prompt, Wire
 from calibrant.net.bodies import decode, encode
 from calibrant.net.client import HttpClient
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.problems import Problem, RejectedError, error_message
+
+_WIRES: dict[str, Callable[[ModelSpec], Wire]] = {
+    "openai": OpenAIWire,
+    "anthropic": AnthropicWire,
+    "vertex": VertexWire,
+}
 
 # A token is at least a byte, but servers add words of their own around messages and tools.
 _TEMPLATE_TOKENS = 64
@@ -46,13 +55,14 @@ class ChatModel:
         self.cache = cache
         self.real_name: str | None = None
         """What its server called it in the last reply that was cached."""
-        self.wire: Wire = AnthropicWire(spec) if spec.api == "anthropic" else OpenAIWire(spec)
+        self.wire = _WIRES[spec.api](spec)
         self.wants_schema = self.wire.enforces_schema
         """Whether to send a JSON Schema with a request for JSON; None until that is known."""
         self._http = http
         self._ledger = ledger
         self._cap_name = self.wire.cap_names[0]
         self._endpoint: Endpoint | None = None
+        self._has_lapsing_key = token_command(spec) is not None
 
     @cached_property
     def price(self) -> Price | None:
@@ -63,7 +73,7 @@ class ChatModel:
 
     async def complete(self, prompt: Prompt, bill: Bill) -> Completion:
         """One reply. Whatever it costs, even if it fails, is added to `bill`."""
-        endpoint = self._endpoint or self._open_endpoint()
+        endpoint = self._current_endpoint()
         while True:
             cap_name = self._cap_name
             body = encode(self.wire.request(prompt, cap_name))
@@ -94,6 +104,14 @@ class ChatModel:
         finally:
             bill.charge(usage)
 
+    def request(self, prompt: Prompt) -> tuple[dict[str, Any], float | None]:
+        """What `complete` would send, and the most that it could cost."""
+        body = self.wire.request(prompt, self._cap_name)
+        if self.price is None:
+            return body, None
+        most_input = _most_input_tokens(prompt, encode(body))
+        return body, worst_cost_of(self.price, most_input, self.spec.max_output_tokens)
+
     def forecast(self, prompt: Prompt, typical_output_tokens: int) -> Forecast:
         cap = self.spec.max_output_tokens
         output_tokens = min(typical_output_tokens, cap)
@@ -108,8 +126,11 @@ class ChatModel:
             output_tokens,
         )
 
-    def _open_endpoint(self) -> Endpoint:
-        self._endpoint = open_endpoint(self.spec, self.wire.url, self.wire.headers)
+    def _current_endpoint(self) -> Endpoint:
+        if self._endpoint is None or self._has_lapsing_key:
+            opened = open_endpoint(self.spec, self.wire.url, self.wire.headers)
+            if self._endpoint is None or opened.secrets != self._endpoint.secrets:
+                self._endpoint = opened
         return self._endpoint
 
     def _stop_if_misconfigured(self, error: RejectedError) -> None:

@@ -43,8 +43,11 @@ class HostedEmbedder(Embedder):
     ) -> None:
         """`spec` is complete, as `resolve_model` gives it."""
         if spec.api != "openai":
+            why = "Anthropic's API has no embeddings"
+            if spec.api == "vertex":
+                why = "only the chat models of Vertex AI are supported"
             raise InputError(
-                f"The model {spec.model} cannot embed: Anthropic's API has no embeddings. Name "
+                f"The model {spec.model} cannot embed: {why}. Name "
                 "one such as openai:text-embedding-3-small, or one that runs here, as local:NAME.",
                 field="embedding",
             )

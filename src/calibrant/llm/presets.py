@@ -60,6 +60,8 @@ def resolve_model(
     `folder` is what the path of a local model is relative to.
     """
     spec = models.get(reference)
+    if spec and (spec.vertex or spec.api == "vertex"):
+        return _on_vertex(reference, spec)
     provider, _, name = (spec.model if spec else reference).partition(":")
     if provider in PRESETS and name:
         return _with_preset(spec or ModelSpec(model=reference), provider, name)
@@ -108,6 +110,24 @@ def _with_preset(spec: ModelSpec, provider: str, name: str) -> ModelSpec:
         if spec.price is None and _is_this_machine(host_of(url)):
             update["price"] = Price(input=0, output=0)
     return spec.model_copy(update=update)
+
+
+def _on_vertex(reference: str, spec: ModelSpec) -> ModelSpec:
+    place = spec.vertex
+    if place is None or (place.token_command is None) == (spec.api_key_env is None):
+        raise InputError(
+            f"The model {reference!r} needs `vertex: {{project, location}}` and one source of an "
+            "access token: `token_command: gcloud auth print-access-token` under `vertex`, or "
+            "`api_key_env`.",
+            field=f"models.{reference}.vertex",
+        )
+    if place.location == "global":
+        host = "aiplatform.googleapis.com"
+    elif place.location in ("us", "eu"):
+        host = f"aiplatform.{place.location}.rep.googleapis.com"
+    else:
+        host = f"{place.location}-aiplatform.googleapis.com"
+    return spec.model_copy(update={"api": "vertex", "base_url": spec.base_url or f"https://{host}"})
 
 
 def _usual_url(provider: str) -> str:

@@ -8,7 +8,11 @@ from calibrant.domain.model import ModelSpec, Price, Tier
 from calibrant.llm.presets import host_of
 
 _RATES = ("input", "output", "cache_read", "cache_write")
-_PROVIDERS_AT_NEW_HOSTS = {"api.together.ai": "together"}
+_PROVIDERS_AT_NEW_HOSTS = {
+    "api.together.ai": "together",
+    "aiplatform.us.rep.googleapis.com": "google",
+    "aiplatform.eu.rep.googleapis.com": "google",
+}
 
 
 def price_of(spec: ModelSpec, *, input_only: bool = False) -> Price | None:

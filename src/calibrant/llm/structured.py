@@ -61,29 +61,47 @@ async def ask_for_json(
     cache = model.cache
     if cache is None:
         return await _ask(model, messages, schema, read)
-    key = _cache_key(model, messages, repeat)
+    key = cache_key(model, messages, repeat)
     flight_key = id(asyncio.get_running_loop()), id(cache), key
     # If the caller who sent the request is cancelled or stopped, the next in line sends it.
     while flight := _flights.get(flight_key):
         await flight.landed.wait()
         if flight.outcome is not None:
             return flight.outcome._replace(cost_usd=0.0)
-    cached = _from_cache(cache, key, read)
-    # A server can move a name to another model. The old one's replies are then asked anew.
-    if cached is not None and cache.get(_real_name_key(model)) in (None, cached.model):
+    if (cached := from_cache(model, cache, key, read)) is not None:
         return cached
     flight = _flights[flight_key] = _Flight()
     try:
         outcome = flight.outcome = await _ask(model, messages, schema, read)
         if outcome.failure is None:
-            cache.put(key, encode({"model": outcome.model, "text": outcome.reply}).decode())
-            if outcome.model and outcome.model != model.real_name:
-                model.real_name = outcome.model
-                cache.put(_real_name_key(model), outcome.model)
+            _remember(model, cache, key, outcome)
         return outcome
     finally:
         del _flights[flight_key]
         flight.landed.set()
+
+
+def first_prompt(model: ChatModel, messages: list[Message], schema: dict[str, Any]) -> Prompt:
+    """What `ask_for_json` would send first."""
+    return Prompt(messages, schema=schema if model.wants_schema else None)
+
+
+def accept_reply(
+    model: ChatModel,
+    key: str,
+    completion: Completion,
+    read: Callable[[str], T],
+    cost_usd: float | None,
+) -> Outcome[T] | None:
+    """Read and cache a reply that came by another way than `ask_for_json`. None if unusable."""
+    try:
+        value = read(_whole_text(completion))
+    except UnusableReplyError:
+        return None
+    outcome = Outcome(value, None, completion.text, completion.model, cost_usd)
+    if model.cache is not None:
+        _remember(model, model.cache, key, outcome)
+    return outcome
 
 
 def forecast_json(
@@ -95,7 +113,7 @@ def forecast_json(
     return typical._replace(max_cost_usd=None if worst is None else 2 * worst)
 
 
-def _cache_key(model: ChatModel, messages: list[Message], repeat: int) -> str:
+def cache_key(model: ChatModel, messages: list[Message], repeat: int) -> str:
     """From the request as first configured, so that what is learnt on the way changes no key."""
     request = model.wire.request(Prompt(messages), "max_tokens")
     return hashlib.sha256(encode([model.wire.url, repeat, sorted(request.items())])).hexdigest()
@@ -105,12 +123,24 @@ def _real_name_key(model: ChatModel) -> str:
     return "real-name:" + hashlib.sha256(encode([model.wire.url, model.spec.model])).hexdigest()
 
 
-def _from_cache(cache: Cache, key: str, read: Callable[[str], T]) -> Outcome[T] | None:
+def _remember(model: ChatModel, cache: Cache, key: str, outcome: Outcome[Any]) -> None:
+    cache.put(key, encode({"model": outcome.model, "text": outcome.reply}).decode())
+    if outcome.model and outcome.model != model.real_name:
+        model.real_name = outcome.model
+        cache.put(_real_name_key(model), outcome.model)
+
+
+def from_cache(
+    model: ChatModel, cache: Cache, key: str, read: Callable[[str], T]
+) -> Outcome[T] | None:
     stored = cache.get(key)
     if stored is None:
         return None
     try:
         entry = decode(stored)
+        # A server can move a name to another model. The old one's replies are then asked anew.
+        if cache.get(_real_name_key(model)) not in (None, entry["model"]):
+            return None
         return Outcome(read(entry["text"]), None, entry["text"], entry["model"], 0.0)
     except (UnusableReplyError, *MALFORMED):
         return None

@@ -1,7 +1,8 @@
 """What every scorer with a judge shares: the prompt's frame, the call, and the record of it."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Message
@@ -10,8 +11,17 @@ from calibrant.domain.score import Score
 from calibrant.errors import InputError
 from calibrant.llm.chat import ChatModel
 from calibrant.llm.json_reply import read_object
-from calibrant.llm.structured import ask_for_json, forecast_json
+from calibrant.llm.structured import (
+    Outcome,
+    accept_reply,
+    ask_for_json,
+    cache_key,
+    first_prompt,
+    forecast_json,
+    from_cache,
+)
 from calibrant.llm.usage import Forecast
+from calibrant.llm.wire import Completion, Prompt
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.judged.fence import FENCE_RULE, Block, fence
 
@@ -19,6 +29,12 @@ Verdict = dict[str, Any]
 """The fields of a `Score` that come from the judge's reply."""
 
 _CLOSING = "That is all the material. Now reply with the JSON object alone."
+
+
+class JudgeCall(NamedTuple):
+    key: str
+    """What its verdict is cached under."""
+    prompt: Prompt
 
 
 class JudgedScorer(Scorer):
@@ -60,14 +76,44 @@ class JudgedScorer(Scorer):
         if (evident := self._without_judge(answer)) is not None:
             return Score(**evident, rubric_version=self._version, cost_usd=0)
         blocks = self._blocks(case, answer)
-        shown = [text for _, text in blocks]
         outcome = await ask_for_json(
             self.judge,
             self._messages(blocks),
             self.reply_schema,
-            lambda reply: self._read(read_object(reply, self.verdict_key, shown)),
+            self._reader(blocks),
             repeat=answer.repeat,
         )
+        return self._recorded(outcome)
+
+    def call_for(self, case: Case, answer: Answer) -> JudgeCall | None:
+        """The call that `score` would pay for. None if the verdict is evident, or cached."""
+        if self._without_judge(answer) is not None:
+            return None
+        blocks = self._blocks(case, answer)
+        messages, cache = self._messages(blocks), self.judge.cache
+        key = cache_key(self.judge, messages, answer.repeat)
+        if cache is not None and from_cache(self.judge, cache, key, self._reader(blocks)):
+            return None
+        return JudgeCall(key, first_prompt(self.judge, messages, self.reply_schema))
+
+    def score_from(
+        self, case: Case, answer: Answer, key: str, reply: Completion, cost_usd: float | None
+    ) -> Score | None:
+        """The score in the reply to `call_for`'s call. None if it holds no usable verdict."""
+        read = self._reader(self._blocks(case, answer))
+        outcome = accept_reply(self.judge, key, reply, read, cost_usd)
+        return None if outcome is None else self._recorded(outcome)
+
+    def forecast(self, case: Case, answer: Answer) -> Forecast:
+        """The worst case includes the one retry."""
+        messages = self._messages(self._blocks(case, answer))
+        return forecast_json(self.judge, messages, self.reply_schema, self.typical_reply_tokens)
+
+    def _reader(self, blocks: list[Block]) -> Callable[[str], Verdict]:
+        shown = [text for _, text in blocks]
+        return lambda reply: self._read(read_object(reply, self.verdict_key, shown))
+
+    def _recorded(self, outcome: Outcome[Verdict]) -> Score:
         verdict = outcome.value or {
             "status": "failed",
             "reasoning": outcome.failure,
@@ -76,11 +122,6 @@ class JudgedScorer(Scorer):
         return Score(
             **verdict, judge=outcome.model, rubric_version=self._version, cost_usd=outcome.cost_usd
         )
-
-    def forecast(self, case: Case, answer: Answer) -> Forecast:
-        """The worst case includes the one retry."""
-        messages = self._messages(self._blocks(case, answer))
-        return forecast_json(self.judge, messages, self.reply_schema, self.typical_reply_tokens)
 
     def _messages(self, blocks: list[Block]) -> list[Message]:
         return [
