@@ -2,18 +2,16 @@
 
 import http.client
 import json
-import socket
 import threading
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import uvicorn
-
 from calibrant.domain.access import SCOPES
 from calibrant.features.workspaces.keys import create_key
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.interfaces.server.app import create_app
+from calibrant.interfaces.server.serving import listen, server_for
 from calibrant.store.workspaces import ensure_workspace
 from tests.support.project import wait_until
 
@@ -49,12 +47,11 @@ class Server(ExitStack):
             from calibrant.jobs.worker import Worker
 
             self.enter_context(Worker(self.database, self.folder))
-        listener = self.enter_context(socket.create_server(("127.0.0.1", 0)))
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener = self.enter_context(listen("127.0.0.1", 0))
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.app = create_app(self.database, self.folder)
-        server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, ws="none"))
+        server = server_for(self.app)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         self.callback(thread.join)

@@ -56,6 +56,16 @@ class SharedSpec(Spec):
     systems: dict[str, SystemSpec] = Field(default_factory=dict)
 
 
+class Merger(Spec):
+    id: str = Field(min_length=1)
+    """An alias under `models`, or a preset."""
+
+
+class SuggestionGeneration(Spec):
+    merger: Merger | None = None
+    """The model for suggestions on this suite. It also judges, where no judge is set."""
+
+
 class SuiteSpec(SharedSpec):
     name: str = Field(min_length=1, max_length=200)
     description: str | None = None
@@ -63,6 +73,12 @@ class SuiteSpec(SharedSpec):
     """By default `answer-match`, or with a judge correctness, relevance and completeness."""
     threshold: Share = DEFAULT_THRESHOLD
     """A test passes at or above this weighted score."""
+    suggestion_generation: SuggestionGeneration | None = None
+
+    @property
+    def merger(self) -> str | None:
+        merger = self.suggestion_generation and self.suggestion_generation.merger
+        return merger.id if merger else None
 
     @model_validator(mode="after")
     def _scorers_add_up(self) -> Self:

@@ -53,7 +53,7 @@ class ChatSpec(_System):
 class RagSpec(_System):
     type: Literal["rag"]
     documents: str | list[str]
-    """A folder or a file. Several make one index each, and are searched as a group."""
+    """A folder, a file or `collection:NAME`. Several make one index each, searched as a group."""
     k: int = Field(4, ge=1, le=1000)
     """How many chunks become the contexts."""
     chunk_size: int = Field(1000, ge=10, le=1_000_000)

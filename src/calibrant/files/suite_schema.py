@@ -39,6 +39,13 @@ _TEST_KEYS: dict[str, tuple[dict[str, Any], str]] = {
     "tags": (_TEXTS, "Scores are also reported by tag. A `critical` test must pass any gate."),
     "metadata": ({"type": "object"}, "Anything else. Unknown keys of a test go here too."),
 }
+TEST_SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        key: shape | {"description": description}
+        for key, (shape, description) in _TEST_KEYS.items()
+    },
+}
 
 
 def suite_json_schema() -> dict[str, Any]:
@@ -62,13 +69,7 @@ def suite_json_schema() -> dict[str, Any]:
         "additionalProperties": {"type": "string"},
     }
     properties["$schema"] = {"type": "string"}
-    schema["$defs"]["Test"] = {
-        "type": "object",
-        "properties": {
-            key: shape | {"description": description}
-            for key, (shape, description) in _TEST_KEYS.items()
-        },
-    }
+    schema["$defs"]["Test"] = TEST_SCHEMA
     del schema["required"]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

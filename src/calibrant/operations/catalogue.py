@@ -4,6 +4,7 @@ from typing import Any
 
 from calibrant.operations import (
     access,
+    documents,
     evaluating,
     generation,
     releases,
@@ -20,6 +21,7 @@ CATALOGUE: dict[str, Operation[Any, Any]] = {
         access,
         workspaces,
         suites,
+        documents,
         generation,
         releases,
         evaluating,

@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
 from pydantic import ValidationError
 
 from calibrant.domain.record import Record
+from calibrant.errors import CalibrantError, ForbiddenError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
 
@@ -35,7 +37,7 @@ class Document:
 class Operation(Generic[Input, Output]):
     handler: Callable[[Caller, Input], Output]
     route: str | None
-    """`METHOD path`. None if its input names local files, which no remote caller may do."""
+    """`METHOD path`. None for what no remote caller may do, such as naming a file."""
     risk: Risk
     tool: str | bool = True
     """Its name over MCP: by default `qa_` and its own. False where it must have no tool."""
@@ -53,22 +55,42 @@ class Operation(Generic[Input, Output]):
     def permission(self) -> Permission:
         return "qa:read" if self.risk == "read" else "qa:write"
 
-    @property
+    @cached_property
     def input(self) -> type[Input]:
         kind: type[Input] = get_type_hints(self.handler)["request"]
         return kind
 
-    @property
+    @cached_property
     def output(self) -> type[Output]:
         kind: type[Output] = get_type_hints(self.handler)["return"]
         return kind
 
     def __call__(self, caller: Caller, /, **fields: Any) -> Output:
+        if caller.is_remote:
+            return self._across_the_boundary(caller, fields)
+        return self.handler(caller, self._request(fields))
+
+    def _request(self, fields: dict[str, Any]) -> Input:
         try:
-            request = self.input.model_validate(fields)
+            return self.input.model_validate(fields)
         except ValidationError as error:
             raise explain(error, self.name.replace("_", " ")) from None
-        return self.handler(caller, request)
+
+    def _across_the_boundary(self, caller: Caller, fields: dict[str, Any]) -> Output:
+        from calibrant.features.workspaces.admission import check_plain, check_request
+        from calibrant.features.workspaces.concealing import concealed, without_paths
+
+        if self.route is None:
+            raise ForbiddenError(f"{self.name} can be done only on the server's own machine.")
+        try:
+            check_plain(fields)
+            request = self._request(fields)
+            check_request(caller, request)
+            return concealed(caller, self.handler(caller, request))
+        except CalibrantError as error:
+            error.message = without_paths(caller, error.message)
+            error.args = (error.message,)
+            raise
 
 
 def operation(

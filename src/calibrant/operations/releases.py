@@ -9,7 +9,7 @@ from calibrant.domain.case import Case, Question, ToolCall
 from calibrant.domain.index import IndexInfo
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release
-from calibrant.domain.system import RagSpec
+from calibrant.domain.system import RagSpec, SystemSpec
 from calibrant.errors import InputError
 from calibrant.features.releases import versions
 from calibrant.features.releases.diff import ReleaseDiff
@@ -21,11 +21,13 @@ from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.concealing import concealed
 from calibrant.files.validation import explain
 from calibrant.operations.operation import operation
+from calibrant.operations.paging import Page, PageRequest
 
 
-class ListReleases(Record):
+class ListReleases(PageRequest):
     slug: str | None = None
 
 
@@ -37,6 +39,13 @@ class ReleaseRequest(Record):
 class DiffReleases(ReleaseRequest):
     against: str | None = None
     """The earlier side. By default the active release or, for that one, the version before it."""
+
+
+class CreateRelease(Record):
+    slug: str = Field(min_length=1)
+    system: SystemSpec | None = None
+    """Left out, the system that `calibrant.toml` calls by the slug."""
+    activate: bool = False
 
 
 class NewReleases(Record):
@@ -64,7 +73,7 @@ class IndexDocuments(Record):
     chunk_overlap: int | None = None
 
 
-class ReleaseList(Record):
+class ReleaseList(Page):
     releases: list[Release]
 
 
@@ -80,13 +89,21 @@ class Reply(Route):
 def list_releases(caller: Caller, request: ListReleases) -> ReleaseList:
     """List releases, oldest first."""
     slug = request.slug and versions.find_release(caller.workspace, request.slug).slug
-    return ReleaseList(releases=caller.workspace.releases.all(slug))
+    page, next_start = request.cut(caller.workspace.releases.all(slug or None))
+    return ReleaseList(releases=page, next_start=next_start)
 
 
 @operation("GET releases/{release}", "read")
 def get_release(caller: Caller, request: ReleaseRequest) -> Release:
     """Read a release's configuration."""
     return versions.find_release(caller.workspace, request.release)
+
+
+@operation("POST releases", "write")
+def create_release(caller: Caller, request: CreateRelease) -> Release:
+    """Release a system as it is now. A slug's first release becomes its active one."""
+    release = versions.release_system(caller, request.slug, request.system or request.slug)
+    return versions.activate(caller.workspace, release.id) if request.activate else release
 
 
 @operation("POST suites/{suite}/releases", "write")
@@ -112,7 +129,8 @@ def diff_releases(caller: Caller, request: DiffReleases) -> ReleaseDiff:
         )
     if against is None:
         against = f"{after.slug}@{after.version - 1}" if after.is_active else after.slug
-    return diff(caller, versions.find_release(caller.workspace, against), after)
+    before = versions.find_release(caller.workspace, against)
+    return diff(caller, concealed(caller, before), concealed(caller, after))
 
 
 @operation("POST releases/{release}/activate", "write")

@@ -1,11 +1,14 @@
 """Operations that compare runs and write reports."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from calibrant.domain.findings import Comparison, GateVerdict
 from calibrant.domain.record import Record
+from calibrant.domain.result import Row
+from calibrant.domain.run import Evidence
 from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import render_json
@@ -14,6 +17,7 @@ from calibrant.features.reports.report import Report
 from calibrant.features.reports.routes import RoutePerformance, route_performance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
 from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.concealing import concealed
 from calibrant.operations.operation import Document, operation
 
 ReportFormat = Literal["html", "markdown", "csv", "json", "junit"]
@@ -30,7 +34,7 @@ _MEDIA_TYPES: dict[ReportFormat, str] = {
 class CompareRuns(Record):
     run: str
     against: str
-    limit: int = Field(50, ge=0)
+    limit: int = Field(50, ge=0, le=1_000_000)
     """How many regressions and improvements to list."""
 
 
@@ -67,8 +71,16 @@ def write_report(caller: Caller, request: WriteReport) -> Document:
     """Report on one run, or on several side by side."""
     workspace = caller.workspace
     runs = find_runs(workspace, request.runs) or latest_launch(workspace)
-    outcome = outcome_of(workspace, runs)
-    evidence = [evidence_of(workspace, stored) for stored in runs]
+    outcome = concealed(caller, outcome_of(workspace, runs))
+    evidence = [_as_shown(caller, evidence_of(workspace, stored)) for stored in runs]
     report = Report(evidence, outcome.runs, outcome.comparisons, request.gates)
     chunks = render_json(report) if request.format == "json" else render(report, request.format)
     return Document(chunks, _MEDIA_TYPES[request.format])
+
+
+def _as_shown(caller: Caller, evidence: Evidence) -> Evidence:
+    def rows() -> Iterator[Row]:
+        for row in evidence.rows():
+            yield row._replace(result=concealed(caller, row.result))
+
+    return Evidence(concealed(caller, evidence.run), rows) if caller.is_remote else evidence

@@ -1,24 +1,29 @@
 """Operations on stored suites."""
 
-from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record, Share
-from calibrant.domain.suite import ScorerSpec, Suite, SuiteSpec
+from calibrant.domain.suite import ScorerSpec, SuggestionGeneration, SuiteSpec
+from calibrant.domain.system import SystemSpec
+from calibrant.errors import InputError
 from calibrant.features.suites import editing
 from calibrant.features.suites.loading import find_suite, load_file, spool_tests
+from calibrant.features.suites.view import ScoreGenerator, SuiteView
 from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.concealing import concealed
 from calibrant.features.workspaces.members import other_workspace
 from calibrant.files.cases import CaseFile, cases_from_records
 from calibrant.files.suite_file import dump_suite, parse_suite
-from calibrant.operations.operation import Document, Nothing, operation
-from calibrant.store.spool import Spool
+from calibrant.files.suite_schema import TEST_SCHEMA
+from calibrant.operations.operation import Document, operation
+from calibrant.operations.paging import Page, PageRequest
 
 SuiteFormat = Literal["yaml", "json"]
+TestRecord = Annotated[dict[str, Any], WithJsonSchema(TEST_SCHEMA)]
 
 
 class SuiteRequest(Record):
@@ -29,12 +34,20 @@ class SuiteRequest(Record):
 class SuiteFields(Record):
     description: str | None = None
     scorers: list[ScorerSpec] | None = None
+    score_generators: list[ScoreGenerator] | None = None
+    """Another spelling of `scorers`."""
+    suggestion_generation: SuggestionGeneration | None = None
+    systems: dict[str, SystemSpec] | None = None
     judge: str | None = None
     threshold: Share | None = None
 
     def changes(self) -> dict[str, Any]:
         """The fields of the suite that were given. An empty text clears one."""
         given = {name: value for name, value in self if name in SuiteSpec.model_fields}
+        if self.score_generators is not None:
+            if self.scorers is not None:
+                raise InputError("Give `scorers` or `scoreGenerators`, not both.", field="scorers")
+            given["scorers"] = [generator.as_scorer() for generator in self.score_generators]
         return {
             name: None if value == "" else value
             for name, value in given.items()
@@ -43,7 +56,8 @@ class SuiteFields(Record):
 
 
 class CreateSuite(SuiteFields):
-    name: str
+    name: str = Field(min_length=1, max_length=200)
+    tests: list[TestRecord] = Field(default_factory=list)
 
 
 class EditSuite(SuiteRequest, SuiteFields):
@@ -53,16 +67,16 @@ class EditSuite(SuiteRequest, SuiteFields):
 
 class CopySuite(SuiteRequest):
     source_workspace: str | None = None
+    """Its name or id. By default, this one."""
     name: str | None = None
 
 
-class ListTests(SuiteRequest):
-    start: int = Field(0, ge=0)
+class ListTests(SuiteRequest, PageRequest):
     limit: int = Field(100, ge=0, le=10_000)
 
 
 class AddTests(SuiteRequest):
-    tests: list[dict[str, Any]]
+    tests: list[TestRecord]
 
 
 class AddTestsFile(SuiteRequest):
@@ -88,99 +102,101 @@ class ImportSuiteFile(Record):
     replace: bool = False
 
 
-class SuiteList(Record):
-    suites: list[Suite]
+class SuiteList(Page):
+    suites: list[SuiteView]
 
 
-class TestList(Record):
+class TestList(Page):
     tests: list[Case]
 
 
 @operation("POST suites", "write")
-def create_suite(caller: Caller, request: CreateSuite) -> Suite:
-    """Create a suite with no tests yet."""
+def create_suite(caller: Caller, request: CreateSuite) -> SuiteView:
+    """Create a suite, with or without its systems and tests."""
     spec = editing.changed_spec(SuiteSpec(name="new"), request.changes())
-    return editing.save_suite(caller.workspace, spec, Spool(Case), folder=None)
+    tests = spool_tests(cases_from_records(request.tests, source="tests"), caller.listener)
+    return SuiteView.of(editing.save_suite(caller, spec, tests, folder=None))
 
 
 @operation("GET suites", "read")
-def list_suites(caller: Caller, request: Nothing) -> SuiteList:
+def list_suites(caller: Caller, request: PageRequest) -> SuiteList:
     """List the workspace's suites."""
-    return SuiteList(suites=caller.workspace.suites.all())
+    page, next_start = request.cut(caller.workspace.suites.all())
+    return SuiteList(suites=list(map(SuiteView.of, page)), next_start=next_start)
 
 
 @operation("GET suites/{suite}", "read")
-def get_suite(caller: Caller, request: SuiteRequest) -> Suite:
+def get_suite(caller: Caller, request: SuiteRequest) -> SuiteView:
     """Read a suite's definition."""
-    return find_suite(caller.workspace, request.suite)
+    return SuiteView.of(find_suite(caller.workspace, request.suite))
 
 
 @operation("GET suites/{suite}/tests", "read")
 def list_tests(caller: Caller, request: ListTests) -> TestList:
     """Read a page of a suite's tests."""
     suite = find_suite(caller.workspace, request.suite)
-    tests = caller.workspace.suites.tests(suite, request.start)
-    return TestList(tests=list(islice(tests, request.limit)))
+    page, next_start = request.take(caller.workspace.suites.tests(suite, request.start))
+    return TestList(tests=page, next_start=next_start)
 
 
 @operation("PATCH suites/{suite}", "write")
-def edit_suite(caller: Caller, request: EditSuite) -> Suite:
+def edit_suite(caller: Caller, request: EditSuite) -> SuiteView:
     """Change a suite, which makes its next version."""
-    return editing.edit_suite(
-        caller.workspace, request.suite, request.changes(), request.remove_test_ids
-    )
+    changes, removed = request.changes(), request.remove_test_ids
+    return SuiteView.of(editing.edit_suite(caller, request.suite, changes, removed))
 
 
 @operation("DELETE suites/{suite}", "destroy")
-def delete_suite(caller: Caller, request: SuiteRequest) -> Suite:
+def delete_suite(caller: Caller, request: SuiteRequest) -> SuiteView:
     """Delete a suite and its versions. Its runs stay."""
-    return editing.delete_suite(caller.workspace, request.suite)
+    return SuiteView.of(editing.delete_suite(caller.workspace, request.suite))
 
 
 @operation("POST suites/copy-from", "write")
-def copy_suite(caller: Caller, request: CopySuite) -> Suite:
+def copy_suite(caller: Caller, request: CopySuite) -> SuiteView:
     """Copy a suite and its tests into this workspace."""
     source = caller.workspace
     if request.source_workspace is not None:
         source = other_workspace(caller, request.source_workspace)
-    return editing.copy_suite(source, request.suite, caller.workspace, request.name)
+    return SuiteView.of(editing.copy_suite(caller, source, request.suite, request.name))
 
 
 @operation("POST suites/{suite}/tests/bulk", "write")
-def add_tests(caller: Caller, request: AddTests) -> Suite:
+def add_tests(caller: Caller, request: AddTests) -> SuiteView:
     """Add tests to a suite: all of them, or none."""
     tests = spool_tests(cases_from_records(request.tests, source="tests"), caller.listener)
-    return editing.add_tests(caller.workspace, request.suite, tests)
+    return SuiteView.of(editing.add_tests(caller.workspace, request.suite, tests))
 
 
 @operation(None, "write")
-def add_tests_file(caller: Caller, request: AddTestsFile) -> Suite:
+def add_tests_file(caller: Caller, request: AddTestsFile) -> SuiteView:
     """Add the tests in a file to a suite: all of them, or none."""
     tests = spool_tests(CaseFile(request.path, request.columns), caller.listener)
-    return editing.add_tests(caller.workspace, request.suite, tests)
+    return SuiteView.of(editing.add_tests(caller.workspace, request.suite, tests))
 
 
 @operation("GET suites/{suite}/export", "read")
 def export_suite(caller: Caller, request: ExportSuite) -> Document:
     """Write a suite, tests included, as YAML or JSON."""
     suite = find_suite(caller.workspace, request.suite)
-    chunks = dump_suite(suite.spec, caller.workspace.suites.tests(suite), request.format)
+    tests = caller.workspace.suites.tests(suite)
+    chunks = dump_suite(concealed(caller, suite.spec), tests, request.format)
     return Document(chunks, f"application/{request.format}")
 
 
 @operation("POST suites/import", "write")
-def import_suite(caller: Caller, request: ImportSuite) -> Suite:
+def import_suite(caller: Caller, request: ImportSuite) -> SuiteView:
     """Store a suite given as YAML or JSON."""
     file = parse_suite(request.content, request.format, source="content", folder=None)
     tests = spool_tests(file.cases, caller.listener)
-    return editing.save_suite(caller.workspace, file.spec, tests, None, replace=request.replace)
+    return SuiteView.of(editing.save_suite(caller, file.spec, tests, None, replace=request.replace))
 
 
 @operation(None, "write")
-def import_suite_file(caller: Caller, request: ImportSuiteFile) -> Suite:
+def import_suite_file(caller: Caller, request: ImportSuiteFile) -> SuiteView:
     """Store a suite file, or a table of tests as a suite."""
     loaded = load_file(caller, request.path, request.columns)
     spec = editing.changed_spec(loaded.spec, {"name": request.name} if request.name else {})
-    return editing.save_suite(
-        caller.workspace, spec, loaded.tests, str(loaded.folder), replace=request.replace
-    )
+    folder = str(loaded.folder)
+    suite = editing.save_suite(caller, spec, loaded.tests, folder, replace=request.replace)
+    return SuiteView.of(suite)

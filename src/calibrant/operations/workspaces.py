@@ -3,10 +3,11 @@
 from calibrant.domain.record import Record
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import Nothing, operation
+from calibrant.operations.paging import Page, PageRequest
 from calibrant.scorers.registry import ScorerDescription, describe_scorers
 
 
-class ScorerList(Record):
+class ScorerList(Page):
     scorers: list[ScorerDescription]
 
 
@@ -15,9 +16,10 @@ class Cleared(Record):
 
 
 @operation("GET scorers", "read")
-def list_scorers(caller: Caller, request: Nothing) -> ScorerList:
+def list_scorers(caller: Caller, request: PageRequest) -> ScorerList:
     """List the scorers that a suite can name."""
-    return ScorerList(scorers=describe_scorers())
+    page, next_start = request.cut(describe_scorers())
+    return ScorerList(scorers=page, next_start=next_start)
 
 
 @operation("DELETE cache", "destroy")

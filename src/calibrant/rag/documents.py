@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from calibrant.domain.index import SkippedFile
 from calibrant.domain.progress import Listener, Progress
@@ -51,6 +51,19 @@ def read_documents(path: Path, listener: Listener, cache: Shelf | None = None) -
     for remark in remarks:
         listener.notice(remark)
     return documents
+
+
+def read_upload(name: str, content: bytes, *, is_text: bool) -> str:
+    """The text of a document that is in no folder. Text needs no ending to its name."""
+    extract = EXTRACTORS.get(PurePosixPath(name).suffix.lower())
+    if is_text and extract is not extraction.html_text:
+        extract = extraction.plain_text
+    if extract is None:
+        raise UnreadableError(_UNSUPPORTED)
+    text = _extracted(extract, content, None) if content else ""
+    if not text.strip():
+        raise UnreadableError("it holds no text")
+    return text
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Path]]:

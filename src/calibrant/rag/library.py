@@ -29,17 +29,28 @@ class Library:
         self._listener = listener
         self._manifests: dict[str, dict[str, Entry]] = {}
 
-    def build(self, spec: RagSpec, folder: Path) -> list[IndexInfo]:
-        """An index for each source of `spec.documents`, as it is now."""
-        sources: dict[Path, tuple[str, Documents]] = {}
+    def build(
+        self, spec: RagSpec, folder: Path, given: Mapping[str, dict[str, str]] | None = None
+    ) -> list[IndexInfo]:
+        """An index for each source of `spec.documents`, as it is now.
+
+        `given` holds the texts of those sources that are not paths.
+        """
+        sources: dict[Path | str, tuple[str, Documents]] = {}
         texts: dict[str, str] = {}
-        for source in spec.sources:
-            path = folder / Path(source).expanduser()
-            if path.resolve() not in sources:
+        for source in dict.fromkeys(spec.sources):
+            key: Path | str = source
+            if given and source in given:
+                documents, home = Documents(given[source]), Path("/", source.partition(":")[2])
+            else:
+                path = folder / Path(source).expanduser()
+                if (key := path.resolve()) in sources:
+                    continue
                 documents = read_documents(path, self._listener, self.cache)
-                documents.texts = self._named_apart(documents.texts, texts, path)
-                texts |= documents.texts
-                sources[path.resolve()] = source, documents
+                home = (path if path.is_dir() else path.parent).resolve()
+            documents.texts = self._named_apart(documents.texts, texts, home)
+            texts |= documents.texts
+            sources[key] = source, documents
         edits = self._edits(spec, texts)
         return [self._build(spec, *each, edits) for each in sources.values()]
 
@@ -87,10 +98,9 @@ class Library:
         return self._manifests[index_id]
 
     def _named_apart(
-        self, texts: dict[str, str], taken: Mapping[str, str], source: Path
+        self, texts: dict[str, str], taken: Mapping[str, str], home: Path
     ) -> dict[str, str]:
         """A name that an earlier source has taken gets its folder's name in front."""
-        home = (source if source.is_dir() else source.parent).resolve()
         names = {}
         for doc in texts:
             name, outer = doc, list(home.parts[1:])

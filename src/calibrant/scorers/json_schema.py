@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -14,7 +13,7 @@ from calibrant.domain.record import digest
 from calibrant.domain.score import Score
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.patterns import SEARCH_SECONDS, TOO_SLOW, compile_pattern
+from calibrant.scorers.patterns import TOO_SLOW
 from calibrant.scorers.wording import shortened
 
 if TYPE_CHECKING:
@@ -60,10 +59,15 @@ class JsonSchema(Scorer):
 
 
 def _check(value: Any, validator: "Validator") -> Score:
+    from calibrant.scorers.schema_keywords import CHECK_SECONDS, SchemaTooSlowError, start_clock
+
+    start_clock()
     try:
         errors = list(islice(validator.iter_errors(value), _PROBLEMS_SHOWN))
     except TimeoutError:
         return Score.failed(TOO_SLOW)
+    except SchemaTooSlowError:
+        return Score.failed(f"the schema took more than {CHECK_SECONDS:g} s on this answer")
     except RecursionError:
         return Score.failed("the answer is nested too deeply, or the schema's `$ref`s form a loop")
     if not errors:
@@ -99,16 +103,19 @@ def _validator_for(schema: dict[str, Any]) -> "Validator":
     from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 
+    from calibrant.scorers.schema_keywords import timed
+
     draft = validators.validator_for(schema, default=Draft202012Validator)
     try:
         draft.check_schema(schema)
     except SchemaError as error:
         raise _bad_schema(f"is not a JSON Schema: {error.json_path}: {error.message}.") from None
     _check_references(schema)
-    timed = validators.extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
     # Without `$schema`, a `$ref` to the root keeps this class. An empty registry fetches nothing.
     root = {key: value for key, value in schema.items() if key != "$schema"}
-    validator: Validator = timed(root, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
+    validator: Validator = timed(draft)(
+        root, registry=Registry(), format_checker=draft.FORMAT_CHECKER
+    )
     return validator
 
 
@@ -130,17 +137,6 @@ def _check_references(schema: dict[str, Any]) -> None:
                     "put what it refers to under `$defs`."
                 ) from None
         pending += [(each, resolver.in_subresource(each)) for each in resource.subresources()]
-
-
-def _timed_pattern(
-    _validator: object, pattern: str, value: object, _schema: object
-) -> Iterator[Any]:
-    from jsonschema import ValidationError
-
-    if isinstance(value, str) and not compile_pattern(pattern).search(
-        value, concurrent=True, timeout=SEARCH_SECONDS
-    ):
-        yield ValidationError(f"{shortened(value)!r} does not match {pattern!r}")
 
 
 def _bad_schema(problem: str) -> InputError:

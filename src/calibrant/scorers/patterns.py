@@ -14,6 +14,9 @@ SEARCH_SECONDS = 1.0
 
 _MOST_REPEATS = 100_000
 _LEAST_COUNT = re.compile(r"(\)?)\{(\d{1,20})[,}]")
+_MOST_COMPILED_PARTS = 1_000_000
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+_UNUSUAL_GROUP = re.compile(r"\(\?(?![:=!<>]|P[<=]|[aimsu-]+[:)])")
 
 TOO_SLOW = (
     f"a pattern took more than {SEARCH_SECONDS:g} s on this answer; "
@@ -39,6 +42,15 @@ def compile_pattern(pattern: str, *, case_sensitive: bool = True) -> "regex.Patt
             "Put a backslash before a character that is meant literally.",
             field="pattern",
         ) from None
+
+
+def is_cheap_to_compile(pattern: str) -> bool:
+    """For a stranger's pattern. Recursion, and comments that hide a count, escape the bound."""
+    if len(pattern) > 2000 or _UNUSUAL_GROUP.search(_ESCAPE.sub("_", pattern)):
+        return False
+    # Compiling writes a repeated group out once more than it must match.
+    copies: int = 2 ** (pattern.count(")+") + pattern.count("){"))
+    return copies * _unrolled_length(pattern) * len(pattern) <= _MOST_COMPILED_PARTS
 
 
 def _unrolled_length(pattern: str) -> int:

@@ -98,6 +98,10 @@ def describe_scorers() -> list[ScorerDescription]:
     ]
 
 
+def is_built_in(name: str) -> bool:
+    return _built_in(_ALIASES.get(name, name)) is not None
+
+
 def _built_in(name: str) -> Callable[..., Scorer] | None:
     if name in _MODEL_FREE:
         return _model_free(name)

@@ -9,10 +9,10 @@ from calibrant.errors import NotFoundError
 from calibrant.store.access import Access
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database, upsert_into
+from calibrant.store.documents import Collections
 from calibrant.store.external import External
 from calibrant.store.metrics import Metrics
 from calibrant.store.names import check_name
-from calibrant.store.documents import Collections
 from calibrant.store.releases import Releases
 from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf

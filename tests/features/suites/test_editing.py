@@ -34,7 +34,7 @@ def test_create_add_edit_list_and_delete(project):
     assert "help" in project.cli("suites", "list").out
     assert "Question <2>" in project.cli("suites", "show", "help").out
     project.cli("suites", "delete", "help")
-    assert project.json("suites", "list") == {"suites": []}
+    assert project.json("suites", "list")["suites"] == []
 
 
 @pytest.mark.parametrize("name", ["out.yaml", "out.json"])

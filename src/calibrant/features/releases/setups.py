@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from calibrant.domain.collection import COLLECTION_PREFIX
 from calibrant.domain.index import IndexInfo
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import text_digest
 from calibrant.domain.release import Setup
 from calibrant.domain.system import ChatSpec, PythonSpec, RagSpec, SystemSpec
 from calibrant.errors import InputError, choices_hint
+from calibrant.features.releases.collections import texts_of
 from calibrant.features.suites.loading import LoadedSuite
+from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.user_code import load_object
 from calibrant.llm.presets import resolve_model
@@ -34,6 +37,12 @@ def resolve_models(
 def system_names(caller: Caller, suite: LoadedSuite) -> Sequence[str]:
     """The suite's own systems or, if it has none, those of `calibrant.toml`."""
     names = list(suite.spec.systems or caller.project.systems)
+    if not names and caller.is_remote:
+        raise InputError(
+            f"{suite.source} has no system. Give it `systems`, or name releases or model aliases "
+            "in this request's `releases` or `systems`.",
+            field="systems",
+        )
     if not names:
         raise InputError(
             f"{suite.source} names no system. Add one under `systems:`, or ask a model directly "
@@ -49,26 +58,38 @@ def set_up(caller: Caller, suite: LoadedSuite, name: str) -> Setup:
     shared = suite.spec.with_shared(caller.project)
     spec = shared.systems.get(name)
     if spec is None and (name in shared.models or ":" in name):
+        check_alias(caller, name, "systems", shared.models)
         spec = ChatSpec(type="chat", model=name)
     if spec is None:
         hint = choices_hint(name, shared.systems)
         raise InputError(f"{suite.source} has no system {name!r}. {hint}", field="systems")
     folder = suite.folder if name in suite.spec.systems else caller.folder
     try:
-        return Setup(
-            spec=spec,
-            models=resolve_models(spec.model_references, shared.models),
-            indexes=build_indexes(caller, spec, folder) if isinstance(spec, RagSpec) else [],
-            code_version=code_version(spec, folder),
-            folder=str(folder),
-        )
+        return pin_down(caller, spec, shared.models, folder)
     except InputError as error:
         message = f"{suite.source}, system {name!r}: {error.message}"
         raise InputError(message, field=error.field or f"systems.{name}") from error
 
 
+def pin_down(
+    caller: Caller, spec: SystemSpec, models: Mapping[str, ModelSpec], folder: Path
+) -> Setup:
+    return Setup(
+        spec=spec,
+        models=resolve_models(spec.model_references, models),
+        indexes=build_indexes(caller, spec, folder) if isinstance(spec, RagSpec) else [],
+        code_version=code_version(spec, folder),
+        folder=str(folder),
+    )
+
+
 def build_indexes(caller: Caller, spec: RagSpec, folder: Path) -> list[IndexInfo]:
-    return library_of(caller).build(spec, folder)
+    uploaded = {
+        source: texts_of(caller.workspace, source.removeprefix(COLLECTION_PREFIX))
+        for source in spec.sources
+        if source.startswith(COLLECTION_PREFIX)
+    }
+    return library_of(caller).build(spec, folder, uploaded)
 
 
 def code_version(spec: SystemSpec, folder: Path) -> str | None:

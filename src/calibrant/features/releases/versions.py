@@ -1,15 +1,32 @@
 """Making, finding, activating and rolling back releases."""
 
 from calibrant.domain.release import Release, Setup
-from calibrant.domain.system import RecordedSpec
-from calibrant.errors import ConflictError, NotFoundError, choices_hint
-from calibrant.features.releases.setups import has_other_code
+from calibrant.domain.system import RecordedSpec, SystemSpec
+from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
+from calibrant.features.releases.setups import has_other_code, pin_down
+from calibrant.features.workspaces.boundary import check_system
+from calibrant.features.workspaces.caller import Caller
 from calibrant.store.workspaces import Workspace
 
 
 def release_of(workspace: Workspace, slug: str, setup: Setup) -> Release | None:
     """Made now if it is new. Recorded answers have none, since they cannot be asked again."""
     return None if isinstance(setup.spec, RecordedSpec) else workspace.releases.put(slug, setup)
+
+
+def release_system(caller: Caller, slug: str, system: SystemSpec | str) -> Release:
+    """`system` is a spec, or the name of one in `calibrant.toml`."""
+    if not isinstance(system, str):
+        check_system(caller, system, "system")
+    elif system in caller.project.systems:
+        system = caller.project.systems[system]
+    else:
+        hint = choices_hint(system, caller.project.systems)
+        raise InputError(f"calibrant.toml has no system {system!r}. {hint}", field="system")
+    setup = pin_down(caller, system, caller.project.models, caller.folder)
+    if (release := release_of(caller.workspace, slug, setup)) is None:
+        raise InputError("Recorded answers cannot be released.", field="system")
+    return release
 
 
 def find_release(workspace: Workspace, reference: str) -> Release:

@@ -12,6 +12,7 @@ from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.runs.options import Choices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
+from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.spool import Spool
@@ -20,7 +21,8 @@ from calibrant.store.spool import Spool
 def effective_spec(caller: Caller, spec: SuiteSpec, choices: Choices) -> SuiteSpec:
     """The caller's choices win over the suite, and the suite over `calibrant.toml`."""
     spec = spec.with_shared(caller.project)
-    judge = choices.judge or spec.judge
+    check_alias(caller, choices.judge, "judge", spec.models)
+    judge = choices.judge or spec.judge or spec.merger
     scorers = [configured(chosen, spec.scorers) for chosen in choices.scorers] or spec.scorers
     changes = {
         "judge": judge,

@@ -10,6 +10,9 @@ from calibrant.domain.case import Case, with_ids
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
 from calibrant.features.suites.loading import find_suite
+from calibrant.features.workspaces.admission import check_plain
+from calibrant.features.workspaces.boundary import check_suite
+from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
 from calibrant.scorers.registry import describe_scorers
 from calibrant.store.spool import Spool
@@ -17,26 +20,32 @@ from calibrant.store.workspaces import Workspace
 
 
 def save_suite(
-    workspace: Workspace,
+    caller: Caller,
     spec: SuiteSpec,
     tests: Spool[Case],
     folder: str | None,
     *,
     replace: bool = False,
 ) -> Suite:
+    if caller.is_remote:
+        check_plain(dict(spec))
+    check_suite(caller, spec)
     _check_scorers(spec)
-    save = workspace.suites.put if replace else workspace.suites.create
+    save = caller.workspace.suites.put if replace else caller.workspace.suites.create
     return save(spec, tests, folder)
 
 
 def edit_suite(
-    workspace: Workspace,
+    caller: Caller,
     reference: str,
     changes: Mapping[str, Any],
     removed_test_ids: Collection[str] = (),
 ) -> Suite:
+    workspace = caller.workspace
     suite = _latest(workspace, reference)
     spec = changed_spec(suite.spec, changes)
+    # Each change replaces a whole field, so what the operator stored stays as it was or goes.
+    check_suite(caller, changed_spec(SuiteSpec(name=suite.name), changes), suite.spec.models)
     _check_scorers(spec)
     unseen = set(removed_test_ids)
     kept = Spool(Case)
@@ -48,7 +57,8 @@ def edit_suite(
     if unseen:
         raise NotFoundError(
             f"The suite {suite.name!r} has no test {min(unseen)!r}. "
-            f"`calibrant suites export {suite.name}` shows its tests and their ids."
+            f"`calibrant suites export {suite.name}` shows its tests and their ids.",
+            field="removeTestIds",
         )
     return workspace.suites.revise(suite, spec, kept)
 
@@ -60,10 +70,14 @@ def add_tests(workspace: Workspace, reference: str, cases: Iterable[Case]) -> Su
     return workspace.suites.revise(suite, suite.spec, tests)
 
 
-def copy_suite(source: Workspace, reference: str, target: Workspace, name: str | None) -> Suite:
+def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | None) -> Suite:
+    """The code, paths and models that the operator gave one workspace, only they can pass on."""
     suite = find_suite(source, reference)
     spec = changed_spec(suite.spec, {"name": name} if name else {})
-    return target.suites.create(spec, Spool(Case, source.suites.tests(suite)), suite.folder)
+    if source.id != caller.workspace.id:
+        check_suite(caller, spec)
+    tests = Spool(Case, source.suites.tests(suite))
+    return caller.workspace.suites.create(spec, tests, suite.folder)
 
 
 def delete_suite(workspace: Workspace, reference: str) -> Suite:

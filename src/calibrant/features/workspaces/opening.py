@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from calibrant.errors import InputError, NotFoundError, StoreError, choices_hint
+from calibrant.errors import InputError, StoreError
 from calibrant.settings import Settings
 from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current
-from calibrant.store.workspaces import Workspace, all_workspaces, ensure_workspace
+from calibrant.store.workspaces import Workspace, ensure_workspace
 
 STORE_FILE = "calibrant.db"
 
@@ -34,14 +34,6 @@ def open_workspace(name: str | None = None) -> Iterator[Workspace]:
         raise InputError(f"{name!r} cannot name a workspace. Use printable text.")
     with open_database() as database:
         yield ensure_workspace(database, name)
-
-
-def sibling_workspace(workspace: Workspace, name: str) -> Workspace:
-    """Another workspace of the same store."""
-    workspaces = all_workspaces(workspace.database)
-    if name not in workspaces:
-        raise NotFoundError(f"There is no workspace {name!r}. {choices_hint(name, workspaces)}")
-    return workspaces[name]
 
 
 def _make_home(home: Path) -> None:

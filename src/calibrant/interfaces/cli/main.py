@@ -10,7 +10,15 @@ from typing import Annotated
 
 import typer
 
-from calibrant.interfaces.cli import evaluating, generating, reading, releases, setting_up, suites
+from calibrant.interfaces.cli import (
+    evaluating,
+    generating,
+    reading,
+    releases,
+    serving,
+    setting_up,
+    suites,
+)
 from calibrant.interfaces.cli.invocation import ExitCode, add_commands, new_app
 
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
@@ -20,9 +28,12 @@ add_commands(app, reading.compare, reading.results, reading.report)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
+add_commands(app, serving.serve)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
+app.add_typer(serving.keys_app, name="keys")
+app.add_typer(serving.members_app, name="members")
 
 
 def _show_version(is_asked_for: bool) -> None:

@@ -88,10 +88,11 @@ def list_(
     """List releases."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_releases import show_release_list
+    from calibrant.operations.paging import all_pages
     from calibrant.operations.releases import list_releases
 
     with common.caller() as caller:
-        listed = list_releases(caller, slug=system)
+        listed = all_pages(list_releases, caller, slug=system)
     print_json(listed) if common.json else show_release_list(listed.releases)
 
 

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from calibrant.domain.case import Case, question_text
 from calibrant.domain.findings import RunSummary
-from calibrant.domain.suite import Suite
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.runs.result_view import ResultView
+from calibrant.features.suites.view import SuiteView
 from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import TableRow, moment, show_line, show_table
 
@@ -68,7 +68,7 @@ def show_estimate(estimate: "Estimate") -> None:
         show_line(plain(note, "dim"))
 
 
-def show_suite_list(suites: Sequence[Suite]) -> None:
+def show_suite_list(suites: Sequence[SuiteView]) -> None:
     if not suites:
         show_line(plain("No suites yet. Running or importing a suite file stores it."))
         return
@@ -79,7 +79,7 @@ def show_suite_list(suites: Sequence[Suite]) -> None:
     show_table([["Suite", "Version", "Tests", "Changed"], *rows])
 
 
-def show_suite(suite: Suite, tests: Sequence[Case]) -> None:
+def show_suite(suite: SuiteView, tests: Sequence[Case]) -> None:
     spec = suite.spec
     _show_fields(
         {

@@ -16,7 +16,7 @@ from calibrant.interfaces.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from calibrant.domain.suite import Suite
+    from calibrant.features.suites.view import SuiteView
 
 SuiteArgument = Annotated[
     str, Argument(metavar="SUITE", help="Its name or id; NAME@3 is an earlier version.")
@@ -30,10 +30,11 @@ def list_(common: Common) -> None:
     """List the workspace's suites."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_records import show_suite_list
+    from calibrant.operations.paging import all_pages
     from calibrant.operations.suites import list_suites
 
     with common.caller() as caller:
-        listed = list_suites(caller)
+        listed = all_pages(list_suites, caller)
     print_json(listed) if common.json else show_suite_list(listed.suites)
 
 
@@ -189,7 +190,7 @@ def import_(
     _confirm("Saved", imported, common)
 
 
-def _confirm(verb: str, suite: "Suite", common: Common) -> None:
+def _confirm(verb: str, suite: "SuiteView", common: Common) -> None:
     from calibrant.features.reports.rows import counted
     from calibrant.interfaces.cli.output import print_json, say
 

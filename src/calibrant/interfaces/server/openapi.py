@@ -21,6 +21,7 @@ _DOCUMENT_TYPES = (
     "text/html",
     "text/markdown",
     "text/csv",
+    "text/plain",
 )
 _ERRORS = {
     400: "A field is wrong, or names what a remote caller may not. Nothing has changed.",
@@ -109,9 +110,8 @@ def _parameter(name: str, place: str, schema: Schema, is_required: bool) -> Sche
     # A URL cannot spell null: such a parameter is left out instead.
     kinds = [each for each in schema.get("anyOf", []) if each != {"type": "null"}]
     if len(kinds) == 1:
-        schema = {key: v for key, v in schema.items() if key != "anyOf" and v is not None} | kinds[
-            0
-        ]
+        rest = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
+        schema = rest | kinds[0]
     return {"name": name, "in": place, "required": is_required, "schema": schema}
 
 
