@@ -18,3 +18,4 @@ class Settings(BaseSettings):
     master_key_file: Path | None = None
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
+    log_level: str = "info"

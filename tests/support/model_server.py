@@ -28,6 +28,8 @@ class Request:
     headers: Any
     body: Any
     time: float = field(default_factory=time.monotonic)
+    content: bytes = b""
+    """The body as it was sent."""
 
     @property
     def model(self):
@@ -134,6 +136,7 @@ class ModelServer:
             query=incoming.query,
             headers=incoming.headers,
             body=json.loads(content) if content else {},
+            content=content,
         )
         self.requests.append(request)
         self.in_flight += 1

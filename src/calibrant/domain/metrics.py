@@ -87,6 +87,9 @@ RUN_SCORE_HIGH = Metric(
 RUN_PASS_RATE = Metric(
     "calibrant_run_pass_ratio", "gauge", "The share of that run's scored tests that passed.", _RUN
 )
+RUN_SCORED_SHARE = Metric(
+    "calibrant_run_scored_ratio", "gauge", "The share of that run's results that were scored.", _RUN
+)
 
 ACTIVE_RUNS = Metric("calibrant_runs", "gauge", "Runs that are queued or running.", ("status",))
 QUEUE_AGE = Metric(
@@ -97,18 +100,15 @@ DELIVERIES = Metric(
     "calibrant_webhook_deliveries", "gauge", "Deliveries of the last 30 days.", ("status",)
 )
 
+TEST_METRICS = (LAST_SCORE, SCORES, FAILURES, DURATION, RESULTS, FAILED_SCORES)
 STORED_METRICS = (
-    LAST_SCORE,
-    SCORES,
-    FAILURES,
-    DURATION,
-    RESULTS,
-    FAILED_SCORES,
+    *TEST_METRICS,
     RUNS_ENDED,
     SPEND,
     RUN_SCORE,
     RUN_SCORE_LOW,
     RUN_SCORE_HIGH,
     RUN_PASS_RATE,
+    RUN_SCORED_SHARE,
 )
 METRICS = (*STORED_METRICS, ACTIVE_RUNS, QUEUE_AGE, ESCROW, DELIVERIES)

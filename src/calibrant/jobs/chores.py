@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from calibrant.features.reports.announcing import announce_runs
+from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
 from calibrant.store.database import Database
 
 
@@ -11,4 +13,8 @@ class Chore(NamedTuple):
     every_seconds: float
 
 
-CHORES: list[Chore] = []
+CHORES: list[Chore] = [
+    Chore(announce_runs, 1),
+    Chore(start_deliveries, 1),
+    Chore(forget_old_deliveries, 3600),
+]

@@ -11,6 +11,7 @@ from calibrant.operations import (
     reports,
     runs,
     suites,
+    webhooks,
     workspaces,
 )
 from calibrant.operations.operation import Operation
@@ -27,6 +28,7 @@ CATALOGUE: dict[str, Operation[Any, Any]] = {
         evaluating,
         runs,
         reports,
+        webhooks,
     )
     for entry in vars(module).values()
     if isinstance(entry, Operation)

@@ -1,19 +1,28 @@
 """Metrics, added up in the store so that they cover every process and outlive each."""
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from calibrant.domain.metrics import STORED_METRICS, Series
 from calibrant.domain.record import digest, well_formed
 from calibrant.store.database import Database, lock
-from calibrant.store.tables import metric_series
+from calibrant.store.tables import UNANNOUNCED, metric_series, runs
 
 MOST_SERIES = 500
 """For each metric of a workspace. Past it, the one that has been idle longest is dropped."""
 SHOWN_FOR = timedelta(days=30)
+
+
+class Backlog(NamedTuple):
+    counts: Mapping[str, int]
+    """Of unfinished runs, by status."""
+    oldest_seconds: float
+    escrow_usd: float
 
 
 class Metrics:
@@ -24,6 +33,18 @@ class Metrics:
     def add(self, changes: Iterable[Series]) -> None:
         with self._database.write() as connection:
             add_series(connection, self._workspace_id, changes)
+
+    def backlog(self) -> Backlog:
+        unfinished = (
+            select(runs.c.status, runs.c.created_at)
+            .filter_by(workspace_id=self._workspace_id, finished_at=None)
+            .where(UNANNOUNCED)  # Every unfinished run is, so that small index serves.
+        )
+        with self._database.read() as connection:
+            rows = connection.execute(unfinished).all()
+        now = datetime.now(UTC)
+        oldest = min((row.created_at for row in rows if row.status == "queued"), default=now)
+        return Backlog(Counter(row.status for row in rows), (now - oldest).total_seconds(), 0)
 
     def all(self) -> list[Series]:
         query = (

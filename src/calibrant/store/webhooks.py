@@ -85,7 +85,7 @@ class Webhooks:
             .group_by(deliveries.c.status)
         )
         with self._database.read() as connection:
-            return {status: count for status, count in connection.execute(query)}
+            return dict(connection.execute(query).all())
 
 
 def _webhook(row: Row[Any]) -> Webhook:

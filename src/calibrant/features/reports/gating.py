@@ -7,6 +7,7 @@ from pydantic import Field
 from calibrant.domain.case import Case
 from calibrant.domain.findings import Gate, GateVerdict
 from calibrant.errors import InputError
+from calibrant.features.reports.announcing import announce_gate
 from calibrant.features.reports.baselines import choose_baseline, graded_alike
 from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import Outcome, outcome_of
@@ -72,6 +73,7 @@ class Gating:
                 stand_ins[named] = baseline
             verdict = self._check(candidate, baseline)
             verdicts.append(verdict.model_copy(update={"run_id": stored.run.id}))
+            announce_gate(self._caller.workspace, stored, verdicts[-1])
         return verdicts
 
     def _check(self, candidate: StoredRun, baseline: StoredRun | None) -> GateVerdict:

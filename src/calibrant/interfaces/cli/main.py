@@ -18,6 +18,7 @@ from calibrant.interfaces.cli import (
     serving,
     setting_up,
     suites,
+    webhooks,
 )
 from calibrant.interfaces.cli.invocation import ExitCode, add_commands, new_app
 
@@ -32,6 +33,7 @@ add_commands(app, serving.serve)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
+app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(serving.keys_app, name="keys")
 app.add_typer(serving.members_app, name="members")
 

@@ -57,6 +57,7 @@ class Api:
             return problem(405, "method_not_allowed", message, headers={"Allow": allowed})
         operation = route.operation
         request.state.operation = operation.name
+        request.state.workspace, request.state.user = grant.workspace.name, grant.key.user
         grant.require(operation.permission)
         body = await read_body(request)
         caller = Caller(grant.workspace, folder=self._folder, user=grant.key.user, is_remote=True)

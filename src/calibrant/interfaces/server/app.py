@@ -4,13 +4,16 @@ from functools import cache
 from http import HTTPStatus
 from pathlib import Path
 
+from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from calibrant.errors import CalibrantError
 from calibrant.interfaces.server.api import Api, failure
+from calibrant.interfaces.server.metrics import scrape
 from calibrant.interfaces.server.openapi import describe
 from calibrant.interfaces.server.replies import problem, reply
+from calibrant.interfaces.server.request_log import RequestLog
 from calibrant.interfaces.server.routes import PREFIXES, routes_of
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.store.database import Database
@@ -22,6 +25,7 @@ def create_app(database: Database, folder: Path) -> FastAPI:
     """`folder` is where the operator's `calibrant.toml` stands."""
     # With no `openapi_url` there are no documentation pages either, which would need a CDN.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.add_middleware(RequestLog)
     routes = routes_of(CATALOGUE.values())
     api = Api(database, folder, routes)
     description = cache(lambda: describe(routes))
@@ -33,6 +37,10 @@ def create_app(database: Database, folder: Path) -> FastAPI:
     @app.get("/openapi.json")
     def openapi() -> Response:
         return reply(description())
+
+    @app.get("/metrics")
+    async def metrics(request: Request) -> Response:
+        return await to_thread.run_sync(scrape, await api.grant(request))
 
     def serve_under(prefix: str) -> None:
         async def answer(request: Request) -> Response:
