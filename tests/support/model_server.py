@@ -135,7 +135,7 @@ class ModelServer:
             path=incoming.path,
             query=incoming.query,
             headers=incoming.headers,
-            body=json.loads(content) if content else {},
+            body=json.loads(content) if content and incoming.content_type != "text/plain" else {},
             content=content,
         )
         self.requests.append(request)

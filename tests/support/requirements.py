@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -8,3 +9,9 @@ def missing(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def program(*names):
+    """The path of the first that is installed."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or missing(f"{names[0]} is not installed")
