@@ -50,6 +50,13 @@ groups:
         annotations:
           summary: A run has been queued for over 10 minutes. Start a worker, or more of them.
 
+      - alert: CalibrantNoWorkers
+        expr: calibrant_workers == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is running, so queued runs and webhooks wait.
+
       - alert: CalibrantDown
         expr: up{job=~"calibrant.*"} == 0
         for: 5m

@@ -29,6 +29,7 @@ tests:
       - {series: 'calibrant_run_score{dataset="noise", system="bot"}', values: 0.9+0x23 0.8}
       - {series: 'calibrant_run_score_high{dataset="noise", system="bot"}', values: 0.95+0x23 0.93}
       - {series: calibrant_queue_oldest_seconds, values: 0+0x12 0+300x11}
+      - {series: calibrant_workers, values: 2+0x12 0+0x11}
       - {series: 'up{job="calibrant"}', values: 1+0x12 0+0x11}
       - {series: 'calibrant_results_total{dataset="d", system="bad", status="error"}', values: 0+0x12 0+20x11}
       - {series: 'calibrant_results_total{dataset="d", system="bad", status="scored"}', values: 0+80x24}
@@ -42,6 +43,7 @@ tests:
     alert_rule_test:
       - {eval_time: 55m, alertname: CalibrantRunScoreDropped}
       - {eval_time: 55m, alertname: CalibrantQueueStalled}
+      - {eval_time: 55m, alertname: CalibrantNoWorkers}
       - {eval_time: 55m, alertname: CalibrantDown}
       - {eval_time: 55m, alertname: CalibrantSystemErrors}
       - {eval_time: 55m, alertname: CalibrantScorerFailing}
@@ -54,6 +56,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="CalibrantRunScoreDropped", dataset="clear", system="bot"}', value: 1}
           - {labels: '{alertname="CalibrantQueueStalled"}', value: 1}
+          - {labels: '{alertname="CalibrantNoWorkers"}', value: 1}
           - {labels: '{alertname="CalibrantDown"}', value: 1}
           - {labels: '{alertname="CalibrantSystemErrors", dataset="d", system="bad"}', value: 1}
           - {labels: '{alertname="CalibrantScorerFailing", dataset="d"}', value: 1}

@@ -95,6 +95,7 @@ ACTIVE_RUNS = Metric("calibrant_runs", "gauge", "Runs that are queued or running
 QUEUE_AGE = Metric(
     "calibrant_queue_oldest_seconds", "gauge", "How long the oldest queued run has waited."
 )
+WORKERS = Metric("calibrant_workers", "gauge", "Workers seen lately. Workspaces share them.")
 ESCROW = Metric("calibrant_escrow_usd", "gauge", "What is frozen for unfinished runs.")
 DELIVERIES = Metric(
     "calibrant_webhook_deliveries", "gauge", "Deliveries of the last 30 days.", ("status",)
@@ -111,4 +112,4 @@ STORED_METRICS = (
     RUN_PASS_RATE,
     RUN_SCORED_SHARE,
 )
-METRICS = (*STORED_METRICS, ACTIVE_RUNS, QUEUE_AGE, ESCROW, DELIVERIES)
+METRICS = (*STORED_METRICS, ACTIVE_RUNS, QUEUE_AGE, WORKERS, ESCROW, DELIVERIES)

@@ -6,11 +6,10 @@ from typing import get_args
 from calibrant.domain import metrics
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.metrics import Series
-from calibrant.domain.run import RunStatus
+from calibrant.domain.run import UNFINISHED, RunStatus
 from calibrant.domain.webhook import DeliveryStatus
+from calibrant.store.backlog import backlog
 from calibrant.store.workspaces import Workspace
-
-_ACTIVE = ("queued", "running")
 
 
 def readings(workspace: Workspace) -> Iterator[Series]:
@@ -18,13 +17,14 @@ def readings(workspace: Workspace) -> Iterator[Series]:
     yield from stored
     # A counter must exist at 0 for Prometheus to see its first increase.
     counted = {series.labels[0] for series in stored if series.metric is metrics.RUNS_ENDED}
-    for status in set(get_args(RunStatus)) - counted - set(_ACTIVE):
+    for status in set(get_args(RunStatus)) - counted - set(UNFINISHED):
         yield Series(metrics.RUNS_ENDED, (status,))
-    backlog = workspace.metrics.backlog()
-    for status in _ACTIVE:
-        yield Series(metrics.ACTIVE_RUNS, (status,), backlog.counts.get(status, 0))
-    yield Series(metrics.QUEUE_AGE, (), backlog.oldest_seconds)
-    yield Series(metrics.ESCROW, (), backlog.escrow_usd)
+    work = backlog(workspace.database, workspace.id)
+    yield Series(metrics.ACTIVE_RUNS, ("queued",), work.queued_count)
+    yield Series(metrics.ACTIVE_RUNS, ("running",), work.running_count)
+    yield Series(metrics.QUEUE_AGE, (), work.longest_wait_seconds)
+    yield Series(metrics.ESCROW, (), work.frozen_micro_usd / 1e6)
+    yield Series(metrics.WORKERS, (), work.worker_count)
     deliveries = workspace.webhooks.delivery_counts()
     for status in get_args(DeliveryStatus):
         yield Series(metrics.DELIVERIES, (status,), deliveries.get(status, 0))

@@ -15,6 +15,7 @@ from calibrant.interfaces.cli.options import (
     Gates,
     Grading,
     LimitOption,
+    PushOption,
     RepeatsOption,
     ReportsOption,
     ResumeOption,
@@ -45,6 +46,7 @@ def run(
     resume: ResumeOption = False,
     gates: Gates,
     report: ReportsOption = None,
+    push_metrics: PushOption = None,
     common: Common,
 ) -> None:
     """Run a suite: ask each system, and grade its answers."""
@@ -57,7 +59,7 @@ def run(
             return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
         return run_suite(caller, suite=suite, resume=resume, **fields)
 
-    _carry_out(work, report, common)
+    _carry_out(work, report, common, push_metrics)
 
 
 def grade(
@@ -75,6 +77,7 @@ def grade(
     resume: ResumeOption = False,
     gates: Gates,
     report: ReportsOption = None,
+    push_metrics: PushOption = None,
     common: Common,
 ) -> None:
     """Grade a table that already holds answers."""
@@ -85,7 +88,7 @@ def grade(
         fields |= given(by=by, limit=limit, repeats=repeats, resume=resume)
         return grade_file(caller, path=file, columns=column_map(column), **fields)
 
-    _carry_out(work, report, common)
+    _carry_out(work, report, common, push_metrics)
 
 
 def estimate(
@@ -170,7 +173,10 @@ def rescore(
 
 
 def _carry_out(
-    work: Callable[["Caller"], "Outcome"], reports: list[Path] | None, common: Common
+    work: Callable[["Caller"], "Outcome"],
+    reports: list[Path] | None,
+    common: Common,
+    push_to: str | None = None,
 ) -> None:
     from calibrant.interfaces.cli.output import (
         check_report_path,
@@ -184,8 +190,15 @@ def _carry_out(
     formats = {path: report_format_of(path) for path in reports or []}
     for path in formats:
         check_report_path(path)
+    gateway = None
+    if push_to:
+        from calibrant.interfaces.cli.pushing import Pushgateway
+
+        gateway = Pushgateway(push_to)
     with common.caller(runs_users_code=True) as caller:
         outcome = work(caller)
+        if gateway:
+            gateway.push(caller, outcome.runs)
         run_ids = [run.id for run in outcome.runs]
         for path, chosen in formats.items():
             document = write_report(caller, runs=run_ids, format=chosen, gates=outcome.gates)

@@ -50,6 +50,9 @@ RpmOption = Annotated[
 ResumeOption = Annotated[
     bool, Option("--resume", help="Continue the last unfinished run, doing only what it lacks.")
 ]
+PushOption = Annotated[
+    str | None, Option(metavar="URL", help="Also push metrics to this Prometheus Pushgateway.")
+]
 ReportsOption = Annotated[
     list[Path] | None,
     Option(

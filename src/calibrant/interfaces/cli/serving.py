@@ -1,5 +1,6 @@
 """`calibrant serve`, and the keys and members that let people in."""
 
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +24,8 @@ def serve(
     """Serve the REST API."""
     from calibrant.features.workspaces.opening import open_workspace
     from calibrant.files.project import read_project
-    from calibrant.interfaces.cli.output import print_json, tell
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.interfaces.logs import configure_logging
     from calibrant.interfaces.server.app import create_app
     from calibrant.interfaces.server.serving import listen, serve_until_stopped, url_of
 
@@ -31,6 +33,7 @@ def serve(
     read_project(folder)  # A mistake in it is the operator's to hear of, and now.
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
+        configure_logging()
         database = stack.enter_context(open_workspace()).database
         if worker:
             from calibrant.jobs.worker import Worker
@@ -39,7 +42,9 @@ def serve(
         app, url = create_app(database, folder), url_of(listener)
         if json:
             print_json({"url": url})
-        tell(f"Serving on {url}. `calibrant keys create` makes a key. Ctrl-C stops it.")
+        logging.getLogger(__name__).info(
+            "Serving on %s. `calibrant keys create` makes a key. Ctrl-C stops it.", url
+        )
         serve_until_stopped(app, listener)
 
 
