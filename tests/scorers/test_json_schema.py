@@ -1,9 +1,10 @@
 import json
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from calibrant.errors import InputError
-from calibrant.scorers import json_schema
+from calibrant.scorers import schema_keywords
 from tests.support.model_server import ModelServer
 from tests.support.scoring import build, grade
 
@@ -55,7 +56,44 @@ def test_a_remote_reference_is_refused_and_not_fetched():
 
 
 async def test_what_cannot_be_checked_fails(monkeypatch):
-    monkeypatch.setattr(json_schema, "SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr(schema_keywords, "SEARCH_SECONDS", 0.05)
     slow = build("json-schema", schema={"pattern": "(a|aa)+$"})
     assert (await grade(slow, json.dumps("a" * 60 + "!"))).status == "failed"
     assert (await grade(build("json-schema"), "[" * 200_000)).status == "failed"
+
+
+@pytest.mark.parametrize("also", [{}, {"additionalProperties": False}])
+async def test_a_pattern_for_names_has_the_same_time_limit(monkeypatch, also):
+    monkeypatch.setattr(schema_keywords, "SEARCH_SECONDS", 0.05)
+    slow = build("json-schema", schema=also | {"patternProperties": {"(a|aa)+$": {}}})
+    assert (await grade(slow, json.dumps({"a" * 60 + "!": 1}))).status == "failed"
+
+
+async def test_references_that_fan_out_are_given_up_on(monkeypatch):
+    monkeypatch.setattr(schema_keywords, "CHECK_SECONDS", 0.05)
+    levels = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
+    schema = {"$ref": "#/$defs/d0", "$defs": levels | {"d40": {"type": "integer"}}}
+    assert "took more than" in (await grade(build("json-schema", schema=schema), "1")).reasoning
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"id": "a", "x-a": 1},
+        {"x-a": "one"},
+        {"other": 1},
+        [1, 1.0],
+        [1, True],
+        [{"a": [1]}, {"a": [1]}],
+        [{"a": [1]}, {"a": [True]}],
+    ],
+)
+async def test_the_timed_keywords_agree_with_the_librarys(value):
+    schema = {
+        "properties": {"id": {}},
+        "patternProperties": {"^x-": {"type": "integer"}},
+        "additionalProperties": False,
+        "uniqueItems": True,
+    }
+    score = await grade(build("json-schema", schema=schema), json.dumps(value))
+    assert score.score == Draft202012Validator(schema).is_valid(value)

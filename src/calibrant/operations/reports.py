@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from calibrant.domain.findings import Comparison, GateVerdict
+from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
 from calibrant.domain.record import Record
 from calibrant.domain.result import Row
 from calibrant.domain.run import Evidence
 from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.formats import render
-from calibrant.features.reports.json_report import render_json
-from calibrant.features.reports.outcome import outcome_of
+from calibrant.features.reports.json_report import import_report_content, render_json
+from calibrant.features.reports.outcome import outcome_of, summary_of
 from calibrant.features.reports.report import Report
 from calibrant.features.reports.routes import RoutePerformance, route_performance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
@@ -52,6 +52,15 @@ class WriteReport(Record):
     """Verdicts on these runs, to show with them."""
 
 
+class ImportReport(Record):
+    content: str
+    """A report in the format `json`."""
+
+
+class ImportedRuns(Record):
+    runs: list[RunSummary]
+
+
 @operation("GET runs/{run}/compare", "read")
 def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
     """Compare two runs, test by test: the first minus the second."""
@@ -76,6 +85,13 @@ def write_report(caller: Caller, request: WriteReport) -> Document:
     report = Report(evidence, outcome.runs, outcome.comparisons, request.gates)
     chunks = render_json(report) if request.format == "json" else render(report, request.format)
     return Document(chunks, _MEDIA_TYPES[request.format])
+
+
+@operation("POST runs/import", "write")
+def import_report(caller: Caller, request: ImportReport) -> ImportedRuns:
+    """Take in the runs of a JSON report, to serve as baselines. They keep their ids."""
+    runs = import_report_content(caller.workspace, request.content)
+    return ImportedRuns(runs=[summary_of(caller.workspace, stored) for stored in runs])
 
 
 def _as_shown(caller: Caller, evidence: Evidence) -> Evidence:

@@ -85,7 +85,7 @@ def test_a_run_records_its_version_and_outlives_the_suite(project, suite):
 def test_a_refused_change_changes_nothing(project, suite, command, message):
     project.write("more.jsonl", [{"id": "new", "question": "q"}, *numbered_tests(1)])
     assert message in project.cli("suites", *command, code=2).err
-    assert project.json("suites", "list") == {"suites": [suite]}
+    assert project.json("suites", "list")["suites"] == [suite]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from calibrant.domain.case import Case
@@ -13,7 +13,9 @@ from calibrant.domain.run import Plan, Run
 from calibrant.errors import InputError
 from calibrant.features.reports.report import Report
 from calibrant.features.runs.result_view import ResultView
+from calibrant.features.workspaces.admission import check_plain
 from calibrant.files.validation import explain
+from calibrant.store.names import check_name
 from calibrant.store.runs import NewRun, StoredRun
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
@@ -25,6 +27,8 @@ MAX_BYTES = 1 << 30
 class _ReportedRun(Run):
     model_config = ConfigDict(extra="ignore")
 
+    suite_version: int | None = Field(None, ge=0, le=1_000_000_000)
+    repeats: int = Field(1, ge=1)
     results: list[ResultView]
 
 
@@ -51,8 +55,21 @@ def render_json(report: Report) -> Iterator[str]:
 
 def import_report(workspace: Workspace, path: Path) -> list[StoredRun]:
     """Runs keep their ids, so importing a report again changes nothing."""
-    reported = _read(path)
-    new_runs = [_new_run(run, path) for run in reported if not workspace.runs.get(run.id)]
+    return _store(workspace, _parse(_read(path), str(path)), str(path))
+
+
+def import_report_content(workspace: Workspace, content: str) -> list[StoredRun]:
+    """The same, for a report that came over the network."""
+    reported = _parse(content, "content")
+    for run in reported:
+        check_plain({"content": run.model_dump(exclude={"results"})})
+        check_name(run.id, "run")
+    return _store(workspace, reported, "content")
+
+
+def _store(workspace: Workspace, reported: list[_ReportedRun], source: str) -> list[StoredRun]:
+    by_id = {run.id: run for run in reported}
+    new_runs = [_new_run(run, source) for run in by_id.values() if not workspace.runs.get(run.id)]
     workspace.runs.create(new_runs, new_id("launch"))
     return [stored for run in reported if (stored := workspace.runs.get(run.id))]
 
@@ -61,36 +78,44 @@ def _left_open(value: Any) -> str:
     return to_json(value).decode()[:-1]
 
 
-def _read(path: Path) -> list[_ReportedRun]:
+def _read(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of 1 GiB for a report. Report fewer runs.")
-        return _ReportFile.model_validate_json(path.read_bytes()).runs
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _parse(content: str | bytes, source: str) -> list[_ReportedRun]:
+    try:
+        return _ReportFile.model_validate_json(content).runs
     except ValidationError as error:
         if any(problem["loc"] in ((), ("format",)) for problem in error.errors()):
             raise InputError(
-                f"{path} is not a whole JSON report of Calibrant's. Write one with "
-                "`--report FILE.json`, or with `calibrant report RUN --out FILE.json`."
+                f"{source} is not a whole JSON report of Calibrant's. Write one with "
+                "`--report FILE.json`, or with `calibrant report RUN --out FILE.json`.",
+                field="content",
             ) from None
-        raise explain(error, str(path)) from None
+        raise explain(error, source) from None
 
 
-def _new_run(reported: _ReportedRun, path: Path) -> NewRun:
+def _new_run(reported: _ReportedRun, source: str) -> NewRun:
     repeats, results = reported.repeats, reported.results
     is_whole = len(results) == reported.test_count * repeats > 0
     if not is_whole or any(view.repeat != at % repeats for at, view in enumerate(results)):
         raise InputError(
-            f"{path}: run {reported.id} does not hold one result for each of its tests and "
+            f"{source}: run {reported.id} does not hold one result for each of its tests and "
             "repeats. Write the report again."
         )
     try:
         tests = Spool(Case, (view.to_case() for view in results[::repeats]))
         placed = [(at // repeats, view.to_result()) for at, view in enumerate(results)]
     except ValidationError as error:
-        raise explain(error, str(path)) from None
+        raise explain(error, source) from None
     fields = {name: getattr(reported, name) for name in Run.model_fields}
+    if reported.status in ("queued", "running"):  # No worker here can finish it.
+        fields["status"] = "interrupted"
     # The suite and the means to reach the system stayed behind in the other store.
     return NewRun(
         Run(**fields | {"suite_id": None}), Plan(scorers=[]), tests, placed, is_incidental=True
