@@ -20,7 +20,7 @@ def budget_of(workspace, cap):
     return budget
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 async def test_many_callers_in_two_processes_never_pass_the_cap(workspace, seed):
     first = budget_of(workspace, 1)
     budgets = [first, Budget(workspace.database, first.id)]

@@ -13,7 +13,7 @@ from calibrant.store.ledger import RunLedger
 from calibrant.store.liveness import LEASE_LIFETIME
 from calibrant.store.runs import NewRun
 from calibrant.store.spool import Spool
-from calibrant.store.tables import runs
+from calibrant.store.tables import leases
 
 
 @pytest.fixture
@@ -34,9 +34,9 @@ def acquire(workspace, on_wait=pytest.fail):
 
 
 def last_beat_on_another_machine(workspace, ago):
-    held = {"lease_holder": "elsewhere:1", "heartbeat_at": datetime.now(UTC) - ago}
+    held = {"holder": "elsewhere:1", "heartbeat_at": datetime.now(UTC) - ago}
     with workspace.database.write() as connection:
-        connection.execute(update(runs).values(held))
+        connection.execute(update(leases).values(held))
 
 
 async def test_a_holder_that_was_taken_over_can_write_nothing(workspace):
@@ -60,5 +60,5 @@ def test_a_silent_holder_is_waited_out(workspace):
     acquire(workspace)
     last_beat_on_another_machine(workspace, LEASE_LIFETIME - timedelta(seconds=1.5))
     waited_for = []
-    assert acquire(workspace, waited_for.append).beat() is False
-    assert waited_for == ["elsewhere:1"]
+    assert acquire(workspace, waited_for.append).beat() is None
+    assert waited_for == ["process elsewhere:1"]

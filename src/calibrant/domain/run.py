@@ -15,8 +15,21 @@ from calibrant.domain.result import Row
 from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import ScorerSpec
 
-RunStatus = Literal["running", "completed", "stopped", "cancelled", "interrupted"]
-"""`stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died."""
+RunStatus = Literal[
+    "queued", "running", "completed", "stopped", "cancelled", "interrupted", "failed"
+]
+"""`stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died.
+`failed`: a background run that no worker would or could go on with."""
+
+UNFINISHED = ("queued", "running")
+
+
+class Escrow(Record):
+    """Money set aside for runs queued together. When they have ended, frozen = spent + released."""
+
+    frozen_micro_usd: int
+    spent_micro_usd: int
+    released_micro_usd: int
 
 
 class Plan(Record):
@@ -30,6 +43,8 @@ class Plan(Record):
     """Of the answers that were handed over."""
     is_function: bool = False
     """The system is a function that only the caller's own process can supply."""
+    external_target: str | None = None
+    """The id of the external target that answers. A worker is supplied with the system."""
     scorers: list[ScorerSpec]
     judge: str | None = None
     models: dict[str, ModelSpec] = Field(default_factory=dict)
@@ -56,6 +71,8 @@ class Run(Record):
     repeats: int = 1
     cost_usd: float | None = 0
     """What its model calls cost. None once a call had no known price."""
+    escrow: Escrow | None = None
+    """None for a run that was never queued, or whose price is unknown."""
     rescored_from: str | None = None
     created_at: datetime
     finished_at: datetime | None = None

@@ -68,14 +68,20 @@ class Harness:
         self._infos = [weighted.info for weighted in scorers]
         self._answer_infos = [each.info for each in scorers if not each.scorer.grades_retrieval]
         self._threshold = threshold
-        self._observer = observer
+        self.observer = observer
 
     async def evaluate(
-        self, case: Case, earlier: Result | None = None, checkpoint: Checkpoint | None = None
+        self,
+        case: Case,
+        earlier: Result | None = None,
+        checkpoint: Checkpoint | None = None,
+        *,
+        answers_only: bool = False,
     ) -> Result:
         """Do what `earlier` lacks: get the answer, then each score that is absent or failed.
 
         Only `RunStoppedError` escapes; any other failure is recorded in the result.
+        With `answers_only` no judge is asked, and a result that needs one stays pending.
         """
         earlier = earlier or Result()
         repeat, answer = earlier.repeat, earlier.answer
@@ -100,6 +106,8 @@ class Harness:
             started = perf_counter()
             score = _score_by_rule(scorer, case, answer, refusal)
             if score is None:
+                if answers_only and isinstance(scorer, JudgedScorer):
+                    continue
                 if scorer.is_costly and has_unsaved_work and checkpoint:
                     await checkpoint(
                         Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
@@ -108,8 +116,10 @@ class Harness:
                 score = await _score(scorer, case, answer)
                 has_unsaved_work |= scorer.is_costly
             scores[key] = score
-            if self._observer:
-                self._observe(self._observer, weighted.info, score, perf_counter() - started)
+            if self.observer:
+                self._observe(self.observer, weighted.info, score, perf_counter() - started)
+        if answers_only and any(info.key not in scores for info in self._infos):
+            return Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
         return self._conclude(case, answer, refusal, scores, repeat)
 
     async def _ask(self, system: System, case: Case, repeat: int) -> Answer:

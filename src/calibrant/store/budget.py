@@ -1,8 +1,9 @@
 """A cap on spending that holds at any concurrency, across processes and across crashes.
 
-A process draws money from the budget's row before it reserves any for a call, and gives back
-what is left when it ends. If it dies, what it drew stays counted as spent, since its calls in
-flight may have been billed.
+A process draws money from the budget's row into a hold before it reserves any for a call, and
+gives back what is left when it ends. If it dies, its hold stays counted as spent, since its
+calls in flight may have been billed. A hold is written as totals, never as increments, so a
+commit whose outcome was lost can be made again.
 """
 
 import asyncio
@@ -11,27 +12,30 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Self
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from calibrant.domain.record import new_id
 from calibrant.errors import BudgetError
 from calibrant.store.database import Database
-from calibrant.store.runs import StoredRun
-from calibrant.store.tables import budgets, runs
+from calibrant.store.escrow import is_open, lock_budget
+from calibrant.store.liveness import is_alive, new_holder
+from calibrant.store.tables import budgets, holds, leases, runs
 
 MICRO_DOLLARS = 1_000_000
+LOOK_AGAIN_SECONDS = 0.2
 
 
-def _micro_dollars(usd: float) -> int:
+def micro_dollars(usd: float) -> int:
     return math.ceil(round(usd * MICRO_DOLLARS, 6))
 
 
 class Budget:
-    def __init__(self, database: Database, budget_id: str) -> None:
+    def __init__(self, database: Database, budget_id: str, holder: str | None = None) -> None:
         self.id = budget_id
+        self.holder = holder or new_holder()
         self._database = database
-        self._at_hand = 0
-        self._is_drained = False
+        self._hold_id = new_id("hold")
+        self._granted = self._spent = self._reserved = 0
         self._in_flight = 0
         self._queue: deque[asyncio.Future[None]] = deque()
         self._no_queue = asyncio.Event()
@@ -39,10 +43,11 @@ class Budget:
 
     @classmethod
     def create(cls, database: Database, workspace_id: str, already_spent_usd: float) -> Self:
-        budget_id, drawn = new_id("budget"), _micro_dollars(already_spent_usd)
+        """With no cap yet."""
+        budget_id, drawn = new_id("budget"), micro_dollars(already_spent_usd)
         with database.write() as connection:
             connection.execute(
-                insert(budgets).values(id=budget_id, workspace_id=workspace_id, cap=0, drawn=drawn)
+                insert(budgets).values(id=budget_id, workspace_id=workspace_id, drawn=drawn)
             )
         return cls(database, budget_id)
 
@@ -51,12 +56,15 @@ class Budget:
         with self._database.write() as connection:
             connection.execute(update(budgets).filter_by(id=self.id).values(cap=cap))
 
-    def cover(self, covered: Sequence[StoredRun]) -> None:
+    def cover(self, run_numbers: Sequence[int]) -> None:
         """Bind these runs to the budget, so that it still holds when they are resumed."""
-        numbers = [stored.number for stored in covered]
+        # One that workers have stays with the budget that its escrow is on.
+        is_free = runs.c.options.is_(None) | runs.c.finished_at.is_not(None)
         with self._database.write() as connection:
             connection.execute(
-                update(runs).where(runs.c.number.in_(numbers)).values(budget_id=self.id)
+                update(runs)
+                .where(runs.c.number.in_(run_numbers), is_free)
+                .values(budget_id=self.id)
             )
 
     async def wait_for_room(self) -> None:
@@ -65,23 +73,21 @@ class Budget:
             await self._no_queue.wait()
 
     async def reserve(self, worst_case_usd: float) -> None:
-        amount = _micro_dollars(worst_case_usd)
+        amount = micro_dollars(worst_case_usd)
         if amount and (self._queue or not self._can_pay(amount)):
             await self._wait_until_payable(amount)
-        self._at_hand -= amount
+        self._reserved += amount
         self._in_flight += 1
 
     def settle(self, worst_case_usd: float, cost_usd: float) -> None:
-        self._at_hand += _micro_dollars(worst_case_usd) - _micro_dollars(cost_usd)
+        self._reserved -= micro_dollars(worst_case_usd)
+        self._spent += micro_dollars(cost_usd)
         self._in_flight -= 1
         self._wake_first()
 
     def give_back(self) -> None:
-        with self._database.write() as connection:
-            connection.execute(
-                update(budgets).filter_by(id=self.id).values(drawn=budgets.c.drawn - self._at_hand)
-            )
-        self._at_hand, self._is_drained = 0, False
+        """All that is neither spent nor reserved."""
+        self._hold(0)
 
     async def _wait_until_payable(self, amount: int) -> None:
         loop = asyncio.get_running_loop()
@@ -92,10 +98,13 @@ class Budget:
             if self._queue[0] is not turn:
                 await turn
             while not self._can_pay(amount):
-                if not self._in_flight:
+                if self._in_flight:
+                    self._queue[0] = turn = loop.create_future()
+                    await turn
+                elif self._others_may_give_back():
+                    await asyncio.sleep(LOOK_AGAIN_SECONDS)
+                elif not self._can_pay(amount):  # They may have done so a moment ago.
                     raise self._exhausted(amount)
-                self._queue[0] = turn = loop.create_future()
-                await turn
         finally:
             self._queue.remove(turn)
             self._wake_first()
@@ -107,30 +116,69 @@ class Budget:
             self._queue[0].set_result(None)
 
     def _can_pay(self, amount: int) -> bool:
-        if amount > self._at_hand and not self._is_drained:
-            self._draw(amount - self._at_hand)
-        return amount <= self._at_hand
+        return amount <= self._granted - self._spent - self._reserved or self._hold(amount)
 
-    def _draw(self, wanted: int) -> None:
-        left = select(budgets.c.cap - budgets.c.drawn).where(budgets.c.id == self.id)
+    def _hold(self, amount: int) -> bool:
+        """Hold `amount` beyond what is spent and reserved; or, if it does not fit, nothing.
+
+        A part of it would be of no use here, and might be just what another process lacks.
+        """
+        committed = self._spent + self._reserved
+        # Until the store has answered, count only on what is ours whatever it did.
+        known, self._granted = self._granted, committed
         with self._database.write() as connection:
-            granted = max(0, min(wanted, connection.execute(left.with_for_update()).scalar_one()))
+            budget = lock_budget(connection, self.id)
+            recorded = connection.scalar(select(holds.c.granted).filter_by(id=self._hold_id))
+            others = budget.drawn - (known if recorded is None else recorded)
+            limits = [] if budget.cap is None else [budget.cap]
+            fits = all(others + committed + amount <= limit for limit in limits)
+            granted, frozen = committed + (amount if fits else 0), budget.frozen
+            if is_open(budget):
+                # The worst case rests on assumptions. Only the user's cap may stop a run.
+                frozen = max(frozen, others + granted - budget.escrow_start)
+                limits.append(budget.escrow_start + frozen)
+            if fits and all(others + granted + amount <= limit for limit in limits):
+                granted += amount  # One call's worth in hand spares a draw for every call.
             connection.execute(
-                update(budgets).filter_by(id=self.id).values(drawn=budgets.c.drawn + granted)
+                update(budgets).filter_by(id=self.id).values(drawn=others + granted, frozen=frozen)
             )
-        self._at_hand += granted
-        self._is_drained = granted < wanted
+            self._record_hold(connection, granted, is_new=recorded is None)
+        self._granted = granted
+        return fits
+
+    def _record_hold(self, connection: Connection, granted: int, *, is_new: bool) -> None:
+        totals = {"granted": granted, "spent": self._spent}
+        if is_new:
+            owner = {"id": self._hold_id, "budget_id": self.id, "holder": self.holder}
+            connection.execute(insert(holds), owner | totals)
+        else:
+            connection.execute(update(holds).filter_by(id=self._hold_id).values(totals))
+
+    def _others_may_give_back(self) -> bool:
+        query = (
+            select(leases.c.holder, leases.c.heartbeat_at)
+            .join(holds, holds.c.holder == leases.c.holder)
+            .where(holds.c.budget_id == self.id, holds.c.id != self._hold_id)
+            .where(holds.c.granted > holds.c.spent)
+        )
+        with self._database.read() as connection:
+            return any(is_alive(*lease) for lease in connection.execute(query).all())
 
     def _exhausted(self, amount: int) -> BudgetError:
         with self._database.read() as connection:
-            cap = connection.execute(select(budgets.c.cap).filter_by(id=self.id)).scalar_one()
+            budget = connection.execute(select(budgets).filter_by(id=self.id)).one()
         return BudgetError(
             f"The next call could cost up to {_dollars(amount)}, and "
-            f"{_dollars(max(self._at_hand, 0))} of the {_dollars(cap)} cap is left. "
-            "Resume with a higher --max-cost."
+            f"{_dollars(max(budget.cap - budget.drawn, 0))} of the {_dollars(budget.cap)} cap "
+            "is left. Resume with a higher --max-cost."
         )
 
 
-def _dollars(micro_dollars: int) -> str:
-    whole, _, fraction = f"{micro_dollars / MICRO_DOLLARS:.6f}".partition(".")
+def settle_holds_of(connection: Connection, holder: str) -> None:
+    """What a dead process held stays drawn, and so counts as spent."""
+    connection.execute(delete(holds).filter_by(holder=holder))
+
+
+def _dollars(amount: int) -> str:
+    whole, _, fraction = f"{amount / MICRO_DOLLARS:.6f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"

@@ -1,5 +1,7 @@
 """The `Ledger` protocol for one run."""
 
+import threading
+
 from calibrant.errors import RunStoppedError
 from calibrant.store.budget import Budget
 
@@ -13,6 +15,8 @@ class RunLedger:
         """Once closed it admits no call, not even one that was already waiting its turn."""
         self.spent_usd: float | None = 0.0
         """None once a call had no known price."""
+        self._taken_usd = 0.0
+        self._taking = threading.Lock()
 
     async def reserve(self, worst_case_usd: float | None) -> None:
         if self.budget and worst_case_usd is not None:
@@ -24,7 +28,16 @@ class RunLedger:
     def settle(self, worst_case_usd: float | None, cost_usd: float | None) -> None:
         if self.budget and worst_case_usd is not None:
             self.budget.settle(worst_case_usd, worst_case_usd if cost_usd is None else cost_usd)
-        if cost_usd is None or self.spent_usd is None:
-            self.spent_usd = None
-        else:
-            self.spent_usd += cost_usd
+        self.spent_usd = add_costs(self.spent_usd, cost_usd)
+
+    def take_unrecorded(self) -> float | None:
+        """What was spent since it was last asked, for one of the run's leases to record."""
+        with self._taking:
+            if (spent := self.spent_usd) is None:
+                return None
+            taken, self._taken_usd = self._taken_usd, spent
+            return spent - taken
+
+
+def add_costs(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else first + second

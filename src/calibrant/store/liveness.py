@@ -1,15 +1,23 @@
-"""Whether the process that holds a run is still working on it."""
+"""Whether the process that holds a lease is still working."""
 
 import os
+import secrets
 import socket
 from datetime import UTC, datetime, timedelta
 
 HEARTBEAT_SECONDS = 1.0
 LEASE_LIFETIME = timedelta(seconds=10)
+ABANDONED_AFTER = timedelta(minutes=20)
+"""A background run that was begun, and that no worker has seen for this long, has failed."""
 
 
-def this_holder() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+def new_holder() -> str:
+    """A name for one command or worker. A container may start again with its old host and pid."""
+    return f"{secrets.token_hex(4)}@{socket.gethostname()}:{os.getpid()}"
+
+
+def process_of(holder: str) -> str:
+    return holder.rpartition("@")[2]
 
 
 def is_alive(holder: str | None, heartbeat_at: datetime | None) -> bool:
@@ -20,7 +28,7 @@ def is_alive(holder: str | None, heartbeat_at: datetime | None) -> bool:
 
 def _has_exited(holder: str) -> bool:
     """Spares the wait for the lease to lapse, where the holder ran on this machine."""
-    host, _, pid = holder.rpartition(":")
+    host, _, pid = process_of(holder).rpartition(":")
     # On Windows, signal 0 is no probe: it interrupts the process.
     if os.name != "posix" or host != socket.gethostname():
         return False

@@ -1,15 +1,21 @@
 """Results, keyed by run, the test's position in that run, and the repeat."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from operator import add, attrgetter
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, func, select
+from pydantic_core import from_json, to_json
+from sqlalchemy import ColumnElement, Connection, Executable, func, select, true
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
-from calibrant.store.cases import PAGE_SIZE, pages, read_test_page
+from calibrant.store.cases import PAGE_SIZE, pages
 from calibrant.store.database import Database, upsert_into
-from calibrant.store.tables import results
+from calibrant.store.tables import results, tests
+
+FIRST_PAGE_SIZE = 128
+"""Enough for a usual page of results, whose reader wants no more."""
 
 Placed = tuple[int, Result]
 """A result and its test's position."""
@@ -21,12 +27,38 @@ class Slot(NamedTuple):
     result: Result
 
 
-class Tally(NamedTuple):
-    done_count: int
-    scored_count: int
-    score_sum: float
+@dataclass(slots=True)
+class Tally:
+    """Counts over results that are concluded."""
+
+    done: int = 0
+    scored: int = 0
+    score_sum: float = 0.0
+    passed: int = 0
+    errors: int = 0
+    refusals: int = 0
+
+    def count(self, result: Result) -> None:
+        self.done += 1
+        self.errors += result.status == "error"
+        self.refusals += result.refusal
+        if result.score is not None:
+            self.scored += 1
+            self.score_sum += result.score
+            self.passed += bool(result.passed)
+
+    def dump(self) -> str:
+        return to_json(_counts(self)).decode()
+
+    @classmethod
+    def load(cls, text: str | None) -> "Tally":
+        return cls(*from_json(text or "[]"))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*map(add, _counts(self), _counts(other)))
 
 
+_counts = attrgetter(*(field.name for field in fields(Tally)))
 _upserts: dict[str, Executable] = {}
 
 
@@ -37,12 +69,16 @@ def _upsert(connection: Connection) -> Executable:
         insert = upsert_into(connection, results)
         _upserts[dialect] = insert.on_conflict_do_update(
             index_elements=list(results.primary_key),
-            set_={name: insert.excluded[name] for name in ("is_missing_work", "score", "body")},
+            set_={
+                each.name: insert.excluded[each.name] for each in results.c if not each.primary_key
+            },
         )
     return _upserts[dialect]
 
 
-def write_results(connection: Connection, run_number: int, placed: Iterable[Placed]) -> None:
+def write_results(
+    connection: Connection, run_number: int, placed: Iterable[Placed], attempt: int = 0
+) -> None:
     for page in pages(placed):
         rows = [
             {
@@ -50,6 +86,10 @@ def write_results(connection: Connection, run_number: int, placed: Iterable[Plac
                 "position": position,
                 "repeat": result.repeat,
                 "is_missing_work": result.is_missing_work,
+                "attempt": None if result.status == "pending" else attempt,
+                "is_error": result.status == "error",
+                "is_refusal": result.refusal,
+                "passed": result.passed,
                 "score": result.score,
                 "body": result.model_dump_json(exclude_defaults=True),
             }
@@ -59,31 +99,55 @@ def write_results(connection: Connection, run_number: int, placed: Iterable[Plac
 
 
 def read_slots(
-    database: Database, run_number: int, test_set: int, repeats: int, start: int = 0
+    database: Database,
+    run_number: int,
+    test_set: int,
+    repeats: int,
+    positions: range,
+    *,
+    missing_in: int | None = None,
 ) -> Iterator[Slot]:
-    """Every test and repeat in order, a page at a time so that no lock or cursor is held."""
-    while True:
-        query = select(results.c.position, results.c.repeat, results.c.body).where(
-            results.c.run == run_number, results.c.position.between(start, start + PAGE_SIZE - 1)
+    """Every test and repeat in order, a page at a time so that no lock or cursor is held.
+
+    With `missing_in`, only those that the attempt of that number has yet to do.
+    """
+    is_wanted = true() if missing_in is None else ~_is_done(missing_in)
+    start, size = positions.start, FIRST_PAGE_SIZE
+    while start < positions.stop:
+        last = min(start + size, positions.stop) - 1
+        test_page = select(tests.c.position, tests.c.body).where(
+            tests.c.test_set == test_set, tests.c.position.between(start, last)
+        )
+        result_page = select(results.c.position, results.c.repeat, results.c.body, is_wanted).where(
+            results.c.run == run_number, results.c.position.between(start, last)
         )
         with database.read() as connection:
-            tests = read_test_page(connection, test_set, start)
-            stored = {(at, repeat): body for at, repeat, body in connection.execute(query).all()}
-        for position, test in enumerate(tests, start):
-            case = Case.model_validate_json(test)
+            found = connection.execute(test_page.order_by(tests.c.position)).all()
+            stored = {row[:2]: row[2:] for row in connection.execute(result_page).all()}
+        for position, test in found:
+            case = None
             for repeat in range(repeats):
-                body = stored.get((position, repeat))
-                result = Result.model_validate_json(body) if body else Result(repeat=repeat)
-                yield Slot(position, case, result)
-        if len(tests) < PAGE_SIZE:
-            return
-        start += PAGE_SIZE
+                body, wanted = stored.get((position, repeat), (None, True))
+                if wanted:
+                    case = case or Case.model_validate_json(test)
+                    result = Result.model_validate_json(body) if body else Result(repeat=repeat)
+                    yield Slot(position, case, result)
+        start, size = last + 1, PAGE_SIZE
 
 
-def tally(database: Database, run_number: int) -> Tally:
-    """Counts over the results that lack nothing."""
+def tally(connection: Connection, run_number: int, attempt: int) -> Tally:
+    """Counts over the results that this attempt has concluded, or need not touch."""
     query = select(
-        func.count(), func.count(results.c.score), func.coalesce(func.sum(results.c.score), 0.0)
-    ).where(results.c.run == run_number, ~results.c.is_missing_work)
-    with database.read() as connection:
-        return Tally(*connection.execute(query).one())
+        func.count(),
+        func.count(results.c.score),
+        func.coalesce(func.sum(results.c.score), 0.0),
+        func.count().filter(results.c.passed),
+        func.count().filter(results.c.is_error),
+        func.count().filter(results.c.is_refusal),
+    ).where(results.c.run == run_number, _is_done(attempt))
+    return Tally(*connection.execute(query).one())
+
+
+def _is_done(attempt: int) -> ColumnElement[bool]:
+    """A failure counts as done until the next attempt, so that no takeover pays for it again."""
+    return ~results.c.is_missing_work | (func.coalesce(results.c.attempt, -1) == attempt)

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from calibrant.domain.case import Case
-from calibrant.domain.run import Plan, Run
-from calibrant.store.cases import drop_unused_tests, read_tests, save_tests
+from calibrant.domain.run import UNFINISHED, Plan, Run
+from calibrant.store import endings
+from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
-from calibrant.store.liveness import is_alive
+from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of
+from calibrant.store.liveness import ABANDONED_AFTER, is_alive
 from calibrant.store.results import Placed, Slot, Tally, read_slots, tally, write_results
 from calibrant.store.spool import Spool
-from calibrant.store.tables import runs, test_sets
+from calibrant.store.tables import budgets, leases, runs, test_sets
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,14 @@ class StoredRun:
     budget_id: str | None
     summary: str | None
     """As JSON, if it has been kept since the run last changed."""
+    is_capped: bool
+    """Whether its budget holds a cap of the user's, and not just an escrow."""
+    attempt: int
+    tally: Tally
+    """Of its latest attempt, as of the last commit."""
+    options: str | None
+    """As JSON, if its latest attempt was queued."""
+    queued_by: str | None
 
 
 class Runs:
@@ -59,7 +70,7 @@ class Runs:
                     workspace_id=self._workspace_id,
                     launch_id=launch_id,
                     is_incidental=new.is_incidental,
-                    cancel_requested=False,
+                    attempt=0,
                 )
                 number = connection.execute(created.returning(runs.c.number)).scalar_one()
                 write_results(connection, number, new.results)
@@ -110,10 +121,26 @@ class Runs:
         return bool(digest == tests.digest)
 
     def slots(self, stored: StoredRun, start: int = 0) -> Iterator[Slot]:
-        return read_slots(self._database, stored.number, stored.test_set, stored.run.repeats, start)
+        positions = range(start, stored.run.test_count)
+        return read_slots(
+            self._database, stored.number, stored.test_set, stored.run.repeats, positions
+        )
 
-    def tally(self, stored: StoredRun) -> Tally:
-        return tally(self._database, stored.number)
+    def missing(self, stored: StoredRun, positions: range, attempt: int) -> Iterator[Slot]:
+        """What that attempt has yet to do there."""
+        return read_slots(
+            self._database,
+            stored.number,
+            stored.test_set,
+            stored.run.repeats,
+            positions,
+            missing_in=attempt,
+        )
+
+    def lacks_nothing(self, stored: StoredRun) -> bool:
+        with self._database.read() as connection:
+            done = tally(connection, stored.number, stored.attempt + 1).done
+        return done == stored.run.test_count * stored.run.repeats
 
     def keep_summary(self, stored: StoredRun, summary: str) -> None:
         """Unless the run has been taken up again since `stored` was read."""
@@ -126,61 +153,106 @@ class Runs:
             )
 
     def cancel(self, stored: StoredRun) -> None:
-        """Ask the run's holder to stop; with no live holder, mark it cancelled at once."""
-        unfinished = (runs.c.number == stored.number) & (runs.c.status != "completed")
+        """Ask the run's holders to stop; with no live holder, mark it cancelled at once."""
         with self._database.write() as connection:
-            row = connection.execute(select(runs).where(unfinished)).first()
-            if row is None:
-                return
-            changes: dict[str, Any] = {"cancel_requested": True}
-            if not is_alive(row.lease_holder, row.heartbeat_at):
-                changes = ending("cancelled", None)
-            connection.execute(update(runs).where(unfinished).values(changes))
+            run = endings.lock_run(connection, stored.number)
+            if run and run.status in UNFINISHED:
+                endings.stop(connection, run, "cancelled", None)
+            elif run and run.status != "completed":
+                endings.end(connection, run, "cancelled", None)
 
     def delete(self, stored: StoredRun) -> None:
         with self._database.write() as connection:
+            lock_tests(connection, self._workspace_id)
             connection.execute(delete(runs).filter_by(number=stored.number))
             drop_unused_tests(connection, self._workspace_id)
 
     def _select(
         self, *conditions: ColumnElement[bool], limit: int | None = None
     ) -> list[StoredRun]:
-        query = (
-            select(runs)
+        chosen = (
+            select(runs.c.number)
             .where(runs.c.workspace_id == self._workspace_id, *conditions)
             .order_by(runs.c.number.desc())
             .limit(limit)
         )
+        # One statement, since a lease that ends moves its totals to the run's row.
+        query = _runs_with_leases.where(runs.c.number.in_(chosen.correlate(None)))
         with self._database.read() as connection:
-            return list(map(_stored, connection.execute(query)))
+            rows = connection.execute(query).all()
+        if abandoned := {row.number for row in rows if _is_abandoned(row)}:
+            self._fail(abandoned)
+            return self._select(*conditions, limit=limit)
+        return [_stored(list(group)) for _, group in groupby(rows, lambda row: row.number)]
+
+    def _fail(self, numbers: Iterable[int]) -> None:
+        """With no worker left, only a reader can notice, and release the escrow."""
+        minutes = ABANDONED_AFTER.total_seconds() / 60
+        reason = f"Its worker went away, and no other took it up within {minutes:g} minutes."
+        for number in numbers:
+            with self._database.write() as connection:
+                run = endings.lock_run(connection, number)
+                if run and _is_abandoned(run):
+                    endings.end(connection, run, run.stopping or "failed", reason)
 
 
-def ending(status: str, reason: str | None) -> dict[str, Any]:
-    """The columns of a run that nobody works on any more."""
-    return {
-        "status": status,
-        "stop_reason": reason,
-        "finished_at": datetime.now(UTC),
-        "summary": None,
-        "lease_token": None,
-        "lease_holder": None,
-    }
+def begin_attempt(connection: Connection, run: Row[Any], **changes: Any) -> Row[Any]:
+    """Fence out whoever had the run, whose row is locked. Its failures count as missing again."""
+    endings.close_leases(connection, run)
+    attempt = run.attempt + 1
+    begun = (
+        update(runs)
+        .filter_by(number=run.number)
+        .values(attempt=attempt, tally=tally(connection, run.number, attempt).dump(), **changes)
+        .values(dict.fromkeys(["stop_reason", "finished_at", "summary", "stopping", "seen_at"]))
+    )
+    return connection.execute(begun.returning(runs)).one()
 
 
 _JSON_FIELDS = ("scorers", "indexes")
-_PLAIN_FIELDS = [name for name in Run.model_fields if name not in _JSON_FIELDS]
+_PLAIN_FIELDS = [name for name in Run.model_fields if name not in (*_JSON_FIELDS, "escrow")]
+
+_runs_with_leases = (
+    select(
+        runs,
+        *ESCROW_COLUMNS,
+        leases.c.holder,
+        leases.c.heartbeat_at,
+        leases.c.cost_usd.label("lease_cost_usd"),
+        leases.c.tally.label("lease_tally"),
+    )
+    .select_from(runs.outerjoin(budgets).outerjoin(leases))
+    .order_by(runs.c.number.desc())
+)
 
 
-def _stored(row: Row[Any]) -> StoredRun:
+def _is_abandoned(run: Row[Any]) -> bool:
+    is_begun = run.status == "running" and run.seen_at is not None
+    return is_begun and datetime.now(UTC) - run.seen_at > ABANDONED_AFTER
+
+
+def _stored(rows: list[Row[Any]]) -> StoredRun:
+    """From a row for each of the run's leases, or one if it has none."""
+    row, held = rows[0], [lease for lease in rows if lease.holder]
     fields = {name: getattr(row, name) for name in _PLAIN_FIELDS}
-    if row.status == "running" and not is_alive(row.lease_holder, row.heartbeat_at):
+    fields |= {name: from_json(getattr(row, name)) for name in _JSON_FIELDS}
+    fields["cost_usd"], counts = endings.add_up(
+        [(row.cost_usd, row.tally), *((lease.lease_cost_usd, lease.lease_tally) for lease in held)]
+    )
+    is_held = any(is_alive(lease.holder, lease.heartbeat_at) for lease in held)
+    if row.status in UNFINISHED and not (row.options or is_held):
         fields["status"] = "interrupted"
     return StoredRun(
-        run=Run(**fields, **{name: from_json(getattr(row, name)) for name in _JSON_FIELDS}),
+        run=Run(**fields, escrow=escrow_of(row)),
         plan=Plan.model_validate_json(row.plan),
         number=row.number,
         test_set=row.test_set,
         launch_id=row.launch_id,
         budget_id=row.budget_id,
         summary=row.summary,
+        is_capped=row.cap is not None,
+        attempt=row.attempt,
+        tally=counts,
+        options=row.options,
+        queued_by=row.queued_by,
     )

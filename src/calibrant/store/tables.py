@@ -150,14 +150,30 @@ activations = Table(
     Index(None, "workspace_id", "slug"),
 )
 
-# In micro-dollars. `drawn` is what has been spent, plus what a process holds for its calls.
+# In micro-dollars. `drawn` is what has been spent, plus what processes hold for their calls.
+# An escrow covers `frozen` from where `drawn` stood at `escrow_start`, until `escrow_spent` is set.
 budgets = Table(
     "budgets",
     metadata,
     Column("id", Text, primary_key=True),
     _workspace_id(),
-    Column("cap", BigInteger, nullable=False),
+    Column("cap", BigInteger),
     Column("drawn", BigInteger, nullable=False),
+    Column("escrow_start", BigInteger),
+    Column("frozen", BigInteger),
+    Column("escrow_spent", BigInteger),
+)
+
+# One process's share of a budget's `drawn`, and how much of that it last reported as spent.
+holds = Table(
+    "holds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("budget_id", ForeignKey("budgets.id"), nullable=False),
+    Column("holder", Text, nullable=False),
+    Column("granted", BigInteger, nullable=False),
+    Column("spent", BigInteger, nullable=False),
+    Index(None, "budget_id"),
 )
 
 UNANNOUNCED = text("(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)")
@@ -188,10 +204,16 @@ runs = Table(
     Column("stop_reason", Text),
     Column("cost_usd", Double),
     Column("summary", Text),
-    Column("cancel_requested", Boolean, nullable=False),
-    Column("lease_token", Text),
-    Column("lease_holder", Text),
-    Column("heartbeat_at", Moment),
+    # Each time that it is taken up or queued is an attempt. `tally` counts this one's results.
+    Column("attempt", Integer, nullable=False),
+    Column("tally", Text),
+    # The status that it will have once its leases are gone.
+    Column("stopping", Text),
+    # Of a background run: its call options, who queued it and when, and when a worker last saw it.
+    Column("options", Text),
+    Column("queued_by", Text),
+    Column("queued_at", Moment),
+    Column("seen_at", Moment),
     Column("created_at", Moment, nullable=False),
     Column("finished_at", Moment),
     # The `finished_at` and `cost_usd` that webhooks and metrics have been told of.
@@ -201,7 +223,30 @@ runs = Table(
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
     Index(None, "launch_id"),
+    Index(None, "status"),
     sqlite_autoincrement=True,
+)
+
+# The right to work on a run's positions from `start` up to `stop`, and what came of it so far.
+leases = Table(
+    "leases",
+    metadata,
+    Column("token", Text, primary_key=True),
+    Column("run", ForeignKey("runs.number", ondelete="CASCADE"), nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("stop", Integer, nullable=False),
+    Column("holder", Text, nullable=False),
+    Column("heartbeat_at", Moment, nullable=False),
+    Column("cost_usd", Double),
+    Column("tally", Text),
+    Index(None, "run"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("holder", Text, primary_key=True),
+    Column("seen_at", Moment, nullable=False),
 )
 
 results = Table(
@@ -211,6 +256,11 @@ results = Table(
     Column("position", Integer, primary_key=True),
     Column("repeat", Integer, primary_key=True),
     Column("is_missing_work", Boolean, nullable=False),
+    # The attempt that concluded it; none while it is pending.
+    Column("attempt", Integer),
+    Column("is_error", Boolean, nullable=False),
+    Column("is_refusal", Boolean, nullable=False),
+    Column("passed", Boolean),
     Column("score", Double),
     Column("body", Text, nullable=False),
 )
@@ -352,8 +402,8 @@ metric_series = Table(
     "metric_series",
     metadata,
     _workspace_id(primary_key=True),
-    Column("metric", Text, primary_key=True),
-    Column("digest", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("metric", Text, nullable=False),
     Column("labels", Text, nullable=False),
     Column("numbers", Text, nullable=False),
     Column("updated_at", Moment, nullable=False),

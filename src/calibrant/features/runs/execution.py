@@ -1,97 +1,107 @@
-"""Doing what is missing in some runs, with one pool of workers.
+"""Doing what is missing in the tests that a lease covers, in the foreground or in a worker.
 
-A worker makes one call at a time and commits its reply before the next, so a crash can cost at
-most one call per worker.
+A lane makes one call at a time and commits its reply before the next, so a crash can cost at
+most one call per lane.
 """
 
 import asyncio
 import threading
+import time
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
 
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Progress
 from calibrant.domain.result import Result
 from calibrant.domain.run import RunStatus
-from calibrant.errors import CalibrantError, LeaseLostError, RunStoppedError
+from calibrant.errors import CalibrantError, LeaseLostError, RunStoppedError, StoreError
 from calibrant.features.runs.job import Job
 from calibrant.features.workspaces.caller import Caller
+from calibrant.harness.engine import Checkpoint
 from calibrant.store.budget import Budget
 from calibrant.store.cache import SqlCache
 from calibrant.store.lease import Lease
-from calibrant.store.liveness import HEARTBEAT_SECONDS
+from calibrant.store.liveness import HEARTBEAT_SECONDS, new_holder
 from calibrant.store.results import Slot
 from calibrant.store.runs import StoredRun
 
 GRACE_SECONDS = 3.0
 """How long a stopping run waits for calls in flight, which are paid for either way."""
+FOREGROUND_PATIENCE_SECONDS = 60.0
+"""How long a command waits for a store that is away."""
 
 
 class ActiveRun:
-    def __init__(self, caller: Caller, job: Job, stored: StoredRun, cache: SqlCache) -> None:
-        self.lease = Lease(caller.workspace.database, stored, job.ledger, cache)
-        self.lease.acquire(
-            on_wait=lambda holder: caller.listener.notice(
-                f"Run {stored.run.id} was last held by process {holder}; checking that it is gone."
-            )
-        )
-        self._job = job
-        job.harness.release = stored.run.release
-        self._slots = caller.workspace.runs.slots(stored)
-        self._ending: tuple[RunStatus, str | None] | None = None
+    """The part of a run that one lease covers."""
+
+    def __init__(self, job: Job, stored: StoredRun, lease: Lease, slots: Iterator[Slot]) -> None:
+        """`slots` are those that lack something."""
+        self.job = job
+        self.stored = stored
+        self.lease = lease
+        self.slots = slots
+        self.meter = job.meter_for(stored)
+        self.answers_only = False
+        """Fetch answers and free scores only, leaving results that need a judge pending."""
+        self.ending: tuple[RunStatus, str | None] | None = None
         self._deadlines: set[asyncio.Timeout] = set()
-        tally = caller.workspace.runs.tally(stored)
-        total = stored.run.test_count * stored.run.repeats
-        self.progress = Progress(job.name, total, *tally, self.lease.cost_usd)
+        job.harness.release = stored.run.release
+        total, earlier = stored.run.test_count * stored.run.repeats, lease.earlier
+        self.progress = Progress(
+            job.name, total, earlier.done, earlier.scored, earlier.score_sum, lease.cost_usd
+        )
 
     def next_missing(self) -> Slot | None:
-        if self._ending:
-            return None
-        return next((slot for slot in self._slots if slot.result.is_missing_work), None)
+        return None if self.ending else next(self.slots, None)
 
     async def prepare(self) -> None:
-        if self._ending:
+        if self.ending:
             return
+        since = time.monotonic()
         try:
-            async with self._until_stopped():
-                await self._job.prepare()
+            async with self.until_stopped():
+                while True:
+                    try:
+                        await self.job.prepare()
+                        break
+                    except StoreError as error:
+                        await self.lease.wait_out(error, since)
         except CalibrantError as error:
-            self.stop("stopped", error.message)
+            self.stop_for(error)
         except TimeoutError:
             pass
         self.progress.cost_usd = self.lease.cost_usd
 
     async def fill(self, slot: Slot) -> None:
         try:
-            async with self._until_stopped():
-                result = await self._evaluate(*slot)
+            async with self.until_stopped():
+                result = await self._evaluate_through_outages(*slot)
             await self.lease.save(slot.position, result)
         except RunStoppedError as error:
-            self.stop("stopped", error.message)
+            self.stop_for(error)
         except TimeoutError:
             pass  # The grace ran out. The test stays missing.
         else:
             self._count(result)
+            self.meter.finished(result)
 
     def stop(self, status: RunStatus, reason: str | None = None) -> None:
-        if self._ending:
-            return
-        self._ending = status, reason
-        self._job.ledger.is_closed = True
-        latest = asyncio.get_running_loop().time() + GRACE_SECONDS
-        for deadline in self._deadlines:
-            deadline.reschedule(latest)
+        self.job.ledger.is_closed = True
+        self._wind_down(status, reason)
+
+    def stop_for(self, error: CalibrantError) -> None:
+        self.stop("stopped", error.message)
 
     def release(self) -> None:
+        self.meter.flush()
         if self.progress.done == self.progress.total:
             self.lease.release("completed", None)
         else:
-            self.lease.release(*(self._ending or ("interrupted", None)))
+            self.lease.release(*(self.ending or ("interrupted", None)))
 
     @asynccontextmanager
-    async def _until_stopped(self) -> AsyncIterator[None]:
+    async def until_stopped(self) -> AsyncIterator[None]:
         """Raises `TimeoutError` if the run has stopped and its grace has run out."""
         async with asyncio.timeout(None) as deadline:
             self._deadlines.add(deadline)
@@ -100,21 +110,45 @@ class ActiveRun:
             finally:
                 self._deadlines.remove(deadline)
 
-    async def _evaluate(self, position: int, case: Case, earlier: Result) -> Result:
-        harness, answers = self._job.harness, self._job.answer_cache
-        save = partial(self.lease.save, position)
-        if answers is None or earlier.answer is not None:
-            return await harness.evaluate(case, earlier, save)
-        if kept := answers.get(case, earlier.repeat):
-            return await harness.evaluate(case, Result(repeat=earlier.repeat, answer=kept), save)
-        result = await harness.evaluate(case, earlier, save)
-        if result.answer:
+    def _wind_down(self, status: RunStatus, reason: str | None) -> None:
+        if self.ending:
+            return
+        self.ending = status, reason
+        self.lease.patience_seconds = GRACE_SECONDS
+        latest = asyncio.get_running_loop().time() + GRACE_SECONDS
+        for deadline in self._deadlines:
+            deadline.reschedule(latest)
+
+    async def _evaluate_through_outages(self, position: int, case: Case, earlier: Result) -> Result:
+        """The cache, the budget and the limiter are in the store, and are asked before a call."""
+
+        async def checkpoint(result: Result) -> None:
+            nonlocal earlier
+            earlier = result
+            await self.lease.save(position, result)
+
+        since = None
+        while True:
+            try:
+                return await self._evaluate(case, earlier, checkpoint)
+            except StoreError as error:
+                since = since or time.monotonic()
+                await self.lease.wait_out(error, since)
+
+    async def _evaluate(self, case: Case, earlier: Result, save: Checkpoint) -> Result:
+        answers = self.job.answer_cache if earlier.answer is None else None
+        if answers and (kept := answers.get(case, earlier.repeat)):
+            answers, earlier = None, Result(repeat=earlier.repeat, answer=kept)
+        result = await self.job.harness.evaluate(
+            case, earlier, save, answers_only=self.answers_only
+        )
+        if answers and result.answer:
             answers.put(case, result.answer)
         return result
 
     def _count(self, result: Result) -> None:
         progress = self.progress
-        progress.done += 1
+        progress.done += result.status != "pending"
         progress.cost_usd = self.lease.cost_usd
         if result.score is not None:
             progress.scored += 1
@@ -128,19 +162,27 @@ async def execute(
     concurrency: int,
     cache: SqlCache,
     open_budget: Callable[[], Budget | None],
+    before_judging: Callable[[Sequence[ActiveRun]], Awaitable[None]] | None = None,
 ) -> None:
-    """If this task is cancelled, the runs end as `interrupted`, with all finished work kept."""
+    """If this task is cancelled, the runs end as `interrupted`, with all finished work kept.
+
+    With `before_judging`, all answers are fetched first, and it is awaited with the leases held.
+    """
     runs: list[ActiveRun] = []
-    budget = None
+    holder, budget = new_holder(), None
     try:
-        with _heartbeat(runs):
+        with heartbeat(lambda: list(runs)):
             for job, stored in work:
-                runs.append(ActiveRun(caller, job, stored, cache))
-            budget = open_budget()  # Only now: the cap of a run that another process holds stays.
+                runs.append(_take(caller, job, stored, cache, holder))
+            # Only now: the cap of a run that another process holds stays.
+            if budget := open_budget():
+                budget.holder = holder
             for run in runs:
                 await run.prepare()
-            with caller.listener.watch([run.progress for run in runs]):
-                await _work_until_done(runs, concurrency, budget)
+            if before_judging:
+                await _make_pass(caller, runs, concurrency, budget, answers_only=True)
+                await before_judging(runs)
+            await _make_pass(caller, runs, concurrency, budget, answers_only=False)
     finally:
         for run in runs:
             try:
@@ -151,12 +193,33 @@ async def execute(
             budget.give_back()
 
 
-async def _work_until_done(
-    runs: Sequence[ActiveRun], concurrency: int, budget: Budget | None
+def _take(caller: Caller, job: Job, stored: StoredRun, cache: SqlCache, holder: str) -> ActiveRun:
+    lease = Lease(caller.workspace.database, stored, job.ledger, cache, holder)
+    lease.patience_seconds = FOREGROUND_PATIENCE_SECONDS
+    lease.acquire(
+        on_wait=lambda name: caller.listener.notice(
+            f"Run {stored.run.id} was last held by {name}; checking that it is free."
+        )
+    )
+    return ActiveRun(job, stored, lease, iter(()))
+
+
+async def _make_pass(
+    caller: Caller,
+    runs: Sequence[ActiveRun],
+    concurrency: int,
+    budget: Budget | None,
+    *,
+    answers_only: bool,
 ) -> None:
+    for run in runs:
+        run.answers_only = answers_only
+        run.slots = caller.workspace.runs.missing(
+            run.stored, run.lease.positions, run.lease.attempt
+        )
     missing = _taking_turns(runs)
 
-    async def worker() -> None:
+    async def lane() -> None:
         while True:
             if budget:
                 await budget.wait_for_room()
@@ -165,14 +228,16 @@ async def _work_until_done(
             run, slot = turn
             await run.fill(slot)
 
-    workers = [asyncio.create_task(worker()) for _ in range(concurrency)]
-    try:
-        await asyncio.wait(workers, return_when=asyncio.FIRST_EXCEPTION)
-    finally:
-        for run in runs:
-            run.stop("interrupted")
-        await asyncio.wait(workers)
-    for finished in workers:
+    with caller.listener.watch([run.progress for run in runs]):
+        lanes = [asyncio.create_task(lane()) for _ in range(concurrency)]
+        try:
+            await asyncio.wait(lanes, return_when=asyncio.FIRST_EXCEPTION)
+        finally:
+            if not all(each.done() for each in lanes):
+                for run in runs:
+                    run.stop("interrupted")
+                await asyncio.wait(lanes)
+    for finished in lanes:
         finished.result()
 
 
@@ -187,18 +252,19 @@ def _taking_turns(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]
 
 
 @contextmanager
-def _heartbeat(runs: Sequence[ActiveRun]) -> Iterator[None]:
+def heartbeat(active: Callable[[], Iterable[ActiveRun]]) -> Iterator[None]:
     """On a thread of its own, since a user's code may hold up the event loop."""
     loop, done = asyncio.get_running_loop(), threading.Event()
 
     def beat() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
-            for run in list(runs):
+            for run in active():
                 try:
-                    if run.lease.beat():
-                        loop.call_soon_threadsafe(run.stop, "cancelled")
+                    if stopping := run.lease.beat():
+                        loop.call_soon_threadsafe(run.stop, stopping)
                 except RunStoppedError as error:
-                    loop.call_soon_threadsafe(run.stop, "stopped", error.message)
+                    if not (isinstance(error, StoreError) and error.is_passing):
+                        loop.call_soon_threadsafe(run.stop_for, error)
 
     thread = threading.Thread(target=beat, name="calibrant-heartbeat", daemon=True)
     thread.start()

@@ -13,6 +13,7 @@ from calibrant.domain.system import RagSpec, RecordedSpec
 from calibrant.errors import InputError
 from calibrant.features.releases.setups import library_of
 from calibrant.features.runs.answer_cache import AnswerCache
+from calibrant.features.runs.metering import RunMeter
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.workspaces.caller import Caller
 from calibrant.harness.engine import Harness, WeightedScorer
@@ -23,6 +24,7 @@ from calibrant.net.client import HttpClient
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.registry import build_scorer
 from calibrant.store.ledger import RunLedger
+from calibrant.store.runs import StoredRun
 from calibrant.systems.base import System
 from calibrant.systems.build import build_system
 from calibrant.systems.function import FunctionSystem
@@ -38,6 +40,8 @@ class InProcess:
     """Objects from the caller's own program, which a plan cannot hold."""
 
     function: Callable[..., Any] | None = None
+    system: System | None = None
+    """A system that was built elsewhere, such as an external target."""
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
 
 
@@ -71,8 +75,15 @@ class Job:
         self._judges = pool_of(plan.models)
         self._system_models = pool_of(plan.system.models if plan.system else {})
         self.pools = (self._system_models, self._judges)
-        system = self._build_system(in_process.function, http)
+        system = in_process.system or self._build_system(in_process.function, http)
         self.harness = Harness(system, self._build_scorers(in_process.scorers), threshold)
+        self._meter: RunMeter | None = None
+
+    def meter_for(self, stored: StoredRun) -> RunMeter:
+        """One for all the leases that this job works under."""
+        if self._meter is None:
+            self._meter = self.harness.observer = RunMeter(self._caller.workspace.metrics, stored)
+        return self._meter
 
     @property
     def scorers(self) -> list[ScorerInfo]:
@@ -82,12 +93,14 @@ class Job:
     def system_type(self) -> str | None:
         if self.plan.is_function:
             return "python"
+        if self.plan.external_target:
+            return "external"
         return self.plan.system.spec.type if self.plan.system else None
 
     @property
     def spends_outside(self) -> bool:
         """Whether its system may spend money that Calibrant cannot see."""
-        return self.system_type in ("python", "http")
+        return self.system_type in ("python", "http", "external")
 
     @property
     def system_rpm(self) -> float | None:

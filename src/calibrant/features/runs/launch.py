@@ -7,19 +7,26 @@ from typing import Any
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
-from calibrant.domain.run import Plan, Run
+from calibrant.domain.run import UNFINISHED, Plan, Run
 from calibrant.errors import InputError
 from calibrant.features.releases.versions import release_of
+from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.execution import execute
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.runs.preflight import check_calls
 from calibrant.features.workspaces.caller import Caller
 from calibrant.net.client import HttpClient
-from calibrant.store.budget import Budget
+from calibrant.net.limiter import Limiter
+from calibrant.store import queue
+from calibrant.store.budget import Budget, micro_dollars
+from calibrant.store.presence import is_any_worker_there
 from calibrant.store.results import Placed
 from calibrant.store.runs import NewRun, StoredRun
 from calibrant.store.spool import Spool
+
+QUEUED_FROM = 10
+"""A remote caller waits for the results of fewer tests than this."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +41,19 @@ class Draft:
 
 class Launch:
     def __init__(
-        self, caller: Caller, options: CallOptions, serving: StoredRun | None = None
+        self,
+        caller: Caller,
+        options: CallOptions,
+        serving: StoredRun | None = None,
+        limiter: Limiter | None = None,
     ) -> None:
         """A launch that serves another run, by re-scoring its baseline, is under that run's cap."""
         self.caller = caller
         self.options = options
         self._serving = serving
-        self._budget_id = serving.budget_id if serving else None
-        self.http = HttpClient()
-        self._cache = caller.workspace.open_cache()
+        self._budget_id = serving.budget_id if serving and serving.is_capped else None
+        self.http = HttpClient(limiter)
+        self.cache = caller.workspace.open_cache()
         self._work: list[tuple[Job, StoredRun]] = []
         self._runs: list[StoredRun] = []
 
@@ -56,7 +67,7 @@ class Launch:
             threshold,
             options=self.options,
             http=self.http,
-            cache=self._cache if self.options.cache else None,
+            cache=self.cache if self.options.cache else None,
             in_process=in_process or InProcess(),
         )
 
@@ -99,9 +110,10 @@ class Launch:
 
     def take_up(self, runs: Sequence[StoredRun], work: Sequence[tuple[Job, StoredRun]]) -> None:
         """Adopt stored runs, of which those in `work` lack something. Their cap still holds."""
-        if len({stored.budget_id for stored in runs}) > 1:
+        caps = {stored.budget_id if stored.is_capped else None for stored in runs}
+        if len(caps) > 1:
             raise InputError("These runs are not under the same cap. Take them up one at a time.")
-        self._budget_id = runs[0].budget_id
+        self._budget_id = caps.pop()
         self.check(job for job, _ in work)
         self._runs, self._work = list(runs), list(work)
 
@@ -111,9 +123,51 @@ class Launch:
                 self.caller,
                 self._work,
                 concurrency=self.options.concurrency,
-                cache=self._cache,
+                cache=self.cache,
                 open_budget=self._open_budget,
             )
+
+    def enqueue(self) -> None:
+        """Freeze the escrow, and leave the runs to whatever worker is there."""
+        from calibrant.features.runs.worst_case import worst_case_usd  # It builds on `Draft`.
+
+        if not self._work:
+            return
+        workspace, listener = self.caller.workspace, self.caller.listener
+        for _, stored in self._work:
+            if stored.run.status in UNFINISHED:  # Before its cap is changed.
+                raise queue.still_going(stored)
+        worst_case, budget = worst_case_usd(workspace.runs, self._work), self._open_budget()
+        if worst_case is None:
+            listener.notice("No escrow is frozen, since a price is unknown.")
+        elif budget is None:
+            budget = Budget.create(workspace.database, workspace.id, 0)
+        given = self.options.model_dump_json(
+            include=set(CallOptions.model_fields), exclude_defaults=True
+        )
+        queue.enqueue(
+            workspace.database,
+            [(stored, job.plan) for job, stored in self._work],
+            options=given,
+            user=self.caller.user,
+            budget_id=budget.id if budget else None,
+            worst_case=micro_dollars(worst_case or 0),
+        )
+        if not is_any_worker_there(workspace.database):
+            listener.notice(
+                "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
+            )
+
+    def begin(self) -> None:
+        """Small runs are done before this returns; others are queued."""
+        is_small = all(stored.run.test_count < QUEUED_FROM for _, stored in self._work)
+        if is_small and all(stored.run.repeats < QUEUED_FROM for _, stored in self._work):
+            wait_for(self.execute())
+        else:
+            self.enqueue()
+
+    async def close(self) -> None:
+        await self.http.close()
 
     def runs(self) -> list[StoredRun]:
         """As they stand now."""
@@ -145,7 +199,7 @@ class Launch:
             return None
         if cap is not None:
             budget.set_cap(cap)
-        budget.cover(self._runs)
+        budget.cover([stored.number for stored in self._runs])
         self._budget_id = budget.id
         for job, _ in self._work:
             job.ledger.budget = budget

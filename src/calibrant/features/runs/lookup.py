@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from calibrant.domain.result import Row
-from calibrant.domain.run import Evidence
+from calibrant.domain.run import UNFINISHED, Evidence
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
@@ -48,9 +48,14 @@ def latest_launch(workspace: Workspace) -> list[StoredRun]:
 
 def running_launch(workspace: Workspace) -> list[StoredRun]:
     """The runs that the latest live command is working on."""
-    unfinished = workspace.runs.latest(1000, unfinished=True, incidental=True)
-    running = [stored for stored in unfinished if stored.run.status == "running"]
-    return [stored for stored in running[::-1] if stored.launch_id == running[0].launch_id]
+    running = unfinished_runs(workspace)
+    return [stored for stored in running if stored.launch_id == running[-1].launch_id]
+
+
+def unfinished_runs(workspace: Workspace, suite: str | None = None) -> list[StoredRun]:
+    """Those that are queued or running, oldest first."""
+    found = workspace.runs.latest(1000, suite=suite, unfinished=True, incidental=True)
+    return [stored for stored in found[::-1] if stored.run.status in UNFINISHED]
 
 
 def read_rows(workspace: Workspace, stored: StoredRun, start: int = 0) -> Iterator[Row]:
@@ -73,14 +78,18 @@ def cancel_runs(workspace: Workspace, runs: list[StoredRun]) -> list[StoredRun]:
     deadline = time.monotonic() + CANCEL_WAIT_SECONDS
     while True:
         runs = [find_run(workspace, stored.run.id) for stored in runs]
-        if all(stored.run.status != "running" for stored in runs) or time.monotonic() > deadline:
+        if (
+            all(stored.run.status not in UNFINISHED for stored in runs)
+            or time.monotonic() > deadline
+        ):
             return runs
         time.sleep(0.1)
 
 
 def delete_run(workspace: Workspace, stored: StoredRun) -> None:
-    if stored.run.status == "running":
+    if stored.run.status in UNFINISHED:
         raise ConflictError(
-            f"Run {stored.run.id} is running. Stop it first: `calibrant cancel {stored.run.id}`."
+            f"Run {stored.run.id} is {stored.run.status}. "
+            f"Stop it first: `calibrant cancel {stored.run.id}`."
         )
     workspace.runs.delete(stored)

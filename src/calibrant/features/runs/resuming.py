@@ -91,9 +91,7 @@ def _answering(plan: Plan) -> str | None:
 
 
 def lacks_nothing(workspace: Workspace, stored: StoredRun) -> bool:
-    run = stored.run
-    done_count = workspace.runs.tally(stored).done_count
-    return run.status == "completed" and done_count == run.test_count * run.repeats
+    return stored.run.status == "completed" and workspace.runs.lacks_nothing(stored)
 
 
 def resume(
@@ -113,7 +111,7 @@ def resume(
         if suite:
             plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
         job = launch.build(run.system, plan, run.threshold, in_process)
-        _require_same_grading(job, stored)
+        require_same_grading(job, stored)
         if plan.is_function and not job.harness.system:
             raise ConflictError(
                 f"Run {run.id} asked a function in a program of yours. "
@@ -126,6 +124,20 @@ def resume(
             )
         work.append((job, stored))
     launch.take_up(runs, work)
+
+
+def with_current_project(caller: Caller, stored: StoredRun) -> Plan:
+    """The run's plan, reaching what it took from `calibrant.toml` as that file now says."""
+    run, project = stored.run, caller.project
+    suite = caller.workspace.suites.find(run.suite_id, run.suite_version) if run.suite_id else None
+    own = suite.spec if suite else SuiteSpec(name=run.suite)
+    shared = {
+        "models": {name: spec for name, spec in project.models.items() if name not in own.models},
+        "systems": {
+            name: spec for name, spec in project.systems.items() if name not in own.systems
+        },
+    }
+    return _mended(stored.plan, run.system, own.model_copy(update=shared))
 
 
 def _mended(plan: Plan, system: str, current: SuiteSpec) -> Plan:
@@ -153,7 +165,7 @@ def _with_mendable(then: Reached, now: object) -> Reached:
     return then.model_copy(update={name: getattr(now, name) for name in names})
 
 
-def _require_same_grading(job: Job, stored: StoredRun) -> None:
+def require_same_grading(job: Job, stored: StoredRun) -> None:
     run = stored.run
     if not job.scorers:
         raise ConflictError(

@@ -20,7 +20,9 @@ from calibrant.features.reports.rows import counted
 Tone = Literal["good", "bad", "warning", "neutral"]
 
 _ENDINGS = {
+    "queued": "is queued",
     "running": "is still running",
+    "failed": "failed",
     "stopped": "stopped early",
     "cancelled": "was cancelled",
     "interrupted": "was interrupted",
@@ -190,7 +192,7 @@ class Overview:
             done = total - sum(run.pending_count for run in runs)
             names = ", ".join(self.names[run.id] for run in runs)
             details = [one_line(reason)] if reason else []
-            if status != "running":
+            if status not in ("queued", "running"):
                 details.append(
                     f"What is done is kept. Go on with {_retry(runs)}, "
                     "or repeat `run` or `grade` with --resume."

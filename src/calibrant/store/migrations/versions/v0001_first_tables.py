@@ -21,6 +21,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_users")),
     )
     op.create_table(
+        "workers",
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("holder", name=op.f("pk_workers")),
+    )
+    op.create_table(
         "workspaces",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -59,8 +65,11 @@ def upgrade() -> None:
         "budgets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("workspace_id", sa.Text(), nullable=False),
-        sa.Column("cap", sa.BigInteger(), nullable=False),
+        sa.Column("cap", sa.BigInteger(), nullable=True),
         sa.Column("drawn", sa.BigInteger(), nullable=False),
+        sa.Column("escrow_start", sa.BigInteger(), nullable=True),
+        sa.Column("frozen", sa.BigInteger(), nullable=True),
+        sa.Column("escrow_spent", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_budgets_workspace_id")
         ),
@@ -118,15 +127,15 @@ def upgrade() -> None:
     op.create_table(
         "metric_series",
         sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
         sa.Column("metric", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("labels", sa.Text(), nullable=False),
         sa.Column("numbers", sa.Text(), nullable=False),
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_metric_series_workspace_id")
         ),
-        sa.PrimaryKeyConstraint("workspace_id", "metric", "digest", name=op.f("pk_metric_series")),
+        sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_metric_series")),
     )
     op.create_table(
         "releases",
@@ -261,6 +270,17 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "holds",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("budget_id", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("granted", sa.BigInteger(), nullable=False),
+        sa.Column("spent", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["budget_id"], ["budgets.id"], name=op.f("fk_holds_budget_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_holds")),
+    )
+    op.create_index(op.f("ix_holds_budget_id"), "holds", ["budget_id"], unique=False)
+    op.create_table(
         "runs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -285,10 +305,13 @@ def upgrade() -> None:
         sa.Column("stop_reason", sa.Text(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
         sa.Column("summary", sa.Text(), nullable=True),
-        sa.Column("cancel_requested", sa.Boolean(), nullable=False),
-        sa.Column("lease_token", sa.Text(), nullable=True),
-        sa.Column("lease_holder", sa.Text(), nullable=True),
-        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("tally", sa.Text(), nullable=True),
+        sa.Column("stopping", sa.Text(), nullable=True),
+        sa.Column("options", sa.Text(), nullable=True),
+        sa.Column("queued_by", sa.Text(), nullable=True),
+        sa.Column("queued_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("announced_at", sa.DateTime(timezone=True), nullable=True),
@@ -306,6 +329,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
+    op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_index(
         "ix_runs_unannounced",
         "runs",
@@ -357,11 +381,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", name=op.f("pk_external_runs")),
     )
     op.create_table(
+        "leases",
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("run", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("cost_usd", sa.Double(), nullable=True),
+        sa.Column("tally", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run"], ["runs.number"], name=op.f("fk_leases_run"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("token", name=op.f("pk_leases")),
+    )
+    op.create_index(op.f("ix_leases_run"), "leases", ["run"], unique=False)
+    op.create_table(
         "results",
         sa.Column("run", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("repeat", sa.Integer(), nullable=False),
         sa.Column("is_missing_work", sa.Boolean(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=True),
+        sa.Column("is_error", sa.Boolean(), nullable=False),
+        sa.Column("is_refusal", sa.Boolean(), nullable=False),
+        sa.Column("passed", sa.Boolean(), nullable=True),
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(

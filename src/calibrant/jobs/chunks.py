@@ -1,0 +1,90 @@
+"""Sharing a run's tests among the workers: a queued workflow for each chunk.
+
+A worker runs one `admit_chunk` at a time, and that ends as soon as the worker could do with
+more tests; `await_chunk` sees the chunk through. So a worker takes chunks at its own pace,
+whatever its concurrency, and a chunk's slowest test holds up nothing else.
+"""
+
+from concurrent.futures import wait
+from typing import Any
+
+from dbos import DBOS, SetEnqueueOptions
+
+from calibrant.features.runs.crew import Chunk
+from calibrant.jobs.station import station
+from calibrant.store.queue import Ticket, is_wanted
+
+CHUNK_QUEUE = "chunks"
+SMALLEST_CHUNK, LARGEST_CHUNK = 100, 250
+CHUNKS_WANTED = 200
+POLL_SECONDS = 0.2
+
+
+def work_in_chunks(ticket: Ticket, test_count: int, *, answers_only: bool = False) -> None:
+    """A phase of a run's workflow. It returns when no worker has a chunk of the run."""
+    size = min(max(test_count // CHUNKS_WANTED, SMALLEST_CHUNK), LARGEST_CHUNK)
+    for rank, start in enumerate(range(0, test_count, size), 1):
+        # Every run's first chunks go before any run's later ones, so none waits for a long one.
+        with SetEnqueueOptions(priority=rank):
+            stop = min(start + size, test_count)
+            DBOS.enqueue_workflow(CHUNK_QUEUE, admit_chunk, ticket, start, stop, answers_only)
+    _await_chunks(ticket)
+
+
+def prepare_once(ticket: Ticket) -> None:
+    """A chunk with no tests, so that one worker pays for the embeddings that all will use."""
+    _await(ticket, 0, 0, False)
+
+
+@DBOS.workflow(name="admit_chunk", max_recovery_attempts=None)
+def admit_chunk(*chunk: Any) -> None:
+    _admit(*chunk)
+    DBOS.start_workflow(await_chunk, *chunk)
+
+
+@DBOS.workflow(name="await_chunk", max_recovery_attempts=None)
+def await_chunk(*chunk: Any) -> None:
+    _await(*chunk)
+
+
+@DBOS.step(name="admit")
+def _admit(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
+    here = station()
+    receipt = here.crew.submit(Chunk(Ticket(*ticket), start, stop, answers_only))
+    while not receipt.has_room.wait(POLL_SECONDS):
+        here.pause(0)
+    here.pause(0)
+
+
+@DBOS.step(name="await")
+def _await(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
+    here, chunk = station(), Chunk(Ticket(*ticket), start, stop, answers_only)
+    receipt = here.crew.submit(chunk)
+    while not wait([receipt.done], POLL_SECONDS).done:
+        here.pause(0)
+    here.pause(0)
+    here.crew.forget(chunk)
+
+
+@DBOS.step(name="await_chunks")
+def _await_chunks(ticket: Ticket) -> None:
+    here = station()
+    while here.patiently(lambda: is_wanted(here.database, ticket)):
+        if not _children(["ENQUEUED", "PENDING"], limit=1):
+            break
+        here.pause(POLL_SECONDS)
+    else:
+        # Those that have begun stop through their leases, and so keep what they paid for.
+        if not_begun := _children(["ENQUEUED"]):
+            DBOS.cancel_workflows(not_begun)
+
+
+def _children(statuses: list[str], limit: int | None = None) -> list[str]:
+    found = DBOS.list_workflows(
+        workflow_id_prefix=f"{DBOS.workflow_id}-",
+        status=statuses,
+        limit=limit,
+        load_input=False,
+        load_output=False,
+    )
+    return [workflow.workflow_id for workflow in found]

@@ -1,0 +1,51 @@
+"""A background run's workflow: a plain sequence of phases. The store has the last word."""
+
+from dbos import DBOS, SetWorkflowID
+
+from calibrant.features.runs.assignment import run_of
+from calibrant.features.runs.crew import ending_for
+from calibrant.jobs.chunks import prepare_once, work_in_chunks
+from calibrant.jobs.station import station
+from calibrant.store import queue
+from calibrant.store.queue import Ticket
+
+RUN_QUEUE = "runs"
+
+
+def dispatch(ticket: Ticket) -> None:
+    """Any number of workers may do so: the workflow's id makes it happen once."""
+    with SetWorkflowID(f"{ticket.run_id}.{ticket.number}.{ticket.attempt}"):
+        DBOS.enqueue_workflow(RUN_QUEUE, carry_out_run, ticket)
+    DBOS.wake_queue(RUN_QUEUE)
+
+
+@DBOS.workflow(name="carry_out_run", max_recovery_attempts=None)
+def carry_out_run(ticket: Ticket) -> None:
+    ticket = Ticket(*ticket)  # It travels as a JSON list.
+    try:
+        test_count, has_indexes = _size_up(ticket)
+        if has_indexes:
+            prepare_once(ticket)
+        work_in_chunks(ticket, test_count)
+    except Exception as error:
+        here = station()
+        here.pause(0)
+        ending = ending_for(error, ticket.run_id)
+        here.patiently(lambda: queue.stop(here.database, ticket, *ending))
+    else:
+        _finish(ticket)
+
+
+@DBOS.step(name="size_up")
+def _size_up(ticket: Ticket) -> tuple[int, bool]:
+    here = station()
+    if found := here.patiently(lambda: run_of(here.database, here.folder, ticket)):
+        _, stored = found
+        return stored.run.test_count, bool(stored.plan.system and stored.plan.system.indexes)
+    return 0, False
+
+
+@DBOS.step(name="finish")
+def _finish(ticket: Ticket) -> None:
+    here = station()
+    here.patiently(lambda: queue.finish(here.database, ticket))

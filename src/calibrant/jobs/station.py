@@ -1,0 +1,54 @@
+"""What workflows know of the worker that runs them. DBOS is one to a process, and so is this."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from calibrant.errors import StoreError
+from calibrant.features.runs.crew import Crew
+from calibrant.store.database import Database
+
+Value = TypeVar("Value")
+
+
+class HandedOn(BaseException):
+    """Leaves a step without an outcome, so that whoever recovers its workflow does it again.
+
+    DBOS would record any `Exception` as the step's result.
+    """
+
+
+@dataclass
+class Station:
+    database: Database
+    folder: Path
+    crew: Crew
+    closing: threading.Event = field(default_factory=threading.Event)
+    closed: threading.Event = field(default_factory=threading.Event)
+
+    current: ClassVar["Station | None"] = None
+
+    def pause(self, seconds: float) -> None:
+        """How a step waits. It raises `HandedOn` if the worker is stopping."""
+        if self.closing.wait(seconds):
+            # A step that left earlier would make room for the queue to start another here.
+            self.closed.wait()
+            raise HandedOn
+
+    def patiently(self, action: Callable[[], Value]) -> Value:
+        """Does it again and again while the store is away."""
+        while True:
+            try:
+                return action()
+            except StoreError as error:
+                if not error.is_passing:
+                    raise
+            self.pause(0.5)
+
+
+def station() -> Station:
+    if Station.current is None:
+        raise HandedOn
+    return Station.current
