@@ -9,7 +9,7 @@ from calibrant.store.database import Database
 
 
 class Chore(NamedTuple):
-    do: Callable[[Database], None]
+    do: Callable[[Database], object]
     every_seconds: float
 
 

@@ -40,7 +40,7 @@ def unannounced(database: Database) -> list[News]:
         .limit(_AT_A_TIME)
     )
     with database.read() as connection:
-        return [News(*row) for row in connection.execute(query)]
+        return list(map(News._make, connection.execute(query)))
 
 
 def mark_spend(database: Database, news: News, series: Sequence[Series]) -> None:

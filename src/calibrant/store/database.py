@@ -118,11 +118,10 @@ def upsert_into(connection: Connection, table: Table) -> sqlite.Insert:
     return cast(sqlite.Insert, postgresql.insert(table))
 
 
-def lock(connection: Connection, name: str, *, shared: bool = False) -> None:
+def lock(connection: Connection, name: str) -> None:
     """Wait for other transactions that hold this name, and hold it until this one ends."""
     if connection.dialect.name == "sqlite":
         return
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).digest()
     key = literal(int.from_bytes(digest[:8], signed=True), BigInteger)
-    take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
-    connection.execute(select(take(key)))
+    connection.execute(select(func.pg_advisory_xact_lock(key)))
