@@ -3,24 +3,30 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 from pydantic import Field
+from pydantic_core import to_json
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
+from calibrant.domain.run import UNFINISHED, Run
 from calibrant.errors import InputError
 from calibrant.features.releases.versions import find_release
 from calibrant.features.reports.baselines import prepare_rescoring_like
 from calibrant.features.reports.gating import GateOptions, Gating
 from calibrant.features.reports.outcome import Outcome
+from calibrant.features.reports.progress import standing_of
 from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import Estimate, estimate
 from calibrant.features.runs.grading import draft_grading
-from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.lookup import find_run, find_runs
+from calibrant.features.runs.launch import Draft, Launch, is_small
+from calibrant.features.runs.lookup import find_run, find_runs, read_rows
 from calibrant.features.runs.options import CallOptions, Choices
 from calibrant.features.runs.rescoring import rescore, rescore_by_suite
+from calibrant.features.runs.result_view import ResultView
 from calibrant.features.runs.starting import draft_runs, start_runs
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.workspaces.caller import Caller
@@ -39,17 +45,39 @@ class LocalFile(Record):
 
 class RunSettings(Choices, CallOptions, GateOptions):
     resume: bool = False
+    background: bool = False
+    """Queue the runs for a worker, however few their tests."""
 
 
-class RunSuite(StoredSuite, RunSettings):
+class SuiteChoices(StoredSuite, Choices):
+    release_id: str | None = None
+    """One more of `releases`."""
+    release_ids: list[str] = Field(default_factory=list)
+    """More of `releases`."""
+    max_tests: int | None = Field(None, ge=1)
+    """The same as `limit`. The lower counts."""
+
+    def in_one_spelling(self) -> Self:
+        releases = [*self.releases, *self.release_ids]
+        releases += [] if self.release_id is None else [self.release_id]
+        limit = min(filter(None, [self.limit, self.max_tests]), default=None)
+        return self.model_copy(update={"releases": releases, "limit": limit})
+
+
+class RunSuite(SuiteChoices, RunSettings):
     pass
+
+
+class RunOutcome(Outcome):
+    results: list[ResultView] | None = None
+    """Of runs small enough to be done within the request. Each id begins with its run's."""
 
 
 class RunSuiteFile(LocalFile, RunSettings):
     pass
 
 
-class EstimateRun(StoredSuite, Choices, CallOptions):
+class EstimateRun(SuiteChoices, CallOptions):
     pass
 
 
@@ -59,6 +87,16 @@ class EstimateRunFile(LocalFile, Choices, CallOptions):
 
 class GradeFile(LocalFile, RunSettings):
     by: str | None = None
+
+
+class GradeAnswers(RunSettings):
+    rows: list[dict[str, Any]] = Field(min_length=1)
+    """Each with an `answer`, and the fields of its test."""
+    name: str = Field("answers", min_length=1, max_length=200)
+    """What the runs give as their suite."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    by: str | None = None
+    """The key that names the system, for a run of each."""
 
 
 class RetryRuns(CallOptions):
@@ -80,9 +118,19 @@ class GateRuns(CallOptions, GateOptions):
 
 
 @operation("POST suites/{suite}/multi-release-run", "spend")
-def run_suite(caller: Caller, request: RunSuite) -> Outcome:
-    """Run a stored suite against its systems."""
-    return _run(caller, load_stored(caller, request.suite), request)
+def multi_release_run(caller: Caller, request: RunSuite) -> RunOutcome:
+    """Run a stored suite against its systems, or against some releases.
+
+    Under 10 tests, the reply holds the results. Larger runs come back queued: read each by its
+    id until it has ended.
+    """
+    outcome = _run(caller, load_stored(caller, request.suite), request.in_one_spelling())
+    results = None
+    if caller.is_remote and all(_was_done_at_once(run) for run in outcome.runs):
+        workspace = caller.workspace
+        runs = find_runs(workspace, [run.id for run in outcome.runs])
+        results = [ResultView.of(row) for stored in runs for row in read_rows(workspace, stored)]
+    return RunOutcome(**dict(outcome), results=results)
 
 
 @operation(None, "spend")
@@ -94,7 +142,7 @@ def run_suite_file(caller: Caller, request: RunSuiteFile) -> Outcome:
 @operation("POST suites/{suite}/estimate", "read")
 def estimate_run(caller: Caller, request: EstimateRun) -> Estimate:
     """Say what running a stored suite would cost, without making a call."""
-    suite = load_stored(caller, request.suite)
+    suite, request = load_stored(caller, request.suite), request.in_one_spelling()
     return estimate(draft_runs(Launch(caller, request), suite, request), request.concurrency)
 
 
@@ -108,12 +156,26 @@ def estimate_run_file(caller: Caller, request: EstimateRunFile) -> Estimate:
 @operation(None, "spend")
 def grade_file(caller: Caller, request: GradeFile) -> Outcome:
     """Grade a table that already holds answers. The runs come back best first."""
-    launch, gating, name = Launch(caller, request), Gating(caller, request), request.path.stem
-    drafts = draft_grading(launch, request.path, request.columns, request.by, request)
+    return _grade(caller, request.path, request.path.stem, request)
+
+
+@operation("POST grade", "spend")
+def grade_answers(caller: Caller, request: GradeAnswers) -> Outcome:
+    """Grade rows that already hold answers. The runs come back best first."""
+    # As a file, they are read by the same rules as one.
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "rows.jsonl")
+        path.write_bytes(b"\n".join(map(to_json, request.rows)))
+        return _grade(caller, path, request.name, request)
+
+
+def _grade(caller: Caller, path: Path, name: str, request: GradeFile | GradeAnswers) -> Outcome:
+    launch, gating = Launch(caller, request), Gating(caller, request)
+    drafts = draft_grading(launch, path, name, request.columns, request.by, request)
     if not _resumed(launch, gating, request, name, None, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         launch.create(drafts, suite=name)
-    outcome = _finish(launch, gating)
+    outcome = _finish(launch, gating, background=request.background)
     ranked = sorted(outcome.runs, key=lambda run: (run.score is None, -(run.score or 0)))
     return outcome.model_copy(update={"runs": ranked})
 
@@ -162,7 +224,7 @@ def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         start_runs(launch, suite, drafts)
-    return _finish(launch, gating)
+    return _finish(launch, gating, background=request.background)
 
 
 def _resumed(
@@ -192,10 +254,30 @@ def _resumed(
     return True
 
 
-def _finish(launch: Launch, gating: Gating) -> Outcome:
-    with suppress(KeyboardInterrupt):  # The runs then say that they were interrupted.
-        wait_for(launch.execute())
-    return gating.outcome(launch.runs(), launch.options)
+def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outcome:
+    caller = launch.caller
+    if background:
+        launch.enqueue()
+    elif caller.is_remote:
+        launch.begin()
+    else:
+        with suppress(KeyboardInterrupt):  # The runs then say that they were interrupted.
+            wait_for(launch.execute())
+    runs = launch.runs()
+    if not launch.is_queued:
+        return gating.outcome(runs, launch.options)
+    if gating.is_asked_for:
+        ids = " ".join(stored.run.id for stored in runs)
+        caller.listener.notice(
+            "No gate has been applied, since the work is queued. When it has ended, give the same "
+            f"options to `calibrant gate {ids}`, or to `POST runs/gate`."
+        )
+    summaries = [standing_of(caller.workspace, stored) for stored in runs]
+    return Outcome(runs=summaries, notices=caller.listener.notices)
+
+
+def _was_done_at_once(run: Run) -> bool:
+    return run.status not in UNFINISHED and is_small(run)
 
 
 def _tests_by_system(drafts: Sequence[Draft]) -> dict[str, Iterable[Case]]:

@@ -10,11 +10,13 @@ from calibrant.domain.record import Record
 from calibrant.domain.result import Result
 from calibrant.errors import NotFoundError
 from calibrant.features.reports.json_report import import_report
-from calibrant.features.reports.outcome import summary_of
+from calibrant.features.reports.progress import standing_of
 from calibrant.features.runs import lookup
 from calibrant.features.runs.result_view import ResultView
+from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import operation
+from calibrant.operations.paging import Page, PageRequest
 from calibrant.store.runs import StoredRun
 
 ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
@@ -25,7 +27,7 @@ class RunRequest(Record):
     """An id or the start of one; `last`; or a system's name, for its latest run."""
 
 
-class ListRuns(Record):
+class ListRuns(PageRequest):
     suite: str | None = None
     system: str | None = None
     limit: int = Field(20, ge=1, le=1000)
@@ -33,11 +35,9 @@ class ListRuns(Record):
     """Only runs older than this one."""
 
 
-class ListResults(RunRequest):
+class ListResults(RunRequest, PageRequest):
     only: ResultFilter | None = None
     tag: str | None = None
-    start: int = Field(0, ge=0)
-    limit: int = Field(100, ge=1, le=1000)
 
 
 class CancelRuns(Record):
@@ -45,18 +45,20 @@ class CancelRuns(Record):
     """By default, the runs of the latest command that is still running."""
 
 
+class CancelSuiteRuns(Record):
+    suite: str
+
+
 class ImportRuns(Record):
     path: Path
 
 
-class RunList(Record):
+class RunList(Page):
     runs: list[RunSummary]
 
 
-class ResultPage(Record):
+class ResultPage(Page):
     results: list[ResultView]
-    next_start: int | None
-    """Where the next page starts; None after the last."""
 
 
 @operation("GET runs", "read")
@@ -64,19 +66,21 @@ def list_runs(caller: Caller, request: ListRuns) -> RunList:
     """List runs, newest first."""
     workspace = caller.workspace
     runs = workspace.runs.latest(
-        request.limit,
+        request.limit + 1,
+        skip=request.start,
         suite=request.suite,
         incidental=True,
         systems=[request.system] if request.system else [],
         before=lookup.find_run(workspace, request.before) if request.before else None,
     )
-    return _summaries(caller, runs)
+    page, next_start = request.take(runs)
+    return _summaries(caller, page).model_copy(update={"next_start": next_start})
 
 
 @operation("GET runs/{run}", "read")
 def get_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Read a run's status, score and counts."""
-    return summary_of(caller.workspace, lookup.find_run(caller.workspace, request.run))
+    return standing_of(caller.workspace, lookup.find_run(caller.workspace, request.run))
 
 
 @operation("GET runs/{run}/results", "read")
@@ -106,11 +110,27 @@ def cancel_runs(caller: Caller, request: CancelRuns) -> RunList:
     return _summaries(caller, lookup.cancel_runs(workspace, runs))
 
 
+@operation("POST runs/{run}/cancel", "write")
+def cancel_run(caller: Caller, request: RunRequest) -> RunSummary:
+    """Stop a run. What it finished is kept, and what is left of its escrow is released."""
+    workspace = caller.workspace
+    [stored] = lookup.cancel_runs(workspace, [lookup.find_run(workspace, request.run)])
+    return standing_of(workspace, stored)
+
+
+@operation("POST suites/{suite}/cancel", "write")
+def cancel_suite_runs(caller: Caller, request: CancelSuiteRuns) -> RunList:
+    """Stop whatever runs of a suite are queued or running."""
+    workspace = caller.workspace
+    runs = lookup.unfinished_runs(workspace, find_suite(workspace, request.suite).id)
+    return _summaries(caller, lookup.cancel_runs(workspace, runs))
+
+
 @operation("DELETE runs/{run}", "destroy")
 def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Delete a run and its results."""
     stored = lookup.find_run(caller.workspace, request.run)
-    summary = summary_of(caller.workspace, stored)
+    summary = standing_of(caller.workspace, stored)
     lookup.delete_run(caller.workspace, stored)
     return summary
 
@@ -122,7 +142,7 @@ def import_runs(caller: Caller, request: ImportRuns) -> RunList:
 
 
 def _summaries(caller: Caller, runs: list[StoredRun]) -> RunList:
-    return RunList(runs=[summary_of(caller.workspace, stored) for stored in runs])
+    return RunList(runs=[standing_of(caller.workspace, stored) for stored in runs])
 
 
 def _is(kind: ResultFilter, result: Result) -> bool:

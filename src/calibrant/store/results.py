@@ -37,11 +37,13 @@ class Tally:
     passed: int = 0
     errors: int = 0
     refusals: int = 0
+    truncated: int = 0
 
     def count(self, result: Result) -> None:
         self.done += 1
         self.errors += result.status == "error"
         self.refusals += result.refusal
+        self.truncated += bool(result.answer and result.answer.truncated)
         if result.score is not None:
             self.scored += 1
             self.score_sum += result.score
@@ -89,6 +91,7 @@ def write_results(
                 "attempt": None if result.status == "pending" else attempt,
                 "is_error": result.status == "error",
                 "is_refusal": result.refusal,
+                "is_truncated": bool(result.answer and result.answer.truncated),
                 "passed": result.passed,
                 "score": result.score,
                 "body": result.model_dump_json(exclude_defaults=True),
@@ -144,6 +147,7 @@ def tally(connection: Connection, run_number: int, attempt: int) -> Tally:
         func.count().filter(results.c.passed),
         func.count().filter(results.c.is_error),
         func.count().filter(results.c.is_refusal),
+        func.count().filter(results.c.is_truncated),
     ).where(results.c.run == run_number, _is_done(attempt))
     return Tally(*connection.execute(query).one())
 

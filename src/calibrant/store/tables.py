@@ -260,6 +260,7 @@ results = Table(
     Column("attempt", Integer),
     Column("is_error", Boolean, nullable=False),
     Column("is_refusal", Boolean, nullable=False),
+    Column("is_truncated", Boolean, nullable=False),
     Column("passed", Boolean),
     Column("score", Double),
     Column("body", Text, nullable=False),

@@ -29,6 +29,10 @@ QUEUED_FROM = 10
 """A remote caller waits for the results of fewer tests than this."""
 
 
+def is_small(run: Run) -> bool:
+    return run.test_count < QUEUED_FROM and run.repeats < QUEUED_FROM
+
+
 @dataclass(frozen=True)
 class Draft:
     """A run that has been checked but not yet stored."""
@@ -56,6 +60,7 @@ class Launch:
         self.cache = caller.workspace.open_cache()
         self._work: list[tuple[Job, StoredRun]] = []
         self._runs: list[StoredRun] = []
+        self.is_queued = False
 
     def build(
         self, name: str, plan: Plan, threshold: float, in_process: InProcess | None = None
@@ -153,6 +158,7 @@ class Launch:
             budget_id=budget.id if budget else None,
             worst_case=micro_dollars(worst_case or 0),
         )
+        self.is_queued = True
         if not is_any_worker_there(workspace.database):
             listener.notice(
                 "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
@@ -160,8 +166,7 @@ class Launch:
 
     def begin(self) -> None:
         """Small runs are done before this returns; others are queued."""
-        is_small = all(stored.run.test_count < QUEUED_FROM for _, stored in self._work)
-        if is_small and all(stored.run.repeats < QUEUED_FROM for _, stored in self._work):
+        if all(is_small(stored.run) for _, stored in self._work):
             wait_for(self.execute())
         else:
             self.enqueue()

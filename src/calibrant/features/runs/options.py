@@ -21,6 +21,8 @@ class Choices(Record):
     threshold: Share | None = None
     repeats: int = Field(1, ge=1, le=1000)
     limit: int | None = Field(None, ge=1)
+    test_ids: list[str] | None = Field(None, min_length=1)
+    """Only these tests."""
     tags: list[str] = Field(default_factory=list)
     """Only tests with at least one of these."""
     exclude_tags: list[str] = Field(default_factory=list)

@@ -14,6 +14,7 @@ from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
+from calibrant.files.remarks import excerpt
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.spool import Spool
 
@@ -75,7 +76,7 @@ def select_tests(suite: LoadedSuite, choices: Choices) -> Spool[Case]:
             f"{suite.source} has no tests. List them under `tests:`, or name a file there.",
             field="tests",
         )
-    if not (choices.tags or choices.exclude_tags or choices.limit):
+    if not (choices.tags or choices.exclude_tags or choices.limit or choices.test_ids):
         return suite.tests
     wanted, unwanted = _folded(choices.tags), _folded(choices.exclude_tags)
     known = {tag for case in suite.tests for tag in _folded(case.tags)} if wanted else set()
@@ -86,7 +87,17 @@ def select_tests(suite: LoadedSuite, choices: Choices) -> Spool[Case]:
             field="tags",
         )
 
+    ids = set(choices.test_ids or ())
+    if absent := ids and ids.difference(case.id for case in suite.tests):
+        raise InputError(
+            f"No test of {suite.source} has the id {excerpt(min(absent))}. "
+            "`calibrant suites export SUITE` shows its tests and their ids.",
+            field="testIds",
+        )
+
     def is_selected(case: Case) -> bool:
+        if ids and case.id not in ids:
+            return False
         tags = _folded(case.tags)
         return bool(tags & wanted or not wanted) and not tags & unwanted
 

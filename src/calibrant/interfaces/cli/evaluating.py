@@ -44,20 +44,24 @@ def run(
     column: ColumnsOption = None,
     calls: Calls,
     resume: ResumeOption = False,
+    background: Annotated[
+        bool, Option("--background", help="Queue it for a worker, and return at once.")
+    ] = False,
     gates: Gates,
     report: ReportsOption = None,
     push_metrics: PushOption = None,
     common: Common,
 ) -> None:
     """Run a suite: ask each system, and grade its answers."""
-    from calibrant.operations.evaluating import run_suite, run_suite_file
+    from calibrant.operations.evaluating import multi_release_run, run_suite_file
 
     def work(caller: "Caller") -> "Outcome":
         fields = selection.fields() | grading.fields() | calls.fields() | gates.fields(caller)
+        fields |= {"background": True} if background else {}
         if path := suite_path(suite):
             columns = column_map(column)
             return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
-        return run_suite(caller, suite=suite, resume=resume, **fields)
+        return multi_release_run(caller, suite=suite, resume=resume, **fields)
 
     _carry_out(work, report, common, push_metrics)
 
@@ -129,7 +133,12 @@ def gate(
         found = run_references(caller, runs)
         return gate_runs(caller, runs=found, **gates.fields(caller), **calls.fields())
 
-    _carry_out(work, report, common)
+    if background:
+        from calibrant.interfaces.cli.working import queue_runs
+
+        queue_runs(work, gates, report, common)
+    else:
+        _carry_out(work, report, common)
 
 
 def retry(

@@ -19,6 +19,7 @@ from calibrant.interfaces.cli import (
     setting_up,
     suites,
     webhooks,
+    working,
 )
 from calibrant.interfaces.cli.invocation import ExitCode, add_commands, new_app
 
@@ -29,7 +30,7 @@ add_commands(app, reading.compare, reading.results, reading.report)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
-add_commands(app, serving.serve)
+add_commands(app, working.worker, serving.serve)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")

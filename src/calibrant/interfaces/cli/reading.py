@@ -119,7 +119,7 @@ def cancel(
         print_json(cancelled)
         return
     for run in cancelled.runs:
-        state = "still stopping" if run.status == "running" else run.status
+        state = "still stopping" if run.status in ("queued", "running") else run.status
         done = run.result_count - run.pending_count
         say(f"Run {run.id} ({run.system}) is {state}, with {done:,} of {run.result_count:,} done.")
 

@@ -405,6 +405,7 @@ def upgrade() -> None:
         sa.Column("attempt", sa.Integer(), nullable=True),
         sa.Column("is_error", sa.Boolean(), nullable=False),
         sa.Column("is_refusal", sa.Boolean(), nullable=False),
+        sa.Column("is_truncated", sa.Boolean(), nullable=False),
         sa.Column("passed", sa.Boolean(), nullable=True),
         sa.Column("score", sa.Double(), nullable=True),
         sa.Column("body", sa.Text(), nullable=False),
