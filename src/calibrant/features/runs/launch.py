@@ -148,7 +148,7 @@ class Launch:
         elif budget is None:
             budget = Budget.create(workspace.database, workspace.id, 0)
         given = self.options.model_dump_json(
-            include=set(CallOptions.model_fields), exclude_defaults=True
+            include=set(CallOptions.model_fields), exclude_unset=True
         )
         queue.enqueue(
             workspace.database,

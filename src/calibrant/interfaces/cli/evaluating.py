@@ -63,7 +63,12 @@ def run(
             return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
         return multi_release_run(caller, suite=suite, resume=resume, **fields)
 
-    _carry_out(work, report, common, push_metrics)
+    if background:
+        from calibrant.interfaces.cli.working import queue_runs
+
+        queue_runs(work, common, awaits_results=bool(report or push_metrics or gates != Gates()))
+    else:
+        _carry_out(work, report, common, push_metrics)
 
 
 def grade(
@@ -133,12 +138,7 @@ def gate(
         found = run_references(caller, runs)
         return gate_runs(caller, runs=found, **gates.fields(caller), **calls.fields())
 
-    if background:
-        from calibrant.interfaces.cli.working import queue_runs
-
-        queue_runs(work, gates, report, common)
-    else:
-        _carry_out(work, report, common)
+    _carry_out(work, report, common)
 
 
 def retry(

@@ -10,7 +10,6 @@ from typer import Option
 
 from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import Gates
 
 if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
@@ -42,14 +41,14 @@ def worker(
 
 
 def queue_runs(
-    work: Callable[["Caller"], "Outcome"], gates: Gates, reports: list[Path] | None, common: Common
+    work: Callable[["Caller"], "Outcome"], common: Common, *, awaits_results: bool
 ) -> None:
     from calibrant.interfaces.cli.output import print_json, say
 
     # Exiting with 0 would look like a gate that passed.
-    if reports or gates != Gates():
+    if awaits_results:
         raise InputError(
-            "A run in the background has nothing to gate or report yet. When it has ended, "
+            "A run in the background has nothing to gate, report or push yet. When it has ended, "
             "use `calibrant gate RUN` or `calibrant report RUN`.",
             field="background",
         )
