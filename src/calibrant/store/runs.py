@@ -95,6 +95,7 @@ class Runs:
         rescored: bool = True,
         incidental: bool = False,
         before: StoredRun | None = None,
+        skip: int = 0,
     ) -> list[StoredRun]:
         conditions: list[ColumnElement[bool]] = []
         if suite is not None:
@@ -109,7 +110,7 @@ class Runs:
             conditions.append(~runs.c.is_incidental)
         if before:
             conditions.append(runs.c.number < before.number)
-        return self._select(*conditions, limit=limit)
+        return self._select(*conditions, limit=limit, skip=skip)
 
     def tests(self, stored: StoredRun) -> Iterator[Case]:
         return read_tests(self._database, stored.test_set)
@@ -168,13 +169,14 @@ class Runs:
             drop_unused_tests(connection, self._workspace_id)
 
     def _select(
-        self, *conditions: ColumnElement[bool], limit: int | None = None
+        self, *conditions: ColumnElement[bool], limit: int | None = None, skip: int = 0
     ) -> list[StoredRun]:
         chosen = (
             select(runs.c.number)
             .where(runs.c.workspace_id == self._workspace_id, *conditions)
             .order_by(runs.c.number.desc())
             .limit(limit)
+            .offset(skip or None)
         )
         # One statement, since a lease that ends moves its totals to the run's row.
         query = _runs_with_leases.where(runs.c.number.in_(chosen.correlate(None)))
@@ -182,7 +184,7 @@ class Runs:
             rows = connection.execute(query).all()
         if abandoned := {row.number for row in rows if _is_abandoned(row)}:
             self._fail(abandoned)
-            return self._select(*conditions, limit=limit)
+            return self._select(*conditions, limit=limit, skip=skip)
         return [_stored(list(group)) for _, group in groupby(rows, lambda row: row.number)]
 
     def _fail(self, numbers: Iterable[int]) -> None:

@@ -19,18 +19,23 @@ MAX_SYSTEMS = 100
 
 
 def draft_grading(
-    launch: Launch, path: Path, columns: Mapping[str, str], by: str | None, choices: Choices
+    launch: Launch,
+    path: Path,
+    suite: str,
+    columns: Mapping[str, str],
+    by: str | None,
+    choices: Choices,
 ) -> list[Draft]:
     """A draft for each value of the column `by`, or one for the whole table."""
     caller = launch.caller
-    spec = effective_spec(caller, SuiteSpec(name=path.stem), choices)
+    spec = effective_spec(caller, SuiteSpec(name=suite), choices)
     plan = plan_grading(spec, str(caller.folder))
     tests: dict[str, Spool[Case]] = defaultdict(lambda: Spool(Case))
     answers: dict[str, Spool[PlacedAnswer]] = defaultdict(lambda: Spool(PlacedAnswer))
     chosen_ids: set[str] = set()  # Under a limit: the same tests for every system.
     table = AnswerTable(path, columns, by=by)
     for value, case, answer in table:
-        name = path.stem if value is None else value
+        name = suite if value is None else value
         position = len(tests[name])
         if len(tests) > MAX_SYSTEMS:
             raise InputError(

@@ -21,6 +21,7 @@ _RANGES = {"repeats": (1, 20), "concurrency": (1, 256), "timeout": (0, 600), "rp
 _LONGEST_LISTS = {
     "systems": boundary.MOST_SYSTEMS,
     "releases": boundary.MOST_SYSTEMS,
+    "release_ids": boundary.MOST_SYSTEMS,
     "scorers": boundary.MOST_SCORERS,
     "runs": 100,
 }
@@ -43,7 +44,8 @@ def check_request(caller: Caller, request: Record) -> None:
             boundary.check_no_preset(caller, value, name)
         elif isinstance(value, list):
             if len(value) > _LONGEST_LISTS.get(name, math.inf):
-                refuse(name, f"A server takes at most {_LONGEST_LISTS[name]} of these at once.")
+                field = type(request).model_fields[name].alias or name
+                refuse(field, f"A server takes at most {_LONGEST_LISTS[name]} of these at once.")
             for number, item in enumerate(value):
                 if isinstance(item, ScorerSpec):
                     boundary.check_scorer(caller, item, f"{name}[{number}]")

@@ -85,7 +85,7 @@ def _parse_query(route: Route, query: QueryParams) -> dict[str, Any]:
     lists = {
         spelling
         for name, field in route.operation.input.model_fields.items()
-        if list in map(get_origin, (field.annotation, *get_args(field.annotation)))
+        if any(get_origin(kind) is list for kind in (field.annotation, *get_args(field.annotation)))
         for spelling in (name, field.alias)
     }
     values = {name: query.getlist(name) for name in query}
