@@ -20,6 +20,7 @@ from calibrant.net.client import HttpClient
 from calibrant.net.limiter import Limiter
 from calibrant.store import queue
 from calibrant.store.budget import Budget, micro_dollars
+from calibrant.store.limiter import SqlLimiter
 from calibrant.store.presence import is_any_worker_there
 from calibrant.store.results import Placed
 from calibrant.store.runs import NewRun, StoredRun
@@ -56,6 +57,9 @@ class Launch:
         self.options = options
         self._serving = serving
         self._budget_id = serving.budget_id if serving and serving.is_capped else None
+        database = caller.workspace.database
+        if limiter is None and (caller.is_remote or database.is_postgresql):
+            limiter = SqlLimiter(database)  # Others are likely to be calling the same endpoints.
         self.http = HttpClient(limiter)
         self.cache = caller.workspace.open_cache()
         self._work: list[tuple[Job, StoredRun]] = []
