@@ -14,6 +14,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.features.workspaces.webhooks import emit
+from calibrant.jobs.worker import Worker
 from calibrant.net import guard, notifying
 from calibrant.operations import webhooks
 from calibrant.store import tables
@@ -217,3 +218,15 @@ def test_a_webhook_hears_only_what_it_asked_for_in_its_own_workspace(caller, rec
     webhooks.delete_webhook(caller, webhook=ours.id)
     deliver(caller)
     assert receiver.requests == []
+
+
+def test_a_worker_announces_and_delivers_by_itself(caller, receiver, project):
+    project.serve()
+    project.judged_suite()
+    register(caller, receiver)
+    run_id = project.run("--background")["id"]
+    project.cli("cancel", run_id)
+    with Worker(caller.workspace.database, project.folder):
+        wait_until(lambda: caller.workspace.webhooks.delivery_counts() == {"delivered": 1})
+    [request] = receiver.requests
+    assert (request.body["type"], request.body["data"]["runId"]) == ("run.cancelled", run_id)
