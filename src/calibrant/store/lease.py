@@ -65,6 +65,7 @@ class Lease:
         self._earlier_cost_usd = stored.run.cost_usd
         self._cost_usd: float | None = 0.0
         self._costing = threading.Lock()
+        self._is_releasing = False
         self._tally = Tally()
         self._unwritten: dict[tuple[int, int], Placed] = {}
         self._group: asyncio.Future[None] | None = None
@@ -154,6 +155,10 @@ class Lease:
 
     def release_chunk(self) -> None:
         """The last to leave a run that is stopping ends it."""
+        self._take_cost()
+        # From now on, a late heartbeat must leave the cost to the run's other leases.
+        with self._costing:
+            self._is_releasing = True
         with self._database.write() as connection:
             run = self._lock_current(connection)
             if run is None:
@@ -179,10 +184,14 @@ class Lease:
         write_results(connection, self._stored.number, self._unwritten.values(), self.attempt)
         self._cache.write(connection)
 
-    def _update(self, connection: Connection, **changes: Any) -> None:
+    def _take_cost(self) -> None:
         with self._costing:
-            self._cost_usd = add_costs(self._cost_usd, self._ledger.take_unrecorded())
-            changes |= {"held": self._token, "cost_usd": self._cost_usd}
+            if not self._is_releasing:
+                self._cost_usd = add_costs(self._cost_usd, self._ledger.take_unrecorded())
+
+    def _update(self, connection: Connection, **changes: Any) -> None:
+        self._take_cost()
+        changes |= {"held": self._token, "cost_usd": self._cost_usd}
         if not connection.execute(_update_held, changes).rowcount:
             raise self._lost()
 
