@@ -21,6 +21,8 @@ def _own_store(tmp_path, monkeypatch):
     """No test may touch the store of the person who runs it."""
     monkeypatch.setenv("CALIBRANT_HOME", str(tmp_path / ".calibrant"))
     monkeypatch.delenv("CALIBRANT_WORKSPACE", raising=False)
+    monkeypatch.delenv("CALIBRANT_SERVER", raising=False)
+    monkeypatch.delenv("CALIBRANT_API_KEY", raising=False)
     monkeypatch.delenv("CALIBRANT_DATABASE_URL", raising=False)
 
 

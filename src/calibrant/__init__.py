@@ -8,13 +8,16 @@ if TYPE_CHECKING:
     from calibrant.domain.case import Case
     from calibrant.domain.score import Score
     from calibrant.errors import CalibrantError
+    from calibrant.interfaces.client.clients import AsyncClient, Client
     from calibrant.interfaces.python import Evaluation, evaluate, evaluate_async
     from calibrant.scorers.base import Scorer
 
 __all__ = [
     "Answer",
+    "AsyncClient",
     "CalibrantError",
     "Case",
+    "Client",
     "Context",
     "Evaluation",
     "Score",
@@ -26,8 +29,10 @@ __all__ = [
 # Loaded on first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
     "Answer": "domain.answer",
+    "AsyncClient": "interfaces.client.clients",
     "CalibrantError": "errors",
     "Case": "domain.case",
+    "Client": "interfaces.client.clients",
     "Context": "domain.answer",
     "Evaluation": "interfaces.python",
     "Score": "domain.score",

@@ -9,6 +9,7 @@ CalibrantError
 │   └── UnconfirmedCostError
 ├── SecretStorageError  a secret could not be sealed or opened
 │   └── UnreadableSecretError
+├── UnreachableError    a Calibrant server gave no reply
 ├── CallError           one call failed for good; the other tests go on
 └── RunStoppedError     no further call can succeed; the run stops and can be resumed
     ├── BudgetError
@@ -71,6 +72,11 @@ class SecretStorageError(CalibrantError):
 class UnreadableSecretError(SecretStorageError):
     code = "secret_unreadable"
     status = 500
+
+
+class UnreachableError(CalibrantError):
+    code = "server_unreachable"
+    status = 503
 
 
 class CallError(CalibrantError):

@@ -33,6 +33,8 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import operation
 from calibrant.store.runs import StoredRun
 
+NOT_GATED = "No gate has been applied, since the work is queued."
+
 
 class StoredSuite(Record):
     suite: str
@@ -175,7 +177,10 @@ def _grade(caller: Caller, path: Path, name: str, request: GradeFile | GradeAnsw
     if not _resumed(launch, gating, request, name, None, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         launch.create(drafts, suite=name)
-    outcome = _finish(launch, gating, background=request.background)
+    return best_first(_finish(launch, gating, background=request.background))
+
+
+def best_first(outcome: Outcome) -> Outcome:
     ranked = sorted(outcome.runs, key=lambda run: (run.score is None, -(run.score or 0)))
     return outcome.model_copy(update={"runs": ranked})
 
@@ -269,7 +274,7 @@ def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outc
     if gating.is_asked_for:
         ids = " ".join(stored.run.id for stored in runs)
         caller.listener.notice(
-            "No gate has been applied, since the work is queued. When it has ended, give the same "
+            f"{NOT_GATED} When it has ended, give the same "
             f"options to `calibrant gate {ids}`, or to `POST runs/gate`."
         )
     summaries = [standing_of(caller.workspace, stored) for stored in runs]

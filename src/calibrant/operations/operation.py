@@ -1,13 +1,15 @@
 """One entry of the catalogue."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
 from pydantic import ValidationError
 
+from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record
 from calibrant.errors import CalibrantError, ForbiddenError
 from calibrant.features.workspaces.caller import Caller
@@ -31,6 +33,17 @@ class Document:
 
     chunks: Iterable[str]
     media_type: str
+
+
+class Relay(Caller, ABC):
+    """A caller who has operations done elsewhere, and so holds no workspace."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.listener = listener
+        self.is_remote = True
+
+    @abstractmethod
+    def perform(self, operation: "Operation[Any, Output]", fields: Mapping[str, Any]) -> Output: ...
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,8 @@ class Operation(Generic[Input, Output]):
         return kind
 
     def __call__(self, caller: Caller, /, **fields: Any) -> Output:
+        if isinstance(caller, Relay):
+            return caller.perform(self, fields)
         if caller.is_remote:
             return self._across_the_boundary(caller, fields)
         return self.handler(caller, self._request(fields))

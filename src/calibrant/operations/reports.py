@@ -12,7 +12,7 @@ from calibrant.domain.run import Evidence
 from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import import_report_content, render_json
-from calibrant.features.reports.outcome import outcome_of, summary_of
+from calibrant.features.reports.outcome import Outcome, outcome_of, summary_of
 from calibrant.features.reports.report import Report
 from calibrant.features.reports.routes import RoutePerformance, route_performance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
@@ -36,6 +36,10 @@ class CompareRuns(Record):
     against: str
     limit: int = Field(50, ge=0, le=1_000_000)
     """How many regressions and improvements to list."""
+
+
+class SummarizeRuns(Record):
+    runs: list[str] = Field(min_length=1)
 
 
 class RouteRequest(Record):
@@ -67,6 +71,12 @@ def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
     workspace = caller.workspace
     a, b = (evidence_of(workspace, find_run(workspace, r)) for r in (request.run, request.against))
     return compare(a, b, limit=request.limit)
+
+
+@operation("GET summaries", "read")
+def summarize_runs(caller: Caller, request: SummarizeRuns) -> Outcome:
+    """Read several runs side by side, with the comparisons between them."""
+    return outcome_of(caller.workspace, find_runs(caller.workspace, request.runs))
 
 
 @operation("GET suites/{suite}/route-performance", "read")

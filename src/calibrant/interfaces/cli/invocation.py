@@ -25,16 +25,42 @@ class ExitCode(IntEnum):
     STOPPED_EARLY = 3
 
 
+WorkspaceOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Work in this workspace; made on first use.")
+]
+ServerOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Work on this server, with the key in CALIBRANT_API_KEY."),
+]
+
+
 @dataclasses.dataclass(frozen=True)
 class Common:
-    workspace: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Work in this workspace; made on first use.")
-    ] = None
+    workspace: WorkspaceOption = None
+    server: ServerOption = None
     json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
+
+    def server_url(self) -> str | None:
+        """An empty `--server` overrules the environment."""
+        url = os.environ.get("CALIBRANT_SERVER") if self.server is None else self.server
+        if url and self.workspace is not None:
+            raise InputError(
+                "On a server, the API key decides the workspace. Leave out --workspace; or, to "
+                "work here, leave out --server and unset CALIBRANT_SERVER.",
+                field="workspace",
+            )
+        return url or None
 
     @contextmanager
     def caller(self, *, runs_users_code: bool = False) -> Iterator["Caller"]:
         """What users' code prints goes to standard error: standard output is for results."""
+        if url := self.server_url():
+            from calibrant.interfaces.cli.remote import server_caller
+
+            with server_caller(url) as relay:
+                yield relay
+            return
+
         from calibrant.features.workspaces.caller import Caller
         from calibrant.features.workspaces.opening import open_workspace
         from calibrant.interfaces.cli.progress import TerminalListener

@@ -13,6 +13,7 @@ import typer
 from calibrant.interfaces.cli import (
     evaluating,
     generating,
+    mcp,
     reading,
     releases,
     serving,
@@ -30,7 +31,7 @@ add_commands(app, reading.compare, reading.results, reading.report)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
-add_commands(app, working.worker, serving.serve)
+add_commands(app, working.worker, serving.serve, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")

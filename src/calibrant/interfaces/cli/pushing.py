@@ -34,7 +34,8 @@ class Pushgateway:
 
     def push(self, caller: Caller, runs: Sequence[RunSummary]) -> None:
         """A gateway that is down is reported, but does not change a gate's verdict."""
-        gathered = gathered_by(caller.workspace, runs)
+        # What a server gathers is on its own /metrics.
+        gathered = [] if caller.is_remote else gathered_by(caller.workspace, runs)
         gauges = {(each.metric, each.labels): each for run in runs for each in run_gauges(run)}
         endpoint = Endpoint(
             self._group_of(runs[0].suite),
