@@ -7,10 +7,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from calibrant.domain.findings import Failure
-from calibrant.domain.index import IndexInfo
 from calibrant.domain.record import Spec
 from calibrant.domain.score import Score, ScorerInfo
-from calibrant.domain.suite import ScorerSpec
 from calibrant.features.workspaces.caller import Caller
 
 Value = TypeVar("Value")
@@ -21,9 +19,9 @@ HIDDEN_HEADER = "${HIDDEN}"
 _FOLDERS = re.compile(
     r"""(?<![\w/.…}\]-]) (?: ~?/ | [A-Za-z]:\\ ) (?: [^\s/\\'"`]++ [/\\] )++""", re.VERBOSE
 )
-# Fields that hold Calibrant's own words about a failure, and never a user's or a model's text.
-_MESSAGES = {"stop_reason", "error", "message", "reason", "notices"}
-_PATHS = {"documents", "answers", "target", "reranker", "embedding", "model", "type", "source"}
+# In any record, these hold Calibrant's own words or a path, and never a test's or a model's text.
+_MESSAGES = {"stop_reason", "error", "message", "reason", "notices", "notes", "source"}
+_PATHS = {"documents", "answers", "target", "reranker", "embedding", "model", "type", "judge"}
 _USERS_DATA = {"question", "references", "contexts", "discarded", "metadata", "tests"}
 
 
@@ -69,11 +67,11 @@ def _field(caller: Caller, record: BaseModel, name: str, value: Any) -> Any:
 
 
 def _may_hold_path(record: BaseModel, name: str) -> bool:
-    if isinstance(record, ScorerSpec) and name in record.options:
-        is_file = name in ("schema", "nli") and isinstance(record.options[name], str)
-        return ":" in record.type or (is_file and "{" not in record.options[name])
+    if (options := record.model_extra) is not None:  # A scorer, in either of its spellings.
+        is_file = name in ("schema", "nli") and not str(options[name]).lstrip().startswith("{")
+        return is_file or ":" in getattr(record, "type", "")
     if isinstance(record, Score | Failure):
         return name in ("reasoning", "reasons") and record.score is None
-    if isinstance(record, Spec | IndexInfo | ScorerInfo):
+    if isinstance(record, Spec | ScorerInfo):
         return name in _PATHS
     return False
