@@ -5,7 +5,7 @@ Each mark is set together with the metrics that it stands for, so each is counte
 """
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, update
@@ -13,9 +13,10 @@ from sqlalchemy import ColumnElement, func, select, update
 from calibrant.domain.metrics import Series
 from calibrant.store.database import Database
 from calibrant.store.metrics import add_series
-from calibrant.store.tables import UNANNOUNCED, runs
+from calibrant.store.tables import runs
 
 _AT_A_TIME = 100
+_is_unannounced = runs.c.announced_at.is_(None)
 _announced_usd = func.coalesce(runs.c.announced_usd, 0.0)
 
 
@@ -26,7 +27,6 @@ class News(NamedTuple):
     suite: str
     is_incidental: bool
     finished_at: datetime | None
-    announced_at: datetime | None
     cost_usd: float | None
     announced_usd: float
 
@@ -35,7 +35,8 @@ def unannounced(database: Database) -> list[News]:
     """Runs that have ended or spent since they were last marked."""
     query = (
         select(*(runs.c[name] for name in News._fields[:-1]), _announced_usd)
-        .where(UNANNOUNCED, runs.c.finished_at.is_not(None) | (runs.c.cost_usd > _announced_usd))
+        .where(_is_unannounced)
+        .where(runs.c.finished_at.is_not(None) | (runs.c.cost_usd > _announced_usd))
         .order_by(runs.c.number)
         .limit(_AT_A_TIME)
     )
@@ -49,9 +50,9 @@ def mark_spend(database: Database, news: News, series: Sequence[Series]) -> None
 
 
 def mark_ending(database: Database, news: News, series: Sequence[Series]) -> bool:
-    """False if another worker was first."""
-    is_new = runs.c.announced_at.is_not_distinct_from(news.announced_at)
-    return _mark(database, news, is_new, series, announced_at=news.finished_at)
+    """False if another worker was first, or the run has been taken up again."""
+    is_new = _is_unannounced & (runs.c.finished_at == news.finished_at)
+    return _mark(database, news, is_new, series, announced_at=datetime.now(UTC))
 
 
 def _mark(

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, select, update
 
 from calibrant.domain.case import Case
 from calibrant.domain.run import UNFINISHED, Plan, Run
@@ -18,7 +18,7 @@ from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of
 from calibrant.store.liveness import ABANDONED_AFTER, is_alive
 from calibrant.store.results import Placed, Slot, Tally, read_slots, tally, write_results
 from calibrant.store.spool import Spool
-from calibrant.store.tables import budgets, leases, runs, test_sets
+from calibrant.store.tables import batches, budgets, leases, runs, test_sets
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,7 @@ class Runs:
         query = _runs_with_leases.where(runs.c.number.in_(chosen.correlate(None)))
         with self._database.read() as connection:
             rows = connection.execute(query).all()
-        if abandoned := {row.number for row in rows if _is_abandoned(row)}:
+        if abandoned := {row.number for row in rows if _is_abandoned(row) and not row.awaits_batch}:
             self._fail(abandoned)
             return self._select(*conditions, limit=limit, skip=skip)
         return [_stored(list(group)) for _, group in groupby(rows, lambda row: row.number)]
@@ -206,6 +206,7 @@ def begin_attempt(connection: Connection, run: Row[Any], **changes: Any) -> Row[
         update(runs)
         .filter_by(number=run.number)
         .values(attempt=attempt, tally=tally(connection, run.number, attempt).dump(), **changes)
+        .values(announced_at=None)
         .values(dict.fromkeys(["stop_reason", "finished_at", "summary", "stopping", "seen_at"]))
     )
     return connection.execute(begun.returning(runs)).one()
@@ -218,6 +219,10 @@ _runs_with_leases = (
     select(
         runs,
         *ESCROW_COLUMNS,
+        # A batch may take a day, and needs no worker meanwhile.
+        exists()
+        .where(batches.c.run == runs.c.number, batches.c.ending.is_(None))
+        .label("awaits_batch"),
         leases.c.holder,
         leases.c.heartbeat_at,
         leases.c.cost_usd.label("lease_cost_usd"),

@@ -19,7 +19,6 @@ from sqlalchemy import (
     Table,
     TypeDecorator,
     UniqueConstraint,
-    text,
     types,
 )
 
@@ -176,8 +175,6 @@ holds = Table(
     Index(None, "budget_id"),
 )
 
-UNANNOUNCED = text("(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)")
-
 runs = Table(
     "runs",
     metadata,
@@ -216,10 +213,10 @@ runs = Table(
     Column("seen_at", Moment),
     Column("created_at", Moment, nullable=False),
     Column("finished_at", Moment),
-    # The `finished_at` and `cost_usd` that webhooks and metrics have been told of.
+    # When webhooks and metrics were told of this attempt's ending, and the cost that they know of.
     Column("announced_at", Moment),
     Column("announced_usd", Double),
-    Index("ix_runs_unannounced", "number", sqlite_where=UNANNOUNCED, postgresql_where=UNANNOUNCED),
+    Index(None, "announced_at"),
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
     Index(None, "launch_id"),
@@ -240,6 +237,28 @@ leases = Table(
     Column("cost_usd", Double),
     Column("tally", Text),
     Index(None, "run"),
+)
+
+# Judge calls sent to a provider's batch API. The row is made before they are, and is open until
+# it has an `ending`. `orders` says what each line is for, and `held` is in micro-dollars.
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("run", ForeignKey("runs.number", ondelete="CASCADE"), nullable=False),
+    Column("budget_id", ForeignKey("budgets.id")),
+    Column("scorer", Text, nullable=False),
+    Column("line_count", Integer, nullable=False),
+    Column("held", BigInteger, nullable=False),
+    Column("upload", Text),
+    Column("provider_id", Text),
+    Column("created_at", Moment, nullable=False),
+    Column("missed_at", Moment),
+    Column("ending", Text),
+    Column("attempt", Integer),
+    Column("orders", Text, nullable=False),
+    Index(None, "run"),
+    Index(None, "ending"),
 )
 
 workers = Table(

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import select, update
 from standardwebhooks import Webhook as Verifier
 
+from calibrant.domain.metrics import RUNS_ENDED, SPEND
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.features.reports import announcing
 from calibrant.features.reports.announcing import announce_runs
@@ -230,3 +231,19 @@ def test_a_worker_announces_and_delivers_by_itself(caller, receiver, project):
         wait_until(lambda: caller.workspace.webhooks.delivery_counts() == {"delivered": 1})
     [request] = receiver.requests
     assert (request.body["type"], request.body["data"]["runId"]) == ("run.cancelled", run_id)
+
+
+@on_both_databases
+def test_a_resumed_run_is_announced_again_and_its_spend_counted_once(caller, receiver, project):
+    project.serve()
+    project.judged_suite()
+    hook = register(caller, receiver)
+    project.run("--max-cost", 0.000001, code=3)
+    announce_runs(caller.workspace.database)
+    run = project.run("--resume", "--max-cost", 1)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(announce_runs, [caller.workspace.database] * 4))
+    assert [each.type for each in deliveries(caller, hook)] == ["run.completed", "run.stopped"]
+    counted = {(each.metric, each.labels): each.values for each in caller.workspace.metrics.all()}
+    assert counted[RUNS_ENDED, ("completed",)] == [1]
+    assert counted[SPEND, ("support",)] == [pytest.approx(run["costUSD"])]

@@ -8,6 +8,7 @@ from tests.support.model_server import ModelServer, error
 from tests.support.project import wait_until
 from tests.support.prometheus import Scrape
 from tests.support.requirements import program
+from tests.support.server import Server
 
 ANSWERS = "question,answer,reference\nq1,a,a\nq2,b,c\n"
 
@@ -64,4 +65,17 @@ def test_a_mistyped_address_is_refused_before_any_call(project):
     project.serve()
     project.judged_suite()
     ended = project.cli("run", "suite.yaml", "--push-metrics", "ftp://127.0.0.1", code=2)
+    project.cli("run", "suite.yaml", "--push-metrics", "127.0.0.1", "--background", code=2)
     assert "Pushgateway" in ended.err and project.calls() == 0
+
+
+def test_a_run_on_a_server_pushes_its_gauges(project, gateway, monkeypatch):
+    project.write("docs/hours.md", "The shop opens at nine.")
+    tests = [{"question": "When does the shop open?", "references": ["nine"]}]
+    systems = {"docs": {"type": "rag", "documents": "docs"}}
+    suite = {"name": "hours", "tests": tests, "systems": systems, "scorers": ["answer-match"]}
+    project.write("suite.yaml", suite)
+    with Server() as server:
+        monkeypatch.setenv("CALIBRANT_API_KEY", server.key())
+        project.run("--server", server.url, "--push-metrics", gateway)
+    assert scrape(gateway).value("calibrant_run_score", dataset="hours", system="docs") == 1

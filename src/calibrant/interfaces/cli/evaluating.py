@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
     Calls,
@@ -55,12 +54,6 @@ def run(
 ) -> None:
     """Run a suite: ask each system, and grade its answers."""
     from calibrant.operations.evaluating import multi_release_run, run_suite_file
-
-    if background and push_metrics:
-        raise InputError(
-            "A run in the background has no metrics to push yet. Scrape the server's /metrics.",
-            field="pushMetrics",
-        )
 
     def work(caller: "Caller") -> "Outcome":
         fields = selection.fields() | grading.fields() | calls.fields() | gates.fields(caller)

@@ -328,20 +328,9 @@ def upgrade() -> None:
         sa.UniqueConstraint("workspace_id", "id", name=op.f("uq_runs_workspace_id_id")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("ix_runs_announced_at"), "runs", ["announced_at"], unique=False)
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
-    op.create_index(
-        "ix_runs_unannounced",
-        "runs",
-        ["number"],
-        unique=False,
-        sqlite_where=sa.text(
-            "(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)"
-        ),
-        postgresql_where=sa.text(
-            "(finished_at IS NULL OR announced_at IS NULL OR announced_at <> finished_at)"
-        ),
-    )
     op.create_index(
         op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
     )
@@ -371,6 +360,29 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
     )
+    op.create_table(
+        "batches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("run", sa.Integer(), nullable=False),
+        sa.Column("budget_id", sa.Text(), nullable=True),
+        sa.Column("scorer", sa.Text(), nullable=False),
+        sa.Column("line_count", sa.Integer(), nullable=False),
+        sa.Column("held", sa.BigInteger(), nullable=False),
+        sa.Column("upload", sa.Text(), nullable=True),
+        sa.Column("provider_id", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("missed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("ending", sa.Text(), nullable=True),
+        sa.Column("attempt", sa.Integer(), nullable=True),
+        sa.Column("orders", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["budget_id"], ["budgets.id"], name=op.f("fk_batches_budget_id")),
+        sa.ForeignKeyConstraint(
+            ["run"], ["runs.number"], name=op.f("fk_batches_run"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_batches")),
+    )
+    op.create_index(op.f("ix_batches_ending"), "batches", ["ending"], unique=False)
+    op.create_index(op.f("ix_batches_run"), "batches", ["run"], unique=False)
     op.create_table(
         "external_runs",
         sa.Column("run", sa.Integer(), nullable=False),
