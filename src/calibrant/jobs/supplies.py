@@ -1,4 +1,4 @@
-"""What a worker supplies to a run beyond its stored plan."""
+"""What a run is supplied with, beyond its stored plan, by whoever takes it up."""
 
 from calibrant.features.runs.job import InProcess
 from calibrant.features.workspaces.caller import Caller
@@ -6,4 +6,9 @@ from calibrant.store.runs import StoredRun
 
 
 def in_process_for(caller: Caller, stored: StoredRun) -> InProcess:
-    return InProcess()
+    run, target_id = stored.run, stored.plan.external_target
+    if target_id is None:
+        return InProcess()
+    from calibrant.features.external.live import LiveSystem
+
+    return InProcess(system=LiveSystem(caller.workspace, target_id, run.suite_id, run.suite))

@@ -6,6 +6,7 @@ from calibrant.operations import (
     access,
     documents,
     evaluating,
+    external,
     generation,
     releases,
     reports,
@@ -28,6 +29,7 @@ CATALOGUE: dict[str, Operation[Any, Any]] = {
         evaluating,
         runs,
         reports,
+        external,
         webhooks,
     )
     for entry in vars(module).values()

@@ -30,6 +30,7 @@ from calibrant.features.runs.result_view import ResultView
 from calibrant.features.runs.starting import draft_runs, start_runs
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.workspaces.caller import Caller
+from calibrant.jobs.supplies import in_process_for
 from calibrant.operations.operation import operation
 from calibrant.store.runs import StoredRun
 
@@ -189,7 +190,7 @@ def best_first(outcome: Outcome) -> Outcome:
 def retry_runs(caller: Caller, request: RetryRuns) -> Outcome:
     """Do what runs lack: tests not reached, errors, and failed scores."""
     launch = Launch(caller, request)
-    resuming.resume(launch, find_runs(caller.workspace, request.runs))
+    resuming.resume(launch, find_runs(caller.workspace, request.runs), supplies=in_process_for)
     return _finish(launch, Gating(caller, GateOptions()))
 
 

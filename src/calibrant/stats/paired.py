@@ -50,15 +50,20 @@ class Gaps:
     Between equal systems a gain is as likely as a loss of the same size, so the test of direction
     adds a gain and a loss only as large as the largest seen. The size of the gap has no such
     symmetry: its interval adds a gain and a loss of a whole point.
+
+    `noise` is a variance that each difference is known to have, independently of the others.
     """
 
-    def __init__(self, differences: Sequence[float], labels: Sequence[Hashable]) -> None:
+    def __init__(
+        self, differences: Sequence[float], labels: Sequence[Hashable], noise: float = 0
+    ) -> None:
         self.count = len(differences)
+        self._noise = noise
         self.mean = _unless_rounding(fsum(differences) / self.count)
         self._clusters = Clusters.of(differences, labels)
         self.effective_count = self._clusters.effective_count
         self._reach = max(map(abs, self._clusters.means))
-        self._direction = self._clusters.fit_with(-self._reach, self._reach)
+        self._direction = self._fit(self._reach)
         self._lead = abs(self._direction.centre) - self._direction.continuity * self._reach
         self.p_value = 1.0
         if self.mean and self._lead > 0:
@@ -67,7 +72,7 @@ class Gaps:
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
         """It leaves out 0 exactly when `p_value` is below `alpha`."""
-        size = self._clusters.fit_with(-1, 1)
+        size = self._fit(1)
         margin = size.margin(alpha) + size.continuity
         # Worked out as for a gain, and mirrored for a loss.
         near, far = abs(size.centre) - margin, abs(size.centre) + margin
@@ -86,7 +91,7 @@ class Gaps:
         if not self.mean:
             return None
         gap, reach = abs(self.mean), self._reach
-        spread = self._clusters.variance * self.effective_count
+        spread = max(self._clusters.variance, self._noise / self.count) * self.effective_count
 
         def decides(more: int) -> bool:
             clusters = self.effective_count * (self.count + more) / self.count
@@ -102,6 +107,20 @@ class Gaps:
         more = bisect_left(range(2**62), True, lo=1, key=decides)
         unit: int = 10 ** max(len(str(more)) - 2, 0)
         return ceil(more / unit) * unit
+
+    def _fit(self, reach: float) -> Fit:
+        """With a gain and a loss of `reach` added, and the known noise where it is missing.
+
+        The real differences hold their noise already, so it is only a floor under their spread.
+        The two added ones were never measured, and get it in full.
+        """
+        fit = self._clusters.fit_with(-reach, reach)
+        if not self._noise:
+            return fit
+        clusters, floor = self.effective_count, self._noise / self.count
+        unseen = max(floor - self._clusters.variance, 0)
+        missing = (clusters**2 * unseen + 2 * clusters * floor) / (clusters + 2) ** 2
+        return fit._replace(variance=fit.variance + missing)
 
 
 def _unless_rounding(gap: float) -> float:

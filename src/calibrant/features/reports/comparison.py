@@ -37,11 +37,20 @@ def are_graded_alike(a: ScoreSheet, b: ScoreSheet) -> bool:
 
 
 def compare_sheets(
-    a: ScoreSheet, b: ScoreSheet, *, limit: int = CHANGES_LISTED, among: int = 1
+    a: ScoreSheet,
+    b: ScoreSheet,
+    *,
+    limit: int = CHANGES_LISTED,
+    among: int = 1,
+    replicate_sd: float = 0,
 ) -> Comparison:
-    """`among` is the number of comparisons that this one was picked from."""
+    """`among` is the number of comparisons that this one was picked from.
+
+    `replicate_sd` is how far one answer's weighted score moves when it is judged again.
+    """
     pairing = _pair(a, b)
-    gaps = pairing.overall.gaps()
+    noise = replicate_sd**2 * (1 / a.run.repeats + 1 / b.run.repeats)
+    gaps = pairing.overall.gaps(noise)
     corrected = bonferroni(gaps.p_value if gaps else 1, among)
     overall = _difference(gaps, corrected)
     is_open = overall.verdict == "inconclusive"
@@ -58,7 +67,7 @@ def compare_sheets(
         corrected_for=among,
         more_tests_needed=more_needed,
         by_scorer=_parts(pairing.by_scorer),
-        by_tag=_parts(dict(sorted(pairing.by_tag.items()))),
+        by_tag=_parts(dict(sorted(pairing.by_tag.items())), noise),
         disclosure=disclose(pairing, notes),
     )
 
@@ -98,8 +107,8 @@ def verdict_on(gaps: Gaps, corrected: Corrected) -> Verdict:
     return "better" if gaps.mean > 0 else "worse"
 
 
-def _parts(parts: Mapping[str, Differences]) -> list[PartDifference]:
-    tested = {name: gaps for name, part in parts.items() if (gaps := part.gaps())}
+def _parts(parts: Mapping[str, Differences], noise: float = 0) -> list[PartDifference]:
+    tested = {name: gaps for name, part in parts.items() if (gaps := part.gaps(noise))}
     corrected = dict(zip(tested, holm([gaps.p_value for gaps in tested.values()]), strict=True))
     untested = Corrected(1, ALPHA)
     return [

@@ -21,8 +21,8 @@ class Differences:
         self.values.append(difference)
         self._groups.append(group)
 
-    def gaps(self) -> Gaps | None:
-        return Gaps(self.values, self._groups) if self.values else None
+    def gaps(self, noise: float = 0) -> Gaps | None:
+        return Gaps(self.values, self._groups, noise) if self.values else None
 
 
 class Pairing:

@@ -1,6 +1,6 @@
 """Taking up stored runs again: to finish them, or to try their failures once more."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from calibrant.domain.model import CallLimits, ModelSpec
@@ -68,6 +68,8 @@ def runs_to_resume(
 def _is_of_suite(runs: Sequence[StoredRun], suite: LoadedSuite) -> bool:
     """Whether they came from its folder, and have a system to ask rather than a file of answers."""
     plans = [stored.plan for stored in runs]
+    if plans[0].external_target:  # Running a suite never sends its questions to a third party.
+        return False
     return plans[0].folder == str(suite.folder) and not all(plan.answers_digest for plan in plans)
 
 
@@ -99,6 +101,7 @@ def resume(
     runs: Sequence[StoredRun],
     suite: LoadedSuite | None = None,
     in_process: InProcess | None = None,
+    supplies: Callable[[Caller, StoredRun], InProcess] | None = None,
 ) -> None:
     """The runs keep their own tests and scorers. `suite` tells how to reach their models now."""
     caller = launch.caller
@@ -110,7 +113,8 @@ def resume(
             continue
         if suite:
             plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
-        job = launch.build(run.system, plan, run.threshold, in_process)
+        supplied = supplies(caller, stored) if supplies else in_process
+        job = launch.build(run.system, plan, run.threshold, supplied)
         require_same_grading(job, stored)
         if plan.is_function and not job.harness.system:
             raise ConflictError(

@@ -12,6 +12,7 @@ import typer
 
 from calibrant.interfaces.cli import (
     evaluating,
+    external,
     generating,
     mcp,
     reading,
@@ -30,6 +31,10 @@ add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
 add_commands(app, reading.compare, reading.results, reading.report)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
+add_commands(app, external.external_use, external.external_target_add, external.external_targets)
+add_commands(app, external.external_target_remove, external.external_run)
+add_commands(app, external.external_run_live, external.external_runs, external.external_run_get)
+add_commands(app, external.external_run_compare, external.estimate_run)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")

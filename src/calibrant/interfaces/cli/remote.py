@@ -80,6 +80,10 @@ class ServerCaller(Relay):
         runs = " ".join(self.run_ids)
         return f"The run goes on at the server. To stop it: calibrant cancel {runs} {option}"
 
+    def follow(self, run: RunSummary) -> None:
+        """Show a run's progress until it has ended."""
+        wait_for(self._follow([run]))
+
     def _send(self, operation: Operation[Any, Any], fields: Mapping[str, Any]) -> Any:
         self.has_set_work_going |= operation.spends_money
         output = self._client._perform(ROUTES[operation.name], fields)

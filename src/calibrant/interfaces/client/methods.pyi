@@ -1,15 +1,20 @@
 # Written by scripts/write_client_stub.py. Run that, rather than edit this.
+# ruff: noqa: E501
 
 import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from calibrant.domain.collection import DocumentCollection, StoredDocument
+from calibrant.domain.external import ImportedAnswer, Target
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
 from calibrant.domain.release import Release
 from calibrant.domain.suite import ScorerSpec, SuggestionGeneration
 from calibrant.domain.system import ChatSpec, HttpSpec, PythonSpec, RagSpec, RecordedSpec
 from calibrant.domain.webhook import NewWebhook, Webhook
+from calibrant.features.external.comparing import ExternalComparison
+from calibrant.features.external.reading import ExternalRun
+from calibrant.features.external.starting import Started
 from calibrant.features.generation.records import Generation
 from calibrant.features.releases.collections import Upload
 from calibrant.features.releases.diff import ReleaseDiff
@@ -20,6 +25,7 @@ from calibrant.features.suites.view import ScoreGenerator, SuiteView
 from calibrant.interfaces.server.routes import Route
 from calibrant.operations.documents import CollectionList, DocumentList
 from calibrant.operations.evaluating import RunOutcome
+from calibrant.operations.external import ExternalRunList, ExternalUse, TargetList
 from calibrant.operations.releases import ReleaseList, Reply
 from calibrant.operations.reports import ImportedRuns
 from calibrant.operations.runs import ResultPage, RunList
@@ -52,12 +58,29 @@ class Methods:
         """Stop whatever runs of a suite are queued or running."""
     def clear_cache(self) -> Cleared:
         """Forget the workspace's cached verdicts, answers and embeddings."""
+    def compare_external_run(
+        self, run: str, *, against: str, replicate_sd: float | None = None, limit: int = 50
+    ) -> ExternalComparison:
+        """Compare an external run with another, or with a release. Read the disclosure first."""
     def compare_runs(self, run: str, *, against: str, limit: int = 50) -> Comparison:
         """Compare two runs, test by test: the first minus the second."""
     def copy_suite(
         self, *, suite: str, source_workspace: str | None = None, name: str | None = None
     ) -> SuiteView:
         """Copy a suite and its tests into this workspace."""
+    def create_external_target(
+        self,
+        *,
+        name: str,
+        url: str,
+        model: str,
+        rpm_cap: int = 20,
+        timeout_ms: int = 60000,
+        api_key: str,
+        acknowledge_terms: bool,
+        terms_version: str,
+    ) -> Target:
+        """Register a public endpoint for live runs. Its key is sealed, and never given back."""
     def create_release(
         self,
         *,
@@ -115,6 +138,8 @@ class Methods:
         """Delete a collection. Releases that hold its documents keep them."""
     def delete_document(self, collection: str, document: str) -> StoredDocument:
         """Take a document out of its collection. Releases that hold it keep it."""
+    def delete_external_target(self, target_id: str) -> Target:
+        """Delete a target and its key. Its runs stay, and one that is still asking it stops."""
     def delete_run(self, run: str) -> RunSummary:
         """Delete a run and its results."""
     def delete_suite(self, suite: str) -> SuiteView:
@@ -148,6 +173,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -179,6 +205,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -201,6 +228,10 @@ class Methods:
         """Write tests from a collection's documents. They are returned, and not stored."""
     def get_document(self, collection: str, document: str) -> str:
         """Read a document's text, in which tests' and contexts' spans count."""
+    def get_external_run(self, run: str) -> ExternalRun:
+        """Read an external run's status, score and provenance."""
+    def get_external_use(self, suite: str, *, start: int = 0, limit: int = 100) -> ExternalUse:
+        """Read whether a suite's questions may be sent to a third party, and who said so."""
     def get_release(self, release: str) -> Release:
         """Read a release's configuration."""
     def get_route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
@@ -218,6 +249,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -253,6 +285,12 @@ class Methods:
         """List a webhook's deliveries of the last 30 days, newest first."""
     def list_documents(self, collection: str, *, start: int = 0, limit: int = 100) -> DocumentList:
         """List a collection's documents."""
+    def list_external_runs(
+        self, suite: str, *, start: int = 0, limit: int = 100
+    ) -> ExternalRunList:
+        """List a suite's external runs, newest first."""
+    def list_external_targets(self, *, start: int = 0, limit: int = 100) -> TargetList:
+        """List the registered targets, and the terms that registering one acknowledges."""
     def list_releases(
         self, *, start: int = 0, limit: int = 100, slug: str | None = None
     ) -> ReleaseList:
@@ -295,6 +333,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -326,6 +365,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -352,6 +392,7 @@ class Methods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -361,6 +402,49 @@ class Methods:
         """Do what runs lack: tests not reached, errors, and failed scores."""
     def roll_back_release(self, release: str) -> Release:
         """Go back to the release that was active before."""
+    def set_external_use(
+        self, suite: str, *, allowed: bool, note: str | None = None
+    ) -> ExternalUse:
+        """Record or withdraw the owner's consent that a suite's questions go to a third party."""
+    def start_external_run(
+        self,
+        suite: str,
+        *,
+        concurrency: int = 16,
+        cache: bool = True,
+        cache_answers: bool = False,
+        batch: bool | None = None,
+        max_cost_usd: float | None = None,
+        timeout: float | None = None,
+        tries: int | None = None,
+        rpm: float | None = None,
+        judge_model: str | None = None,
+        confirm_cost: bool = False,
+        allow_unscorable: bool = False,
+        target: str,
+        answers: Sequence[ImportedAnswer | Mapping[str, Any]],
+        source_note: str | None = None,
+    ) -> Started:
+        """Grade answers that another system gave. Nothing is sent to that system."""
+    def start_live_external_run(
+        self,
+        suite: str,
+        *,
+        target_id: str,
+        concurrency: int = 16,
+        cache: bool = True,
+        cache_answers: bool = False,
+        batch: bool | None = None,
+        max_cost_usd: float | None = None,
+        timeout: float | None = None,
+        tries: int | None = None,
+        rpm: float | None = None,
+        judge_model: str | None = None,
+        confirm_cost: bool = False,
+        allow_unscorable: bool = False,
+        test_ids: list[str] | None = None,
+    ) -> Started:
+        """Send a suite's questions to a third party's target, and grade its answers."""
     def summarize_runs(self, *, runs: list[str]) -> Outcome:
         """Read several runs side by side, with the comparisons between them."""
     def upload_documents(
@@ -397,12 +481,29 @@ class AsyncMethods:
         """Stop whatever runs of a suite are queued or running."""
     async def clear_cache(self) -> Cleared:
         """Forget the workspace's cached verdicts, answers and embeddings."""
+    async def compare_external_run(
+        self, run: str, *, against: str, replicate_sd: float | None = None, limit: int = 50
+    ) -> ExternalComparison:
+        """Compare an external run with another, or with a release. Read the disclosure first."""
     async def compare_runs(self, run: str, *, against: str, limit: int = 50) -> Comparison:
         """Compare two runs, test by test: the first minus the second."""
     async def copy_suite(
         self, *, suite: str, source_workspace: str | None = None, name: str | None = None
     ) -> SuiteView:
         """Copy a suite and its tests into this workspace."""
+    async def create_external_target(
+        self,
+        *,
+        name: str,
+        url: str,
+        model: str,
+        rpm_cap: int = 20,
+        timeout_ms: int = 60000,
+        api_key: str,
+        acknowledge_terms: bool,
+        terms_version: str,
+    ) -> Target:
+        """Register a public endpoint for live runs. Its key is sealed, and never given back."""
     async def create_release(
         self,
         *,
@@ -460,6 +561,8 @@ class AsyncMethods:
         """Delete a collection. Releases that hold its documents keep them."""
     async def delete_document(self, collection: str, document: str) -> StoredDocument:
         """Take a document out of its collection. Releases that hold it keep it."""
+    async def delete_external_target(self, target_id: str) -> Target:
+        """Delete a target and its key. Its runs stay, and one that is still asking it stops."""
     async def delete_run(self, run: str) -> RunSummary:
         """Delete a run and its results."""
     async def delete_suite(self, suite: str) -> SuiteView:
@@ -493,6 +596,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -524,6 +628,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -546,6 +651,12 @@ class AsyncMethods:
         """Write tests from a collection's documents. They are returned, and not stored."""
     async def get_document(self, collection: str, document: str) -> str:
         """Read a document's text, in which tests' and contexts' spans count."""
+    async def get_external_run(self, run: str) -> ExternalRun:
+        """Read an external run's status, score and provenance."""
+    async def get_external_use(
+        self, suite: str, *, start: int = 0, limit: int = 100
+    ) -> ExternalUse:
+        """Read whether a suite's questions may be sent to a third party, and who said so."""
     async def get_release(self, release: str) -> Release:
         """Read a release's configuration."""
     async def get_route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
@@ -563,6 +674,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -602,6 +714,12 @@ class AsyncMethods:
         self, collection: str, *, start: int = 0, limit: int = 100
     ) -> DocumentList:
         """List a collection's documents."""
+    async def list_external_runs(
+        self, suite: str, *, start: int = 0, limit: int = 100
+    ) -> ExternalRunList:
+        """List a suite's external runs, newest first."""
+    async def list_external_targets(self, *, start: int = 0, limit: int = 100) -> TargetList:
+        """List the registered targets, and the terms that registering one acknowledges."""
     async def list_releases(
         self, *, start: int = 0, limit: int = 100, slug: str | None = None
     ) -> ReleaseList:
@@ -644,6 +762,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -675,6 +794,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -701,6 +821,7 @@ class AsyncMethods:
         concurrency: int = 16,
         cache: bool = True,
         cache_answers: bool = False,
+        batch: bool | None = None,
         max_cost_usd: float | None = None,
         timeout: float | None = None,
         tries: int | None = None,
@@ -710,6 +831,49 @@ class AsyncMethods:
         """Do what runs lack: tests not reached, errors, and failed scores."""
     async def roll_back_release(self, release: str) -> Release:
         """Go back to the release that was active before."""
+    async def set_external_use(
+        self, suite: str, *, allowed: bool, note: str | None = None
+    ) -> ExternalUse:
+        """Record or withdraw the owner's consent that a suite's questions go to a third party."""
+    async def start_external_run(
+        self,
+        suite: str,
+        *,
+        concurrency: int = 16,
+        cache: bool = True,
+        cache_answers: bool = False,
+        batch: bool | None = None,
+        max_cost_usd: float | None = None,
+        timeout: float | None = None,
+        tries: int | None = None,
+        rpm: float | None = None,
+        judge_model: str | None = None,
+        confirm_cost: bool = False,
+        allow_unscorable: bool = False,
+        target: str,
+        answers: Sequence[ImportedAnswer | Mapping[str, Any]],
+        source_note: str | None = None,
+    ) -> Started:
+        """Grade answers that another system gave. Nothing is sent to that system."""
+    async def start_live_external_run(
+        self,
+        suite: str,
+        *,
+        target_id: str,
+        concurrency: int = 16,
+        cache: bool = True,
+        cache_answers: bool = False,
+        batch: bool | None = None,
+        max_cost_usd: float | None = None,
+        timeout: float | None = None,
+        tries: int | None = None,
+        rpm: float | None = None,
+        judge_model: str | None = None,
+        confirm_cost: bool = False,
+        allow_unscorable: bool = False,
+        test_ids: list[str] | None = None,
+    ) -> Started:
+        """Send a suite's questions to a third party's target, and grade its answers."""
     async def summarize_runs(self, *, runs: list[str]) -> Outcome:
         """Read several runs side by side, with the comparisons between them."""
     async def upload_documents(

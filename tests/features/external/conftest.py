@@ -1,0 +1,3 @@
+from tests.support.external import bench
+
+__all__ = ["bench"]
