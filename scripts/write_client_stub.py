@@ -17,6 +17,7 @@ STUB = Path(methods.__file__).with_suffix(".pyi")
 
 OPENING = """\
 # Written by scripts/write_client_stub.py. Run that, rather than edit this.
+# ruff: noqa: E501
 
 import inspect
 from collections.abc import Mapping, Sequence

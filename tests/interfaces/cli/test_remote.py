@@ -117,6 +117,11 @@ def test_suites_are_sent_from_files_and_an_estimate_leaves_none(project, server)
     assert project.json("runs", "show", "nobody", code=2)["error"]["code"] == "not_found"
 
 
+def test_a_run_in_the_background_is_not_followed(project, server):
+    write_suite(project, 3)
+    assert project.run("--system", "good", "--background")["status"] in ("queued", "running")
+
+
 def test_documents_are_uploaded_once(project, server):
     project.write("docs/eu/city.md", "The capital of France is Paris, which has 20 districts.")
     tests = [{"question": "What is the capital of France?", "references": ["Paris"]}]

@@ -195,8 +195,13 @@ def test_a_strange_reply_is_explained_without_the_key(reply, words):
 
 @pytest.mark.parametrize(
     ("url", "key"),
-    [(None, KEY), (KEY, KEY), (f"http://u:{KEY}@127.0.0.1", KEY), ("http://127.0.0.1", None)]
-    + [("http://127.0.0.1", f"{KEY}\nX: 1")],
+    [
+        (None, KEY),
+        (KEY, KEY),
+        (f"http://u:{KEY}@127.0.0.1", KEY),
+        ("http://127.0.0.1", None),
+        ("http://127.0.0.1", f"{KEY}\nX: 1"),
+    ],
 )
 def test_bad_settings_are_refused_and_not_repeated(url, key):
     with pytest.raises(errors.InputError, match="CALIBRANT_") as caught:

@@ -87,7 +87,9 @@ class ServerCaller(Relay):
     def _send(self, operation: Operation[Any, Any], fields: Mapping[str, Any]) -> Any:
         self.has_set_work_going |= operation.spends_money
         output = self._client._perform(ROUTES[operation.name], fields)
-        if operation.spends_money and hasattr(output, "run_id"):
+        if isinstance(output, Outcome):
+            self.run_ids = [run.id for run in output.runs if run.status in UNFINISHED]
+        elif operation.spends_money and hasattr(output, "run_id"):
             self.run_ids = [output.run_id]
         for notice in getattr(output, "notices", ()):
             if not notice.startswith(NOT_GATED):  # It is applied from here.
@@ -99,10 +101,9 @@ class ServerCaller(Relay):
         # Settled now: `last`, or a system's name, will soon mean the new run.
         baselines = [self._run_id(each) for each in fields.get("baselines", [])]
         outcome: Outcome = self._send(operation, fields)
-        is_queued = any(run.status in UNFINISHED for run in outcome.runs)
-        if is_queued and operation is not gate_runs and not fields.get("background"):
-            self.run_ids = [run.id for run in outcome.runs]
+        if self.run_ids and operation is not gate_runs and not fields.get("background"):
             wait_for(self._follow(outcome.runs))
+            self.run_ids = []
             outcome = self._concluded(outcome.runs, fields, baselines)
             if operation is grade_answers:
                 outcome = best_first(outcome)
@@ -117,13 +118,14 @@ class ServerCaller(Relay):
     def _concluded(
         self, runs: Sequence[RunSummary], fields: Mapping[str, Any], baselines: list[str]
     ) -> Outcome:
+        ids = [run.id for run in runs]
         if not baselines and fields.get("fail_under") is None:
-            return self._client.summarize_runs(runs=self.run_ids)
+            return self._client.summarize_runs(runs=ids)
         options = {name: value for name, value in fields.items() if name in GateRuns.model_fields}
         systems = [run.system for run in runs]
         if not (len(baselines) == 1 < len(systems) and options["baselines"][0] in systems):
             options["baselines"] = baselines
-        gated: Outcome = self._send(gate_runs, options | {"runs": self.run_ids})
+        gated: Outcome = self._send(gate_runs, options | {"runs": ids})
         return gated
 
     def _run_id(self, reference: str) -> str:

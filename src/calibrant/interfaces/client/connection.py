@@ -1,6 +1,7 @@
 """The connections to one server, under one key."""
 
 import asyncio
+import io
 import os
 import re
 from collections.abc import Mapping
@@ -35,7 +36,7 @@ class Connection:
             async with self._session().request(
                 route.method,
                 URL(f"{self.url}{PREFIXES[0]}/{request.target}", encoded=True),
-                data=request.body,
+                data=request.body and io.BytesIO(request.body),
                 allow_redirects=False,
                 proxy=self._proxy,
             ) as response:
