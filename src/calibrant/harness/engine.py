@@ -122,6 +122,12 @@ class Harness:
             return Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
         return self._conclude(case, answer, refusal, scores, repeat)
 
+    def observe(self, key: str, score: Score, seconds: float) -> None:
+        """Tell the observer of a score that came by another way than `evaluate`."""
+        if self.observer:
+            info = next(info for info in self._infos if info.key == key)
+            self._observe(self.observer, info, score, seconds)
+
     async def _ask(self, system: System, case: Case, repeat: int) -> Answer:
         started = perf_counter()
         answer = await system.answer(case)

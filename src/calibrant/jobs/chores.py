@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from calibrant.features.reports.announcing import announce_runs
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
+from calibrant.jobs.batching import tend_leftovers
 from calibrant.store.database import Database
 
 
@@ -15,6 +16,7 @@ class Chore(NamedTuple):
 
 CHORES: list[Chore] = [
     Chore(announce_runs, 1),
+    Chore(tend_leftovers, 1),
     Chore(start_deliveries, 1),
     Chore(forget_old_deliveries, 3600),
 ]

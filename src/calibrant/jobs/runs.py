@@ -4,6 +4,7 @@ from dbos import DBOS, SetWorkflowID
 
 from calibrant.features.runs.assignment import run_of
 from calibrant.features.runs.crew import ending_for
+from calibrant.jobs.batching import judge_by_batch
 from calibrant.jobs.chunks import prepare_once, work_in_chunks
 from calibrant.jobs.station import station
 from calibrant.store import queue
@@ -26,6 +27,7 @@ def carry_out_run(ticket: Ticket) -> None:
         test_count, has_indexes = _size_up(ticket)
         if has_indexes:
             prepare_once(ticket)
+        judge_by_batch(ticket, test_count)
         work_in_chunks(ticket, test_count)
     except Exception as error:
         here = station()

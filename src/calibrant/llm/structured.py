@@ -88,7 +88,7 @@ def first_prompt(model: ChatModel, messages: list[Message], schema: dict[str, An
 
 def accept_reply(
     model: ChatModel,
-    key: str,
+    key: str | None,
     completion: Completion,
     read: Callable[[str], T],
     cost_usd: float | None,
@@ -99,7 +99,7 @@ def accept_reply(
     except UnusableReplyError:
         return None
     outcome = Outcome(value, None, completion.text, completion.model, cost_usd)
-    if model.cache is not None:
+    if model.cache is not None and key is not None:
         _remember(model, model.cache, key, outcome)
     return outcome
 

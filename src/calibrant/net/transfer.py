@@ -59,7 +59,8 @@ class Transfers:
 
         With `at_most_once`, a request that may have been served raises `UnconfirmedError`.
         """
-        retries = Retries(endpoint, Health(), 0)
+        # Whoever waits a day for a server does not take a minute's silence for a wrong address.
+        retries = Retries(endpoint, Health(has_answered=True), 0)
         while True:
             try:
                 problem = await self._exchange(endpoint, body, reply, query)

@@ -22,7 +22,7 @@ from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import Estimate, estimate
 from calibrant.features.runs.grading import draft_grading
-from calibrant.features.runs.launch import Draft, Launch, is_small
+from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch, is_small
 from calibrant.features.runs.lookup import find_run, find_runs, read_rows
 from calibrant.features.runs.options import CallOptions, Choices
 from calibrant.features.runs.rescoring import rescore, rescore_by_suite
@@ -80,11 +80,16 @@ class RunSuiteFile(LocalFile, RunSettings):
     pass
 
 
-class EstimateRun(SuiteChoices, CallOptions):
+class EstimateSettings(Choices, CallOptions):
+    background: bool = False
+    """Whether the run would be queued, however few its tests."""
+
+
+class EstimateRun(SuiteChoices, EstimateSettings):
     pass
 
 
-class EstimateRunFile(LocalFile, Choices, CallOptions):
+class EstimateRunFile(LocalFile, EstimateSettings):
     pass
 
 
@@ -146,14 +151,14 @@ def run_suite_file(caller: Caller, request: RunSuiteFile) -> Outcome:
 def estimate_run(caller: Caller, request: EstimateRun) -> Estimate:
     """Say what running a stored suite would cost, without making a call."""
     suite, request = load_stored(caller, request.suite), request.in_one_spelling()
-    return estimate(draft_runs(Launch(caller, request), suite, request), request.concurrency)
+    return _estimate(caller, suite, request)
 
 
 @operation(None, "read")
 def estimate_run_file(caller: Caller, request: EstimateRunFile) -> Estimate:
     """Say what running a suite file would cost, without making a call."""
     suite = load_file(caller, request.path, request.columns)
-    return estimate(draft_runs(Launch(caller, request), suite, request), request.concurrency)
+    return _estimate(caller, suite, request)
 
 
 @operation(None, "spend")
@@ -258,6 +263,13 @@ def _resumed(
     gating.choose_baselines(_tests_of_runs(caller, runs))
     resuming.resume(launch, runs, suite)
     return True
+
+
+def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> Estimate:
+    drafts = draft_runs(Launch(caller, request), suite, request)
+    is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
+    is_background = request.background or (caller.is_remote and is_large)
+    return estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
 
 
 def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outcome:

@@ -17,6 +17,7 @@ from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import operation
 from calibrant.operations.paging import Page, PageRequest
+from calibrant.store.batches import has_open_batch
 from calibrant.store.runs import StoredRun
 
 ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
@@ -107,14 +108,14 @@ def cancel_runs(caller: Caller, request: CancelRuns) -> RunList:
     runs = lookup.find_runs(workspace, request.runs) or lookup.running_launch(workspace)
     if not runs:
         raise NotFoundError("No run is running. `calibrant runs` lists them all.", field="runs")
-    return _summaries(caller, lookup.cancel_runs(workspace, runs))
+    return _summaries(caller, _cancel(caller, runs))
 
 
 @operation("POST runs/{run}/cancel", "write")
 def cancel_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Stop a run. What it finished is kept, and what is left of its escrow is released."""
     workspace = caller.workspace
-    [stored] = lookup.cancel_runs(workspace, [lookup.find_run(workspace, request.run)])
+    [stored] = _cancel(caller, [lookup.find_run(workspace, request.run)])
     return standing_of(workspace, stored)
 
 
@@ -123,7 +124,7 @@ def cancel_suite_runs(caller: Caller, request: CancelSuiteRuns) -> RunList:
     """Stop whatever runs of a suite are queued or running."""
     workspace = caller.workspace
     runs = lookup.unfinished_runs(workspace, find_suite(workspace, request.suite).id)
-    return _summaries(caller, lookup.cancel_runs(workspace, runs))
+    return _summaries(caller, _cancel(caller, runs))
 
 
 @operation("DELETE runs/{run}", "destroy")
@@ -139,6 +140,17 @@ def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
 def import_runs(caller: Caller, request: ImportRuns) -> RunList:
     """Take in the runs of a JSON report."""
     return _summaries(caller, import_report(caller.workspace, request.path))
+
+
+def _cancel(caller: Caller, runs: list[StoredRun]) -> list[StoredRun]:
+    workspace = caller.workspace
+    runs = lookup.cancel_runs(workspace, runs)
+    # A server's workers see to batches. A command may be the only process there is.
+    if caller.is_remote or not any(has_open_batch(workspace.database, s.number) for s in runs):
+        return runs
+    from calibrant.features.runs.batching.leftovers import cancel_batches
+
+    return [cancel_batches(caller, stored) for stored in runs]
 
 
 def _summaries(caller: Caller, runs: list[StoredRun]) -> RunList:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, func, select, update
 
 from calibrant.domain.run import UNFINISHED, Escrow
-from calibrant.store.tables import budgets, holds, runs
+from calibrant.store.tables import batches, budgets, holds, runs
 
 ESCROW_COLUMNS = (
     budgets.c.cap,
@@ -49,7 +49,8 @@ def release_if_unused(connection: Connection, budget_id: str) -> None:
     in_use = exists().where(
         runs.c.budget_id == budget_id, runs.c.status.in_(UNFINISHED), runs.c.options.is_not(None)
     )
-    if not is_open(budget) or connection.scalar(select(in_use)):
+    awaits_batch = exists().where(batches.c.budget_id == budget_id, batches.c.ending.is_(None))
+    if not is_open(budget) or connection.scalar(select(in_use | awaits_batch)):
         return
     # Whoever still has a hold is dead, and its calls in flight may have been billed.
     connection.execute(delete(holds).filter_by(budget_id=budget_id))

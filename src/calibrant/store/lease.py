@@ -105,6 +105,11 @@ class Lease:
         """Of the whole run, where this is its only lease."""
         return add_costs(self._earlier_cost_usd, self._ledger.spent_usd)
 
+    def note_cost(self, cost_usd: float | None) -> None:
+        """The whole run's cost as of now, with what was billed to it past this lease."""
+        spent = self._ledger.spent_usd
+        self._earlier_cost_usd = None if cost_usd is None or spent is None else cost_usd - spent
+
     def beat(self) -> RunStatus | None:
         """Show that the holder is alive, and learn how the run is to end, if it is to."""
         with self._database.write() as connection:

@@ -1,17 +1,19 @@
 """What runs would cost and how long they would take, worked out without making a call."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import Case
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record
+from calibrant.features.runs.batching import choice
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Draft
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.harness.engine import skip_reason
+from calibrant.llm.batch.offers import PRICE_SHARE
 from calibrant.llm.usage import Forecast
 from calibrant.scorers.judged.base import JudgedScorer
 
@@ -29,10 +31,15 @@ LONGEST_OUTSIDE_ANSWER = Answer(text="x" * 16_000, contexts=[Context(text="x" * 
 
 class Estimate(Record):
     total_cost_usd: float | None
-    """With replies of a usual length. None if a price is unknown."""
+    """With replies of a usual length, by ordinary calls. None if a price is unknown."""
+    batch_cost_usd: float | None
+    """The same, with judge calls going by batch. None where no judge has a batch API."""
+    by_batch: bool
+    """Whether the run, as it was described, would go by batch."""
     max_cost_usd: float | None
     """With every reply as long as its cap allows, and every verdict asked for twice."""
     latency_seconds: float
+    """By ordinary calls. A batch may take a day."""
     target_calls: int
     judge_calls: int
     test_count: int
@@ -44,7 +51,8 @@ class _Totals:
     def __init__(self) -> None:
         self.cost_usd: float | None = 0
         self.max_cost_usd: float | None = 0
-        self.target_calls = self.judge_calls = 0
+        self.target_calls = self.judge_calls = self.batchable_calls = 0
+        self.batch_saving_usd = 0.0
         self.seconds = self.longest_test_seconds = 0.0
         self.rate_limited_seconds: dict[str, float] = defaultdict(float)
 
@@ -62,18 +70,39 @@ class _Totals:
             self.rate_limited_seconds[endpoint] += 60 / rpm
 
 
-def estimate(drafts: Sequence[Draft], concurrency: int) -> Estimate:
+def estimate(
+    drafts: Sequence[Draft],
+    concurrency: int,
+    *,
+    batch: bool | None = None,
+    is_background: bool = False,
+) -> Estimate:
     totals = _Totals()
-    embedding_seconds = 0.0
+    embedding_seconds, most_batchable = 0.0, 0
     for draft in drafts:
+        if batch:
+            choice.require_batch_api(draft.job)
+        batchable = choice.batchable_scorers(draft.job, is_asked_for=bool(batch))
+        batchable_before = totals.batchable_calls
         rag_system = draft.job.rag_system
         if embedding := rag_system and rag_system.forecast_retrieval(draft.tests):
             totals.add_cost(embedding, embedding)
             embedding_seconds += embedding.seconds
         for case, recorded in _tests_and_answers(draft):
             started = totals.seconds
-            _add_test(totals, draft, case, recorded)
+            _add_test(totals, draft, case, recorded, batchable)
             totals.longest_test_seconds = max(totals.longest_test_seconds, totals.seconds - started)
+        most_batchable = max(most_batchable, totals.batchable_calls - batchable_before)
+    is_large = most_batchable >= choice.BATCH_FROM
+    by_batch = most_batchable > 0 and (is_background and is_large if batch is None else batch)
+    batch_cost_usd = _sum(totals.cost_usd, -totals.batch_saving_usd) if most_batchable else None
+    notes = list(dict.fromkeys(_notes(drafts, totals)))
+    if by_batch:
+        notes.append(
+            "The judge calls would go by batch, which may take a day; --no-batch does not."
+        )
+    elif most_batchable:
+        notes.append("The judge would get ordinary calls; --batch halves their price.")
     seconds = embedding_seconds + max(
         totals.seconds / concurrency,
         totals.longest_test_seconds,
@@ -81,13 +110,15 @@ def estimate(drafts: Sequence[Draft], concurrency: int) -> Estimate:
     )
     return Estimate(
         total_cost_usd=_rounded(totals.cost_usd),
+        batch_cost_usd=_rounded(batch_cost_usd),
+        by_batch=by_batch,
         max_cost_usd=_rounded(totals.max_cost_usd),
         latency_seconds=round(seconds, 1),
         target_calls=totals.target_calls,
         judge_calls=totals.judge_calls,
         test_count=max(len(draft.tests) for draft in drafts),
         systems=[draft.job.name for draft in drafts],
-        notes=list(dict.fromkeys(_notes(drafts, totals))),
+        notes=notes,
     )
 
 
@@ -100,7 +131,9 @@ def _tests_and_answers(draft: Draft) -> Iterator[tuple[Case, Answer | None]]:
     yield from ((cases[position], result.answer) for position, result in draft.results)
 
 
-def _add_test(totals: _Totals, draft: Draft, case: Case, recorded: Answer | None) -> None:
+def _add_test(
+    totals: _Totals, draft: Draft, case: Case, recorded: Answer | None, batchable: Container[str]
+) -> None:
     typical, longest = (recorded, recorded) if recorded else _add_answer(totals, draft.job, case)
     for weighted in draft.job.harness.scorers:
         scorer = weighted.scorer
@@ -110,9 +143,11 @@ def _add_test(totals: _Totals, draft: Draft, case: Case, recorded: Answer | None
         if is_settled_by_rule or (scorer.needs_contexts and typical.contexts is None):
             continue
         totals.judge_calls += 1
-        totals.add_call(
-            scorer.judge.spec, scorer.forecast(case, typical), scorer.forecast(case, longest)
-        )
+        forecast = scorer.forecast(case, typical)
+        totals.add_call(scorer.judge.spec, forecast, scorer.forecast(case, longest))
+        if weighted.info.key in batchable:
+            totals.batchable_calls += 1
+            totals.batch_saving_usd += (forecast.cost_usd or 0) * (1 - PRICE_SHARE)
 
 
 def _add_answer(totals: _Totals, job: Job, case: Case) -> tuple[Answer, Answer]:

@@ -10,6 +10,7 @@ from calibrant.domain.record import new_id
 from calibrant.domain.run import UNFINISHED, Plan, Run
 from calibrant.errors import InputError
 from calibrant.features.releases.versions import release_of
+from calibrant.features.runs.batching.choice import require_batch_api
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.execution import execute
 from calibrant.features.runs.job import InProcess, Job
@@ -19,6 +20,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.net.client import HttpClient
 from calibrant.net.limiter import Limiter
 from calibrant.store import queue
+from calibrant.store.batches import has_open_batch
 from calibrant.store.budget import Budget, micro_dollars
 from calibrant.store.limiter import SqlLimiter
 from calibrant.store.presence import is_any_worker_there
@@ -83,6 +85,8 @@ class Launch:
     def check(self, jobs: Iterable[Job]) -> None:
         is_capped = self.options.max_cost_usd is not None or self._budget_id is not None
         for job in jobs:
+            if self.options.batch:
+                require_batch_api(job)
             check_calls(job, self.caller.listener, is_capped=is_capped)
 
     def create(
@@ -127,6 +131,12 @@ class Launch:
         self._runs, self._work = list(runs), list(work)
 
     async def execute(self) -> None:
+        batches = None
+        # A remote caller's request cannot wait for a batch: `begin` queues such runs.
+        if self._has_open_batch() or (self.options.batch and not self.caller.is_remote):
+            from calibrant.features.runs.batching.foreground import BatchPhase
+
+            batches = BatchPhase(self.caller, self.options.batch, self.cache)
         async with self.http:
             await execute(
                 self.caller,
@@ -134,7 +144,10 @@ class Launch:
                 concurrency=self.options.concurrency,
                 cache=self.cache,
                 open_budget=self._open_budget,
+                before_judging=batches.carry_out if batches else None,
             )
+        if batches:
+            await batches.settle_cancelled()
 
     def enqueue(self) -> None:
         """Freeze the escrow, and leave the runs to whatever worker is there."""
@@ -170,7 +183,8 @@ class Launch:
 
     def begin(self) -> None:
         """Small runs are done before this returns; others are queued."""
-        if all(is_small(stored.run) for _, stored in self._work):
+        may_take_long = self.options.batch or self._has_open_batch()
+        if all(is_small(stored.run) for _, stored in self._work) and not may_take_long:
             wait_for(self.execute())
         else:
             self.enqueue()
@@ -182,6 +196,10 @@ class Launch:
         """As they stand now."""
         current = (self.caller.workspace.runs.get(stored.run.id) for stored in self._runs)
         return [stored for stored in current if stored]
+
+    def _has_open_batch(self) -> bool:
+        database = self.caller.workspace.database
+        return any(has_open_batch(database, stored.number) for _, stored in self._work)
 
     def _origin(self, job: Job, rescored_from: Run | None) -> dict[str, Any]:
         """The fields of a run that say where its answers come from."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from calibrant.domain.result import Row
 from calibrant.domain.run import UNFINISHED, Evidence
 from calibrant.errors import ConflictError, InputError, NotFoundError
+from calibrant.store.batches import has_open_batch
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -91,5 +92,10 @@ def delete_run(workspace: Workspace, stored: StoredRun) -> None:
         raise ConflictError(
             f"Run {stored.run.id} is {stored.run.status}. "
             f"Stop it first: `calibrant cancel {stored.run.id}`."
+        )
+    if has_open_batch(workspace.database, stored.number):
+        raise ConflictError(
+            f"Run {stored.run.id} has a batch at its provider. "
+            f"Stop and settle that first: `calibrant cancel {stored.run.id}`."
         )
     workspace.runs.delete(stored)

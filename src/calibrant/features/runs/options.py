@@ -37,6 +37,9 @@ class CallOptions(Record):
     """Tests in flight at once, over all the systems."""
     cache: bool = True
     cache_answers: bool = False
+    batch: bool | None = None
+    """Send judge calls by the provider's batch API: half the price, but up to a day's wait.
+    By default, only a background run with 500 or more of them does."""
     max_cost_usd: float | None = Field(None, ge=0, le=1e9)
     timeout: float | None = Field(None, gt=0, le=86_400)
     tries: int | None = Field(None, ge=1, le=20)

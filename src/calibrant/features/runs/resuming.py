@@ -22,6 +22,7 @@ Reached = TypeVar("Reached", bound=Spec)
 _MENDABLE = {
     *CallLimits.model_fields,
     *("base_url", "api_key_env", "price", "max_output_tokens", "url", "headers"),
+    *("batch", "vertex"),
 }
 
 

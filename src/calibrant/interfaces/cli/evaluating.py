@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    BatchOption,
     Calls,
     ColumnsOption,
     ConcurrencyOption,
@@ -108,6 +109,8 @@ def estimate(
     column: ColumnsOption = None,
     concurrency: ConcurrencyOption = None,
     rpm: RpmOption = None,
+    batch: BatchOption = None,
+    background: Annotated[bool, Option("--background", help="As for a queued run.")] = False,
     common: Common,
 ) -> None:
     """Say what a run would cost and take, without making a call."""
@@ -115,6 +118,7 @@ def estimate(
     from calibrant.operations.evaluating import estimate_run, estimate_run_file
 
     fields = selection.fields() | grading.fields() | given(concurrency=concurrency, rpm=rpm)
+    fields |= given(batch=batch, background=background)
     with common.caller(runs_users_code=True) as caller:
         if path := suite_path(suite):
             figures = estimate_run_file(caller, path=path, columns=column_map(column), **fields)

@@ -47,6 +47,14 @@ RpmOption = Annotated[
     float | None,
     Option(min=0.001, metavar="N", help="At most N requests a minute to each endpoint."),
 ]
+BatchOption = Annotated[
+    bool | None,
+    Option(
+        "--batch/--no-batch",
+        help="Judge by the provider's batch API: half the price, but up to a day's wait.",
+        show_default=False,
+    ),
+]
 ResumeOption = Annotated[
     bool, Option("--resume", help="Continue the last unfinished run, doing only what it lacks.")
 ]
@@ -137,6 +145,7 @@ class Calls:
         int | None, Option(min=1, max=20, metavar="N", help="Tries at a passing fault (default 5).")
     ] = None
     rpm: RpmOption = None
+    batch: BatchOption = None
 
     def fields(self) -> dict[str, Any]:
         return given(
@@ -147,6 +156,7 @@ class Calls:
             timeout=self.timeout,
             tries=self.tries,
             rpm=self.rpm,
+            batch=self.batch,
         )
 
 

@@ -54,12 +54,14 @@ def show_results(views: Iterator[ResultView], limit: int) -> None:
 
 
 def show_estimate(estimate: "Estimate") -> None:
+    batch_cost = estimate.batch_cost_usd
     _show_fields(
         {
             "Systems": ", ".join(estimate.systems),
             "Tests": f"{estimate.test_count:,}",
             "Calls": f"{estimate.target_calls:,} to systems, {estimate.judge_calls:,} to judges",
             "Likely cost": wording.cost(estimate.total_cost_usd),
+            **({} if batch_cost is None else {"By batch": wording.cost(batch_cost)}),
             "At worst": wording.cost(estimate.max_cost_usd),
             "Time": f"about {timedelta(seconds=round(estimate.latency_seconds))}",
         }

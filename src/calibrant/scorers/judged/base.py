@@ -97,7 +97,7 @@ class JudgedScorer(Scorer):
         return JudgeCall(key, first_prompt(self.judge, messages, self.reply_schema))
 
     def score_from(
-        self, case: Case, answer: Answer, key: str, reply: Completion, cost_usd: float | None
+        self, case: Case, answer: Answer, key: str | None, reply: Completion, cost_usd: float | None
     ) -> Score | None:
         """The score in the reply to `call_for`'s call. None if it holds no usable verdict."""
         read = self._reader(self._blocks(case, answer))

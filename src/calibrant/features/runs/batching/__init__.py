@@ -1,0 +1,1 @@
+"""Buying a run's verdicts through providers' batch APIs. docs/batches.md gives the rules."""

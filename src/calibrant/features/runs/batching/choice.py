@@ -1,0 +1,34 @@
+"""Whether a run's judge calls go by batch."""
+
+from calibrant.errors import InputError
+from calibrant.features.runs.job import Job
+from calibrant.llm.batch.offers import has_batch_api, why_no_batch
+from calibrant.scorers.judged.base import JudgedScorer
+
+BATCH_FROM = 500
+"""A background run with this many judge calls sends them by batch, unless told otherwise."""
+
+
+def judged_scorers(job: Job) -> dict[str, JudgedScorer]:
+    scorers = {weighted.info.key: weighted.scorer for weighted in job.harness.scorers}
+    return {key: scorer for key, scorer in scorers.items() if isinstance(scorer, JudgedScorer)}
+
+
+def batchable_scorers(job: Job, *, is_asked_for: bool) -> dict[str, JudgedScorer]:
+    """An address that is not known to have a batch API is tried only if the user asks."""
+    return {
+        key: scorer
+        for key, scorer in judged_scorers(job).items()
+        if has_batch_api(scorer.judge.spec)
+        or (is_asked_for and why_no_batch(scorer.judge.spec) is None)
+    }
+
+
+def require_batch_api(job: Job) -> None:
+    for scorer in judged_scorers(job).values():
+        if reason := why_no_batch(scorer.judge.spec):
+            raise InputError(
+                f"The judge {scorer.judge.spec.model} cannot be called by batch: {reason}. "
+                "Change that, or leave out --batch.",
+                field="batch",
+            )
