@@ -97,3 +97,9 @@ async def test_the_timed_keywords_agree_with_the_librarys(value):
     }
     score = await grade(build("json-schema", schema=schema), json.dumps(value))
     assert score.score == Draft202012Validator(schema).is_valid(value)
+
+
+@pytest.mark.parametrize("schema", [{"$schema": 1}, {"$schema": []}, {"$schema": "http://["}])
+def test_an_address_that_is_none_is_named(schema):
+    with pytest.raises(InputError, match="not a URL"):
+        build("json-schema", schema=schema)

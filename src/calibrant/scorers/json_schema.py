@@ -105,12 +105,16 @@ def _validator_for(schema: dict[str, Any]) -> "Validator":
 
     from calibrant.scorers.schema_keywords import timed
 
-    draft = validators.validator_for(schema, default=Draft202012Validator)
     try:
+        draft = validators.validator_for(schema, default=Draft202012Validator)
         draft.check_schema(schema)
+        _check_references(schema)
     except SchemaError as error:
         raise _bad_schema(f"is not a JSON Schema: {error.json_path}: {error.message}.") from None
-    _check_references(schema)
+    except (AttributeError, TypeError, ValueError):  # The libraries take these for URLs unchecked.
+        raise _bad_schema("has a `$schema`, `$id` or `$ref` that is not a URL.") from None
+    except RecursionError:
+        raise _bad_schema("is nested too deeply.") from None
     # Without `$schema`, a `$ref` to the root keeps this class. An empty registry fetches nothing.
     root = {key: value for key, value in schema.items() if key != "$schema"}
     validator: Validator = timed(draft)(

@@ -1,10 +1,11 @@
 """The JSON report: whole runs, in a form that another store can take in as a baseline."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AwareDatetime, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from calibrant.domain.case import Case
@@ -23,12 +24,18 @@ from calibrant.store.workspaces import Workspace
 FORMAT = "calibrant-report/1"
 MAX_BYTES = 1 << 30
 
+_Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC))
+]
+
 
 class _ReportedRun(Run):
     model_config = ConfigDict(extra="ignore")
 
     suite_version: int | None = Field(None, ge=0, le=1_000_000_000)
     repeats: int = Field(1, ge=1)
+    created_at: _Moment
+    finished_at: _Moment | None = None
     results: list[ResultView]
 
 
