@@ -6,6 +6,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.net import retries
 from calibrant.operations import external
+from calibrant.operations.suites import import_suite_file
 from tests.support.guarded import public_server
 from tests.support.project import number_in, numbered_tests, well_behaved
 
@@ -41,8 +42,6 @@ class Bench:
     def suite(self, tests=4, name="support", **keys):
         tests = numbered_tests(tests) if isinstance(tests, int) else tests
         path = self.project.judged_suite(tests, name=name, **{"scorers": ["exact-match"]} | keys)
-        from calibrant.operations.suites import import_suite_file
-
         return import_suite_file(self.caller, path=path, replace=True)
 
     def target(self, script=lambda request: f"answer {number_in(request)}", **changes):

@@ -138,8 +138,7 @@ def start_external_run(caller: Caller, request: StartExternalRun) -> Started:
     """Grade answers that another system gave. Nothing is sent to that system."""
     launch = Launch(caller, request)
     started = start_import(launch, request, request.target, request.answers, request.source_note)
-    _set_going(launch)
-    return started
+    return _set_going(launch, started)
 
 
 @operation(
@@ -152,8 +151,7 @@ def start_live_external_run(caller: Caller, request: StartLiveExternalRun) -> St
     """Send a suite's questions to a third party's target, and grade its answers."""
     launch = Launch(caller, request)
     started = start_live(launch, request, request.target_id, request.test_ids)
-    _set_going(launch)
-    return started
+    return _set_going(launch, started)
 
 
 @operation("GET suites/{suite}/external-runs", "read", tool="qa_external_runs_list")
@@ -193,10 +191,11 @@ def _external_use(caller: Caller, suite: Suite, page: PageRequest) -> ExternalUs
     )
 
 
-def _set_going(launch: Launch) -> None:
+def _set_going(launch: Launch, started: Started) -> Started:
     """A server has workers. A command with no server may have none, and does the work itself."""
     if launch.caller.is_remote:
         launch.enqueue()
-        return
-    with suppress(KeyboardInterrupt):  # The run then says that it was interrupted.
-        wait_for(launch.execute())
+    else:
+        with suppress(KeyboardInterrupt):  # The run then says that it was interrupted.
+            wait_for(launch.execute())
+    return started.model_copy(update={"notices": launch.caller.listener.notices})

@@ -62,7 +62,8 @@ class External:
             id=target_id, workspace_id=self._workspace_id
         )
         with self._database.read() as connection:
-            return connection.scalar(query)
+            sealed: bytes | None = connection.scalar(query)
+        return sealed
 
     def delete_target(self, target: Target) -> None:
         with self._database.write() as connection:

@@ -1,4 +1,5 @@
 import json
+import time
 from dataclasses import replace
 
 import pytest
@@ -19,7 +20,7 @@ def test_the_target_gets_the_question_and_nothing_else(bench):
     bench.consent(note="By email")
     run = bench.live(test_ids=["t2", "t0"])
 
-    assert [request.body for request in bench.rival.requests] == [
+    assert [request.body for request in sorted(bench.rival.requests, key=number_in)] == [
         {
             "model": "rival-70b",
             "messages": [{"role": "user", "content": f"Question <{n}>"}],
@@ -38,11 +39,11 @@ def test_the_target_gets_the_question_and_nothing_else(bench):
 
 def test_the_rate_is_the_targets(bench):
     bench.suite(4)
-    bench.target()
+    bench.target(rpmCap=200)
     bench.consent()
+    started = time.monotonic()
     bench.live()
-    times = [request.time for request in bench.rival.requests]
-    assert times[-1] - times[0] > 0.15  # Three gaps of 0.1 s, less the first one's handshake.
+    assert bench.rival.requests[3].time - started >= 3 * 60 / 200
 
 
 def test_without_consent_neither_target_nor_key_is_read(bench, monkeypatch):
@@ -72,23 +73,22 @@ def test_a_copy_or_an_import_of_a_suite_has_no_consent(bench):
 
 
 def test_withdrawing_consent_stops_questions_that_wait_their_turn(bench):
-    suite = bench.suite(8)
+    suite = bench.suite(2)
 
-    def withdraw_at_the_second(request):
-        if request.number == 1:
-            record_consent(bench.caller, suite.id, allowed=False, note="Changed our minds")
+    def withdraw(request):
+        record_consent(bench.caller, suite.id, allowed=False, note="Changed our minds")
         return f"answer {number_in(request)}"
 
-    bench.target(withdraw_at_the_second, rpmCap=200)
+    bench.target(withdraw, rpmCap=40)
     bench.consent()
     run = bench.live()
-    assert len(bench.rival.requests) == 2
-    assert (run.status, run.scored_count, run.pending_count) == ("stopped", 2, 6)
+    assert len(bench.rival.requests) == 1
+    assert (run.status, run.scored_count, run.pending_count) == ("stopped", 1, 1)
     assert "withdrew the consent" in run.stop_reason
 
     bench.project.cli("retry", run.id, code=None)
-    assert len(bench.rival.requests) == 2
-    assert bench.read(run.id).pending_count == 6
+    assert len(bench.rival.requests) == 1
+    assert bench.read(run.id).pending_count == 1
 
 
 def test_a_stopped_run_is_finished_by_retry_and_left_alone_by_resume(bench):

@@ -53,6 +53,7 @@ class Started(Record):
     not_sent: list[Unsent] = Field(default_factory=list)
     """The first 100 tests that are no plain question, or too long to send."""
     skipped_scorers: list[str]
+    notices: list[str] = Field(default_factory=list)
 
 
 def start_import(

@@ -14,6 +14,7 @@ from calibrant.errors import InputError
 from calibrant.interfaces.cli import evaluating
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    BatchOption,
     ConcurrencyOption,
     Grading,
     Selection,
@@ -45,6 +46,7 @@ class Starting:
         float | None, Option(min=0, metavar="USD", help="Never spend more than this on the judge.")
     ] = None
     concurrency: ConcurrencyOption = None
+    batch: BatchOption = None
     no_cache: Annotated[bool, Option("--no-cache", help="Use no cached verdict.")] = False
     allow_unscorable: Annotated[
         bool, Option("--allow-unscorable", help="Go ahead though no scorer fits some tests.")
@@ -59,6 +61,7 @@ class Starting:
             confirm_cost=self.confirm_cost,
             max_cost_usd=self.max_cost,
             concurrency=self.concurrency,
+            batch=self.batch,
             cache=not self.no_cache,
             allow_unscorable=self.allow_unscorable,
         )
