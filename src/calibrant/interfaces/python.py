@@ -104,7 +104,7 @@ async def evaluate_async(
         settings = _Settings.model_validate({**options, "systems": [name], "scorers": specs})
     except ValidationError as error:
         raise explain(error, "evaluate") from None
-    in_process = InProcess(None if isinstance(system, str) else system, own_scorers)
+    in_process = InProcess(None if isinstance(system, str) else system, scorers=own_scorers)
 
     with open_workspace(settings.workspace) as workspace:
         caller = Caller(workspace, TerminalListener())
