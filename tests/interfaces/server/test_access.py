@@ -125,12 +125,18 @@ def stranger(team):
     return team.furnish(team.new_workspace()).workspace
 
 
+@pytest.fixture(scope="module")
+def lasting(team):
+    return team.furnish(team.new_workspace())
+
+
 @pytest.mark.parametrize("name", ROUTES)
-def test_an_operation_needs_a_key_its_scope_and_the_right_workspace(
-    team, workspace, stranger, name
-):
+def test_an_operation_needs_a_key_its_scope_and_the_right_workspace(team, lasting, stranger, name):
     assert name in EXERCISES, f"Add {name} to this file, so that its access is checked."
-    route, own = ROUTES[name], team.furnish(workspace)
+    route = ROUTES[name]
+    changes_records = route.operation.risk != "read" and name in NAMING_A_RECORD
+    own = team.furnish(team.new_workspace()) if changes_records else lasting
+    workspace = own.workspace
     fields, scope = EXERCISES[name](team, own), route.operation.permission
     revoked = team.key(workspace)
     keys.revoke_key(team.workspace(workspace), revoked)
@@ -149,16 +155,16 @@ def test_an_operation_needs_a_key_its_scope_and_the_right_workspace(
     for secret in (own.suite, own.run, own.target, own.webhook, workspace):
         assert secret in sent or secret not in reply.text
     assert f"'{workspace}'" not in reply.text
-    assert name in NAMING_NONE or team.rows() == rows
-    assert all(team.workspace(stranger).id in row for row in rows - team.rows())
+    after = team.rows()
+    assert name in NAMING_NONE or after == rows
+    assert all(team.workspace(stranger).id in row for row in rows - after)
     assert len(team.model.requests) == calls
 
-    rows = team.rows()
     reply = send(team, route, fields, right_key, PREFIXES[1])
     assert reply.status == 200, reply.text
     assert str(team.folder) not in reply.text
     if scope == "qa:read":
-        assert len(team.rows()) == len(rows)
+        assert len(team.rows()) == len(after)
         assert len(team.model.requests) == calls
 
 

@@ -189,6 +189,8 @@ def test_openapi_describes_each_operation_once_and_needs_no_key(team):
         assert {"200", "400", "401", "403", "404"} <= set(entry["responses"])
         assert "422" not in entry["responses"]
         assert ("requestBody" in entry) is route.has_body
+    start = described["list_suites"]["parameters"][0]
+    assert "nextStart" in start["schema"]["description"]
     for reference in {part.partition('"')[0] for part in text.split('"#/components/')[1:]}:
         section, name = reference.split("/")
         assert name in document["components"][section]

@@ -1,4 +1,4 @@
-"""Schemathesis, seeded and bounded, against a furnished workspace."""
+"""Schemathesis, seeded and bounded. `FUZZ_EXAMPLES=100` searches each operation for longer."""
 
 import os
 

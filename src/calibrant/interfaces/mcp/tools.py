@@ -1,14 +1,11 @@
 """Which operations are tools, and how each is described."""
 
-import ast
-import inspect
-from functools import cache
-from itertools import pairwise
 from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
 from calibrant.domain.record import Record
+from calibrant.interfaces.field_notes import field_notes
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Operation
 
@@ -41,23 +38,10 @@ def describe(name: str, operation: Operation[Any, Any]) -> Tool:
 
 def _schema_of(record: type[Record]) -> dict[str, Any]:
     schema = record.model_json_schema()
-    bases = [base for base in reversed(record.__mro__) if issubclass(base, Record)]
-    notes = {name: note for base in bases for name, note in _field_notes(base).items()}
+    notes = field_notes(record)
     for name, field in record.model_fields.items():
         described = schema["properties"][field.alias]
         described.pop("title", None)  # It repeats the name, at a cost in the model's context.
         if name in notes:
             described.setdefault("description", notes[name])
     return schema
-
-
-@cache
-def _field_notes(record: type) -> dict[str, str]:
-    """Records leave their fields' docstrings unread, as reading them would slow every command."""
-    [definition] = ast.parse(inspect.getsource(record)).body
-    notes = {}
-    for pair in pairwise(ast.iter_child_nodes(definition)):
-        match pair:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(note))):
-                notes[name] = inspect.cleandoc(note)
-    return notes

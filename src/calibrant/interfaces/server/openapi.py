@@ -5,8 +5,10 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
+from pydantic_core.core_schema import ModelSchema
 
+from calibrant.interfaces.field_notes import field_notes
 from calibrant.interfaces.server.replies import ErrorReply
 from calibrant.interfaces.server.routes import PREFIXES, Route
 from calibrant.operations.operation import Document
@@ -38,6 +40,15 @@ _ERRORS = {
 _ONLY_WHEN_SPENDING = (402, 424)
 
 
+class _WithNotes(GenerateJsonSchema):
+    def model_schema(self, schema: ModelSchema) -> Schema:
+        described, record = super().model_schema(schema), schema["cls"]
+        for name, note in field_notes(record).items():
+            if field := described.get("properties", {}).get(record.model_fields[name].alias):
+                field.setdefault("description", note)
+        return described
+
+
 def describe(routes: Sequence[Route]) -> Schema:
     wanted: list[tuple[type, JsonSchemaMode]] = [(ErrorReply, "serialization")]
     wanted += [(route.operation.input, "validation") for route in routes]
@@ -46,6 +57,7 @@ def describe(routes: Sequence[Route]) -> Schema:
     references, definitions = TypeAdapter.json_schemas(
         [(kind, mode, TypeAdapter(kind)) for kind, mode in wanted],
         ref_template=_SCHEMAS + "{model}",
+        schema_generator=_WithNotes,
     )
     schemas = definitions["$defs"]
     paths: dict[str, Schema] = {}
@@ -66,7 +78,7 @@ def describe(routes: Sequence[Route]) -> Schema:
             "version": version("calibrant"),
             "description": f"Every route under {PREFIXES[0]} also stands under {PREFIXES[1]}.",
         },
-        "paths": paths | {"/healthz": {"get": _HEALTH}},
+        "paths": paths | {"/healthz": {"get": _HEALTH}, "/metrics": {"get": _METRICS}},
         "components": {
             "schemas": {name: each for name, each in schemas.items() if name not in unused},
             "responses": {
@@ -128,4 +140,11 @@ _HEALTH = {
             "content": _json({"type": "object", "properties": {"status": {"const": "ok"}}}),
         }
     },
+}
+_METRICS = {
+    "operationId": "metrics",
+    "summary": "Read the workspace's metrics, in Prometheus's format.",
+    "security": [{"apiKey": ["qa:read"]}],
+    "responses": {"200": {"description": "Done.", "content": {"text/plain": {}}}}
+    | {str(status): {"$ref": f"#/components/responses/Error{status}"} for status in (401, 403)},
 }

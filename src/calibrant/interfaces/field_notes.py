@@ -1,0 +1,24 @@
+"""The docstrings of records' fields. Pydantic could read them, but would slow every command."""
+
+import ast
+import inspect
+from functools import cache
+from itertools import pairwise
+
+from calibrant.domain.record import Record
+
+
+def field_notes(record: type) -> dict[str, str]:
+    bases = [base for base in reversed(record.__mro__) if issubclass(base, Record)]
+    return {name: note for base in bases for name, note in _own_notes(base).items()}
+
+
+@cache
+def _own_notes(record: type) -> dict[str, str]:
+    [definition] = ast.parse(inspect.getsource(record)).body
+    notes = {}
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(note))):
+                notes[name] = inspect.cleandoc(note)
+    return notes
