@@ -1,12 +1,16 @@
 """The batch phase of a background run, and the batches that ended runs leave behind."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 
 from dbos import DBOS
 
 from calibrant.domain.progress import Listener
+from calibrant.errors import CalibrantError
 from calibrant.features.runs.assignment import Assignment, options_of, run_of
 from calibrant.features.runs.batching import choice
 from calibrant.features.runs.batching.buying import Buyer
@@ -17,6 +21,7 @@ from calibrant.jobs.chunks import work_in_chunks
 from calibrant.jobs.station import Station, station
 from calibrant.jobs.supplies import in_process_for
 from calibrant.net.limiter import LocalLimiter
+from calibrant.store import queue
 from calibrant.store.batches import has_open_batch, left_behind
 from calibrant.store.database import Database
 from calibrant.store.liveness import new_holder
@@ -69,12 +74,29 @@ def _may_go_by_batch(ticket: Ticket) -> bool:
         buyer = _buyer_for(ticket)
         return bool(buyer and choice.batchable_scorers(buyer.watch.job, is_asked_for=False))
 
-    return here.patiently(decide)
+    with _stopping_on_error(ticket):
+        return here.patiently(decide)
+    return False
 
 
 @DBOS.step(name="await_batches")
 def _await_batches(ticket: Ticket) -> None:
     """It holds no lease: while it waits, the run is cancelled at once, or handed on at no cost."""
+    with _stopping_on_error(ticket):
+        _wait_for_batches(ticket)
+
+
+@contextmanager
+def _stopping_on_error(ticket: Ticket) -> Iterator[None]:
+    """Within the step, since an error that DBOS has recorded does not come back whole."""
+    here = station()
+    try:
+        yield
+    except CalibrantError as error:
+        here.patiently(partial(queue.stop, here.database, ticket, "stopped", error.message))
+
+
+def _wait_for_batches(ticket: Ticket) -> None:
     here, started = station(), monotonic()
     if (buyer := here.patiently(lambda: _buyer_for(ticket))) is None:
         return

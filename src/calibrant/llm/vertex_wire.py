@@ -88,7 +88,7 @@ class VertexWire:
 
 def _contents(messages: list[Message]) -> list[dict[str, Any]]:
     contents: list[dict[str, Any]] = []
-    tool_names = {}
+    tool_names: dict[str, str] = {}
     for message in messages:
         if message["role"] in _SYSTEM_ROLES:
             continue

@@ -61,6 +61,8 @@ def _walk(caller: Caller, value: Any, *, is_path: bool) -> Any:
 def _field(caller: Caller, record: BaseModel, name: str, value: Any) -> Any:
     if name == "folder":
         return ""
+    if name == "token_command":
+        return HIDDEN_HEADER
     if name == "headers":
         return dict.fromkeys(value, HIDDEN_HEADER)
     return _walk(caller, value, is_path=name in _MESSAGES or _may_hold_path(record, name))

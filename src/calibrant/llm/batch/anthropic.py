@@ -80,7 +80,8 @@ class AnthropicBatches(BatchProvider):
         return first is not None and first.id.startswith(tag)
 
     async def _created_around(self, moment: datetime) -> list[Any]:
-        found, query = [], {"limit": "100"}
+        found: list[Any] = []
+        query = {"limit": "100"}
         while True:
             page = await self._request("GET", self._url(), query=query)
             for batch in page["data"]:  # The newest come first.

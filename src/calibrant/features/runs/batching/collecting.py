@@ -93,4 +93,6 @@ class Replies:
             return completion, None
         if completion is None or completion.usage is None:
             return completion, self.orders[number].worst_case / MICRO_DOLLARS
-        return completion, cost_of(model.price, completion.usage) * PRICE_SHARE
+        # Not every provider gives its discount for cached input on top of a batch's.
+        usage = completion.usage._replace(cache_read_tokens=0)
+        return completion, cost_of(model.price, usage) * PRICE_SHARE
