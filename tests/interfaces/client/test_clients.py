@@ -110,7 +110,7 @@ def test_every_list_and_record_of_a_furnished_workspace_can_be_read(team):
     own = team.furnish(team.new_workspace())
     known = vars(own) | {"release": own.slug, "document": DOCUMENT["name"], "runs": [own.run]}
     with Client(team.url, team.key(own.workspace)) as client:
-        answers = [{"testId": test["id"], "answer": "Paris"} for test in TESTS]
+        answers = [{"testId": test["id"], "text": "Paris"} for test in TESTS]
         started = client.start_external_run(own.suite, target="rival", answers=answers)
         for name, operation in CATALOGUE.items():
             needed = [n for n, field in operation.input.model_fields.items() if field.is_required()]
