@@ -187,8 +187,11 @@ def export_suite(caller: Caller, request: ExportSuite) -> Document:
 @operation("POST suites/import", "write")
 def import_suite(caller: Caller, request: ImportSuite) -> SuiteView:
     """Store a suite given as YAML or JSON."""
-    file = parse_suite(request.content, request.format, source="content", folder=None)
-    tests = spool_tests(file.cases, caller.listener)
+    try:
+        file = parse_suite(request.content, request.format, source="content", folder=None)
+        tests = spool_tests(file.cases, caller.listener)
+    except InputError as error:
+        raise InputError(error.message, field=error.field or "content") from None
     return SuiteView.of(editing.save_suite(caller, file.spec, tests, None, replace=request.replace))
 
 

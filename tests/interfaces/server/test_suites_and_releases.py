@@ -139,3 +139,11 @@ def test_rows_are_graded_and_their_report_becomes_a_baseline_elsewhere(team, cal
     assert run["status"] == "interrupted"
     report["runs"][0] |= {"id": "old", "createdAt": "0001-01-01T00:00:00+14:00"}
     elsewhere("POST runs/import", {"content": json.dumps(report)}, status=400)
+
+
+@pytest.mark.parametrize(
+    ("content", "field"), [("a: [", "content"), ("", "content"), ('name: "a\\0"', "name")]
+)
+def test_content_that_cannot_be_imported_is_named(call, content, field):
+    refused = call("POST suites/import", {"format": "yaml", "content": content}, status=400)
+    assert refused["error"]["field"] == field
