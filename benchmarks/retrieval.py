@@ -3,8 +3,8 @@
     python benchmarks/retrieval.py DATA [--local]
 
 DATA holds covidqa/ and xquad-en/, -de/ and -zh/, each with docs/ and questions.jsonl, whose rows
-have `question`, `references`, `doc` and `answer_span`. --local adds dense and hybrid retrieval and the
-reranker on covidqa, which needs the `local` extra and takes many minutes on a CPU.
+have `question`, `references`, `doc` and `answer_span`. --local adds dense and hybrid retrieval
+and the reranker on covidqa, which needs the `local` extra and takes many minutes on a CPU.
 """
 
 import argparse

@@ -14,7 +14,7 @@ _Terms = NDArray[np.uint64]
 
 K1 = 1.2
 B = 0.75
-# A word has about five fragments. A pair is evidence beside its two words, not a third word.
+# Fragments and pairs are evidence beside their words, and count for less than a word.
 KIND_WEIGHTS: dict[int, float] = {Kind.WORD: 1.0, Kind.FRAGMENT: 0.2, Kind.PAIR: 0.3}
 
 _CHUNK_BITS = 64 - TERM_BITS

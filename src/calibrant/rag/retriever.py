@@ -55,6 +55,7 @@ class Retriever:
         self._firsts = [0, *accumulate(map(len, self._indexes))]
         self._bm25: Bm25 | None = None
         self._vectors: Vectors | None = None
+        self._is_prepared = False
 
     async def prepare(self, listener: Listener) -> None:
         if self._spec.retrieval != "dense":
@@ -64,6 +65,7 @@ class Retriever:
             progress = Progress("Embedding chunks", len(texts))
             with listener.watch([progress]):
                 self._vectors = await self._embedder.embed(texts, progress=progress)
+        self._is_prepared = True
 
     def texts(self) -> list[str]:
         """Every chunk, as it is embedded."""
@@ -71,6 +73,8 @@ class Retriever:
 
     async def retrieve(self, query: Query, *, discarded_text: bool = False) -> Retrieval:
         """Without `discarded_text`, a discarded chunk may come without its text."""
+        if not self._is_prepared:
+            raise RuntimeError("Await `prepare` before the first search.")
         spec = self._spec
         scores, cost_usd = await self._first_stage(query)
         # However large k is, there is something to tell "cut by k" from "never retrieved" with.

@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 from calibrant.domain.text import fold, is_unspaced, split_words
 
-TERMS_VERSION = 1
+TERMS_VERSION = 2
 """Raise this when any text gets other terms, or the cache goes on giving the old ones."""
 TERM_BITS = 40
 """How many of a term's bits are used. Postings keep a chunk's number in the others."""
@@ -24,7 +24,7 @@ class Kind(IntEnum):
     WORD = 1
     """A stem, or a character of a script without spaces."""
     FRAGMENT = 2
-    """Four letters of a word, by which a compound is found from its parts."""
+    """A few letters of a word, which a related word may share."""
     PAIR = 3
     """Two words in a row. These are not stored, but derived from the words."""
 
@@ -57,7 +57,8 @@ _TELLING_WORDS = {
     )
     for language, each in _COMMON_WORDS.items()
 }
-_FRAGMENT_LETTERS = 4
+_PREFIX_LETTERS = 5
+_RUN_LETTERS = 4
 _LONGEST_WORD = 40
 _MOST_REMEMBERED = 500_000
 
@@ -103,25 +104,25 @@ class Analyser:
         return b"".join(map(self._tokens[language].__getitem__, tokens))
 
     def _token_terms(self, language: Language, token: str) -> bytes:
-        words = split_words(fold(token))
-        # WHO, IT and ES are names.
-        if len(words) != 1 or len(words[0]) < 2 or not token.isupper():
-            words = [word for word in words if word not in _STOP_WORDS[language]]
+        words = _uncommon_words(token, language)
         return b"".join(map(self._words[language].__getitem__, words))
 
     def _word_terms(self, language: Language, word: str) -> bytes:
         if is_unspaced(word):
             return b"" if word in _QUESTION_CHARACTERS else _term(word, Kind.WORD)
-        terms = [_term(self._stemmers[language].stemWord(word), Kind.WORD)]
-        # Fragments also stand in for the stemmers that other alphabets lack.
-        is_fragmented = language is Language.GERMAN or not word.isascii()
-        if is_fragmented and word.isalpha() and len(word) <= _LONGEST_WORD:
-            marked = f"^{word}$"
-            terms += [
-                _term(marked[at : at + _FRAGMENT_LETTERS], Kind.FRAGMENT)
-                for at in range(len(marked) - _FRAGMENT_LETTERS + 1)
-            ]
-        return b"".join(terms)
+        stem = _term(self._stemmers[language].stemWord(word), Kind.WORD)
+        return stem + b"".join([_term(each, Kind.FRAGMENT) for each in _fragments(word, language)])
+
+
+def _fragments(word: str, language: Language) -> list[str]:
+    if not word.isalpha() or len(word) > _LONGEST_WORD:
+        return []
+    if language is Language.ENGLISH and word.isascii():
+        # Stems keep apart such kin as "transmitted" and "transmission".
+        return [word[:_PREFIX_LETTERS]] if len(word) >= _PREFIX_LETTERS else []
+    # These find a compound by its parts, and stand in for the stemmers that other alphabets lack.
+    marked = f"^{word}$"
+    return [marked[at : at + _RUN_LETTERS] for at in range(len(marked) - _RUN_LETTERS + 1)]
 
 
 def read_query(query: str) -> tuple[list[str], Language | None]:
@@ -133,10 +134,13 @@ def read_query(query: str) -> tuple[list[str], Language | None]:
     if not (lead := _german_lead(tokens)):
         return tokens, None
     language = Language.GERMAN if lead > 0 else Language.ENGLISH
-    common = _STOP_WORDS[language]
-    return [
-        token for token in tokens if (token.isupper() and token[1:]) or fold(token) not in common
-    ], language
+    return [token for token in tokens if _uncommon_words(token, language)], language
+
+
+def _uncommon_words(token: str, language: Language) -> list[str]:
+    words = split_words(fold(token))
+    is_acronym = len(words) == 1 and len(words[0]) > 1 and token.isupper()  # WHO, IT
+    return words if is_acronym else [word for word in words if word not in _STOP_WORDS[language]]
 
 
 def _german_lead(tokens: Sequence[str]) -> int:
