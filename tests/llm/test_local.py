@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from calibrant.domain.model import ModelSpec
+from calibrant.domain.system import DEFAULT_EMBEDDING, DEFAULT_RERANKER
 from calibrant.errors import InputError, RunStoppedError
 from calibrant.llm import local
 from calibrant.llm.local import (
-    DEFAULT_EMBEDDING,
     DEFAULT_ENTAILMENT,
-    DEFAULT_RERANKER,
     Entailment,
     LocalModel,
     Reranker,
@@ -66,7 +65,7 @@ def test_a_model_trained_again_is_another(local_extra, tmp_path):
 def test_building_loads_nothing(local_extra):
     program = (
         "import sys; from calibrant.llm import local, pool;"
-        "pool.ModelPool({}, None).embedder(local.DEFAULT_EMBEDDING).forecast(['a']);"
+        f"pool.ModelPool({{}}, None).embedder({DEFAULT_EMBEDDING!r}).forecast(['a']);"
         "local.Reranker(); local.Entailment();"
         "assert not {'torch', 'numpy'} & sys.modules.keys()"
     )

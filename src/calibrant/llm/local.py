@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.progress import Progress
 from calibrant.domain.record import well_formed
+from calibrant.domain.system import DEFAULT_RERANKER
 from calibrant.errors import InputError, RunStoppedError
 from calibrant.llm.embeddings import Embedder
 from calibrant.llm.model_thread import in_model_thread
@@ -23,8 +24,6 @@ from calibrant.net.bodies import excerpt
 if TYPE_CHECKING:
     from calibrant.llm.embeddings import Vectors
 
-DEFAULT_EMBEDDING = "local:sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
 
 _TEXTS_PER_BATCH = 32
