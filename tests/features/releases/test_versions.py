@@ -111,3 +111,12 @@ def test_changed_code_is_a_new_release_and_cannot_pass_for_the_old(project):
 )
 def test_mistakes_are_named(project, two_releases, command, message):
     assert message in project.cli(*command, code=2).err
+
+
+def test_a_local_models_folder_is_relative_to_the_suite(project):
+    project.write("evals/docs/a.md", "Some text.")
+    model = project.write("evals/model/config.json", {}).parent
+    system = {"type": "rag", "documents": "docs", "retrieval": "dense", "embedding": "local:model"}
+    project.write("evals/suite.yaml", {"systems": {"docs": system}})
+    [release] = project.json("releases", "create", "evals/suite.yaml")["releases"]
+    assert release["setup"]["models"]["local:model"]["model"] == f"local:{model.resolve()}"

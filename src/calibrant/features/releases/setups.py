@@ -26,9 +26,11 @@ def library_of(caller: Caller) -> "Library":
 
 
 def resolve_models(
-    references: Iterable[str | None], models: Mapping[str, ModelSpec]
+    references: Iterable[str | None], models: Mapping[str, ModelSpec], folder: Path | None = None
 ) -> dict[str, ModelSpec]:
-    return {reference: resolve_model(reference, models) for reference in references if reference}
+    return {
+        reference: resolve_model(reference, models, folder) for reference in references if reference
+    }
 
 
 def system_names(caller: Caller, suite: LoadedSuite) -> Sequence[str]:
@@ -57,7 +59,7 @@ def set_up(caller: Caller, suite: LoadedSuite, name: str) -> Setup:
     try:
         return Setup(
             spec=spec,
-            models=resolve_models(spec.model_references, shared.models),
+            models=resolve_models(spec.model_references, shared.models, folder),
             indexes=build_indexes(caller, spec, folder) if isinstance(spec, RagSpec) else [],
             code_version=code_version(spec, folder),
             folder=str(folder),

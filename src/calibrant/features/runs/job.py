@@ -117,7 +117,9 @@ class Job:
             from calibrant.systems.rag import RagSystem
 
             index_ids = [index.id for index in setup.indexes]
-            return RagSystem(setup.spec, index_ids, library_of(self._caller), pool)
+            return RagSystem(
+                setup.spec, index_ids, library_of(self._caller), pool, Path(setup.folder)
+            )
         return build_system(
             self._limited(setup.spec),
             name=self.name,
