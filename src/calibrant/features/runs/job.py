@@ -118,7 +118,7 @@ class Job:
 
             index_ids = [index.id for index in setup.indexes]
             return RagSystem(
-                setup.spec, index_ids, library_of(self._caller), pool, Path(setup.folder)
+                setup.spec, index_ids, library_of(self._caller), pool, folder=Path(setup.folder)
             )
         return build_system(
             self._limited(setup.spec),
