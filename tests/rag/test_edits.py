@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -51,7 +53,7 @@ def test_chunks_know_their_headings_but_not_edited_ones_or_code():
 @given(st.sets(st.integers(0, len(TEXT)), max_size=8), st.integers(10, 120), st.data())
 def test_edits_hold_at_any_chunk_size(bounds, size, data):
     bounds = sorted(bounds)
-    spans = list(zip(bounds, bounds[1:], strict=False))
+    spans = list(pairwise(bounds))
     fates = [data.draw(st.sampled_from([None, "", "§", "§§ " * 30, False])) for _ in spans]
     edits = [
         Edit(*span, fate) for span, fate in zip(spans, fates, strict=True) if fate is not False

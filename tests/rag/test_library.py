@@ -26,6 +26,13 @@ def test_a_chunk_is_its_document_s_span(corpus):
     assert chunks[0].id == "returns.md#0-21"
 
 
+def test_a_chunk_is_the_same_by_number_as_in_turn(tmp_path):
+    corpus = Corpus(tmp_path, {f"{number}.md": f"Text {number}." for number in range(250)})
+    index = corpus.library.open(corpus.build()[0].id)
+    assert [index[number] for number in range(250)] == list(index)
+    assert all(each.text == f"Text {each.doc[:-2]}" for each in index)
+
+
 def test_an_index_is_named_by_what_it_holds(corpus, tmp_path):
     def name(**settings):
         return corpus.build(**settings)[0].id

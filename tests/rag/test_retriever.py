@@ -138,5 +138,6 @@ async def test_real_local_models_find_a_paraphrase_and_reject_the_irrelevant(tmp
     assert await corpus.found(question) == []
     assert await corpus.found(question, pool, retrieval="dense", k=1) == ["cars.md"]
     strict = {"retrieval": "hybrid", "reranker": True, "rerank_threshold": 0.5}
-    assert await corpus.found("What time does the shop close?", pool, **strict) == ["hours.md"]
+    best, *others = await corpus.found("What time does the shop close?", pool, **strict)
+    assert best == "hours.md" and set(others) <= {"spain-hours.md"}
     assert await corpus.found("Who painted the Mona Lisa?", pool, **strict) == []

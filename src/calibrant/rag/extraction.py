@@ -32,9 +32,9 @@ def plain_text(content: bytes) -> str:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text:
-        raise UnreadableError("it is not UTF-8 text; save it again with the encoding UTF-8")
+        raise UnreadableError("it is not UTF-8; save it again with that encoding") from None
+    if "\0" in text:
+        raise UnreadableError("it holds NUL bytes, as UTF-16 and binary do; save it as UTF-8 text")
     return text
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +13,7 @@ from calibrant.rag.edits import Piece
 
 _Item = TypeVar("_Item")
 _DOCUMENTS_PER_BATCH = 200
-_DOCUMENTS_IN_MEMORY = 512
+_DOCUMENTS_PER_FETCH = 32
 
 
 class Entry(NamedTuple):
@@ -59,15 +58,22 @@ class Index:
         for batch in batches(entries):
             stored = fetch(archive, [entry.pieces_key for entry in batch])
             self.documents += zip(batch, map(decode_pieces, stored), strict=True)
-        self._places = [(entry, piece) for entry, pieces in self.documents for piece in pieces]
-        self._text = lru_cache(_DOCUMENTS_IN_MEMORY)(lambda key: fetch(archive, [key])[0].decode())
+        self._places = [
+            (at, piece) for at, (_, pieces) in enumerate(self.documents) for piece in pieces
+        ]
+        self._fetched: dict[int, list[str]] = {}
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, number: int) -> Chunk:
-        entry, piece = self._places[number]
-        return self._chunk(entry, piece, self._text(entry.text_key))
+        at, piece = self._places[number]
+        # A trip to the shelf costs more than a search, so each brings some neighbours too.
+        first = at - at % _DOCUMENTS_PER_FETCH
+        if first not in self._fetched:
+            block = self.documents[first : first + _DOCUMENTS_PER_FETCH]
+            self._fetched[first] = self.texts([entry for entry, _ in block])
+        return self._chunk(self.documents[at][0], piece, self._fetched[first][at - first])
 
     def __iter__(self) -> Iterator[Chunk]:
         for batch in batches(self.documents):
@@ -77,7 +83,8 @@ class Index:
 
     def outline(self, number: int) -> Chunk:
         """A chunk without its text, unless it is patched. This reads nothing."""
-        return self._chunk(*self._places[number], "")
+        at, piece = self._places[number]
+        return self._chunk(self.documents[at][0], piece, "")
 
     def texts(self, entries: Sequence[Entry]) -> list[str]:
         return [text.decode() for text in fetch(self._archive, [each.text_key for each in entries])]
