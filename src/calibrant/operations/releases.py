@@ -135,7 +135,15 @@ def ask_release(caller: Caller, request: AskRelease) -> Reply:
     except ValidationError as error:
         raise explain(error, "ask") from None
     reference = request.release or versions.only_slug(caller.workspace)
+    if request.release is None and request.question == reference:
+        raise InputError(f'Add the question: calibrant ask {reference} "..."', field="question")
     release = versions.find_usable_release(caller.workspace, reference)
+    newest = caller.workspace.releases.all(release.slug)[-1]
+    if reference == release.slug and newest.version > release.version:
+        caller.listener.notice(
+            f"{release.id} answers, as the active release. {newest.id} is newer: "
+            f"`calibrant releases activate {newest.id}`."
+        )
     answer = wait_for(ask(Launch(caller, CallOptions()), release, case))
     return Reply(
         **dict(answer.route or {}),

@@ -32,7 +32,9 @@ def states(project):
 def test_a_change_makes_a_version_and_only_the_first_is_active_unasked(project, two_releases):
     assert project.run()["release"] == "docs@2"
     assert states(project) == {"docs@1": True, "docs@2": False}
-    assert "30 days" in project.cli("ask", QUESTION).out
+    asked = project.cli("ask", QUESTION)
+    assert "30 days" in asked.out
+    assert "docs@2 is newer" in asked.err
     assert "k: 2" in project.cli("releases", "show", "docs@2").out
 
 
@@ -104,6 +106,7 @@ def test_changed_code_is_a_new_release_and_cannot_pass_for_the_old(project):
         (["ask", "docs@9", "Hi"], "Choose from: docs@1, docs@2"),
         (["ask", "dcos", "Hi"], "Did you mean 'docs'?"),
         (["ask", "When", "do", "you", "open"], "in quotes"),
+        (["ask", "docs"], "Add the question"),
         (["ask", " "], "question is empty"),
         (["releases", "rollback", "docs@2"], "is not active"),
         (["ask", "Hi", "--workspace", "other"], "no release yet"),

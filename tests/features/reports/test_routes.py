@@ -1,5 +1,8 @@
 import pytest
 
+from tests.support.model_server import error
+from tests.support.project import number_in, well_behaved
+
 WORDS = [f"{first}{second}" for first in ("zor", "blin", "quax", "vemt") for second in "bdfgk"]
 
 
@@ -74,3 +77,34 @@ def test_runs_graded_otherwise_are_left_out_until_re_scored(project, first_run):
     first, second = project.json("route-performance", "shop")["byRelease"]
     assert (first["route"], second["change"]["against"]) == ("docs@1", "docs@1")
     assert second["change"]["verdict"] == "inconclusive"
+
+
+def test_after_going_back_a_release_is_held_against_the_one_gone_back_to(project, first_run):
+    for words in (WORDS, [], WORDS[:15]):
+        write_facts(project, "weights", "weight")
+        for word in words:
+            project.write(f"weights/{word}.md", "Gone.")
+        project.run()
+    _, abandoned, latest = project.json("route-performance", "shop")["byRelease"]
+    assert (abandoned["regressed"], latest["regressed"]) == (True, True)
+    assert latest["change"]["against"] == "docs@1"
+
+
+def test_crashing_is_a_regression_and_another_system_is_no_forerunner(project):
+    def script(request):
+        is_broken = "Broken" in request.text and number_in(request) % 2
+        return (
+            error(400)
+            if is_broken
+            else "wrong"
+            if "Poor" in request.text
+            else well_behaved(request)
+        )
+
+    project.serve(script)
+    for prompt in ("Sound", "Broken"):
+        prompts = {"bot": prompt, "other": "Poor"}
+        systems = {n: {"type": "chat", "model": "target", "prompt": p} for n, p in prompts.items()}
+        project.judged_suite(30, systems=systems, scorers=["exact-match"])
+        project.cli("run", "suite.yaml")
+    assert regressed(project.json("route-performance", "support")["byRelease"]) == ["bot@2"]

@@ -64,6 +64,8 @@ def test_embeddings_are_estimated_paid_for_once_and_held_to_the_cap(project):
     assert (run["score"], run["costUSD"]) == (1, pytest.approx(15e-6))
     assert run["costUSD"] <= estimate["maxCostUSD"]
     assert project.run()["costUSD"] == 0
+    project.cli("clear-cache")
+    assert project.json("ask", TEST["question"])["costUSD"] == pytest.approx(15e-6)
 
 
 def test_the_estimate_counts_a_rag_systems_model(project):

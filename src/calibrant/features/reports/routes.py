@@ -63,7 +63,7 @@ class _Tally:
 
 
 class _Succession(NamedTuple):
-    """The first run on a route, and the run that it followed."""
+    """The first run on a route, and that system's run before it."""
 
     run: Evidence
     earlier_run: Evidence
@@ -87,8 +87,8 @@ def route_performance(workspace: Workspace, suite: str, limit: int) -> RoutePerf
             f"left out. `calibrant rescore RUN --like {completed[0].run.id}` brings one in."
         )
     replaced = {stored.run.rescored_from for stored in alike}
-    runs = [evidence_of(workspace, s) for s in reversed(alike) if s.run.id not in replaced]
-    runs.sort(key=lambda evidence: _release_of(evidence.run)[1])
+    kept = [stored for stored in alike if stored.run.id not in replaced]
+    runs = [evidence_of(workspace, stored) for stored in _as_they_ran(workspace, kept)]
     groups, indexes, releases = (_scores(tallies, runs) for tallies in _tally(runs))
     return RoutePerformance(
         suite=completed[0].run.suite,
@@ -109,6 +109,17 @@ def _graded_alike(workspace: Workspace, runs: Sequence[StoredRun]) -> list[Store
         for stored in runs
         if grading_of(stored.run) == wanted and judges(stored) in (real_judges, set())
     ]
+
+
+def _as_they_ran(workspace: Workspace, runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """By when their answers were given and, within one command, by version."""
+
+    def order(stored: StoredRun) -> tuple[int, int]:
+        while source := stored.run.rescored_from and workspace.runs.get(stored.run.rescored_from):
+            stored = source
+        return workspace.runs.of_launch(stored.launch_id)[0].number, _release_of(stored.run)[1]
+
+    return sorted(runs, key=order)
 
 
 def _release_of(run: Run) -> tuple[str, int]:
@@ -175,10 +186,12 @@ def _successions(
         return {route for route, tally in tallies.items() if evidence.run.id in tally.tests_by_run}
 
     seen: set[str] = set()
-    for position, evidence in enumerate(runs):
+    latest_by_slug: dict[str, Evidence] = {}
+    for evidence in runs:
         now = routes_of(evidence)
         new, seen = now - seen, seen | now
-        earlier = _run_before(evidence, [run for run in runs[:position] if routes_of(run)])
+        slug = _release_of(evidence.run)[0]
+        earlier, latest_by_slug[slug] = latest_by_slug.get(slug), evidence
         if earlier is None:
             continue
         gone = routes_of(earlier) - now
@@ -194,16 +207,10 @@ def _successions(
             yield route, _Succession(evidence, earlier, against, test_ids)
 
 
-def _run_before(evidence: Evidence, earlier: Sequence[Evidence]) -> Evidence | None:
-    """The latest of the same system or, for a system's first, of any."""
-    slug = _release_of(evidence.run)[0]
-    own = [run for run in earlier if _release_of(run.run)[0] == slug]
-    return next(reversed(own or earlier), None)
-
-
 def _change(succession: _Succession, among: int) -> RouteChange | None:
-    runs = (succession.run, succession.earlier_run)
-    now, then = (ScoreSheet(_only(run, succession.test_ids)) for run in runs)
+    # As in a gate, the newcomer's errors count as 0: crashing must not hide a regression.
+    now = ScoreSheet(_only(succession.run, succession.test_ids), strict=True)
+    then = ScoreSheet(_only(succession.earlier_run, succession.test_ids))
     try:
         comparison: Comparison = compare_sheets(now, then, limit=0, among=among)
     except NotComparableError:

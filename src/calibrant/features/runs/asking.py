@@ -17,4 +17,6 @@ async def ask(launch: Launch, release: Release, case: Case) -> Answer:
         result = await job.harness.evaluate(case)
     if result.answer is None:
         raise CallError(f"{release.id} gave no answer: {result.error}")
-    return result.answer
+    # The ledger also holds what embedding the documents and the question cost.
+    paid = {} if job.spends_outside else {"cost_usd": job.ledger.spent_usd}
+    return result.answer.model_copy(update=paid)
