@@ -9,7 +9,8 @@ from calibrant.features.runs.lookup import delete_run
 from calibrant.jobs.worker import Worker
 from calibrant.store import tables
 from tests.support.batches import batch_suite
-from tests.support.project import wait_until
+from tests.support.project import numbered_tests, wait_until
+from tests.support.server import Server
 from tests.support.workers import assert_balances
 
 ANSWER, VERDICT, BATCH_VERDICT = 20, 20_000, 10_000
@@ -88,3 +89,38 @@ def test_a_cancelled_run_holds_its_money_until_its_batch_has_ended(project, runs
     assert (settled.run.status, settled.tally.scored) == ("cancelled", 3)
     assert_paid(settled.run, 4 * ANSWER + 3 * BATCH_VERDICT)
     assert (server.cancellations, project.calls("judge")) == (1, 0)
+
+
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
+def test_a_server_queues_a_batch_however_small_and_takes_500_calls_unasked(
+    project, runs, monkeypatch
+):
+    provider = batch_suite(project, monkeypatch, tests=numbered_tests(500))
+    project.cli("run", "suite.yaml", "--limit", 1, "--no-cache")  # This stores the suite.
+    with Server(worker=True) as server:
+        call = server.session()
+        assert call("POST suites/support/estimate", {})["byBatch"]
+        for options in ({"batch": True, "limit": 2, "cache": False}, {}):
+            [queued] = call("POST suites/support/multi-release-run", options)["runs"]
+            assert runs.wait_for_end(queued["id"]).status == "completed"
+    assert [len(batch.requests) for batch in provider.batches] == [2, 500]
+    assert project.calls("judge") == 1
+
+
+def test_runs_that_share_a_tight_cap_take_turns_and_never_pass_it(project, runs, monkeypatch):
+    server = batch_suite(project, monkeypatch, tests=3)
+    models = {
+        "target": project.model("target", max_output_tokens=5),
+        "judge": server.spec("openai"),
+    }
+    systems = {name: {"type": "chat", "model": "target"} for name in ("a", "b")}
+    project.judged_suite(3, models=models, systems=systems)
+    worst = project.json("estimate", "suite.yaml", "--limit", 1, "--system", "a")["maxCostUSD"]
+    cap = round(worst / 4, 2)  # One line in a batch: half the price, and no retry.
+    flags = ("--background", "--batch", "--no-cache", "--max-cost", cap)
+    queued = project.json("run", "suite.yaml", *flags)["runs"]
+    with worker(runs):
+        ended = [runs.wait_for_end(run["id"]) for run in queued]
+    assert [run.status for run in ended] == ["completed", "completed"]
+    assert [len(batch.requests) for batch in server.batches] == [1] * 6
+    assert ended[0].cost_usd == ended[1].cost_usd == 3 * (ANSWER + BATCH_VERDICT) / 1e6

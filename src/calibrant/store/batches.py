@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import LeaseLostError
@@ -19,9 +19,10 @@ from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database
 from calibrant.store.escrow import is_open, lock_budget, release_if_unused
 from calibrant.store.ledger import add_costs
+from calibrant.store.liveness import LEASE_LIFETIME
 from calibrant.store.results import Placed, Tally, write_results
 from calibrant.store.runs import StoredRun
-from calibrant.store.tables import batches, budgets, holds, results, runs
+from calibrant.store.tables import batches, budgets, holds, leases, results, runs
 
 _is_open = batches.c.ending.is_(None)
 
@@ -35,6 +36,16 @@ class Order(NamedTuple):
     cache_key: str | None
     worst_case: int
     """In micro-dollars; 0 if the price is unknown."""
+
+
+class Room(NamedTuple):
+    """Under a cap, in micro-dollars."""
+
+    left: int
+    share: int
+    """Of one among the runs that could use it."""
+    may_grow: bool
+    """Some money is only held, by a batch or for calls in flight."""
 
 
 class Batch(NamedTuple):
@@ -100,18 +111,29 @@ class Batches:
         found = self._select(batches.c.created_at >= moment)
         return {batch.provider_id for batch in found if batch.provider_id}
 
-    def room(self) -> tuple[int, int] | None:
-        """What the cap leaves, in micro-dollars, and the run's fair share of it. None if no cap."""
+    def room(self) -> Room | None:
+        """None if the run has no cap."""
         budget_id = select(runs.c.budget_id).filter_by(number=self._stored.number).scalar_subquery()
         claimants = select(func.count()).where(
             runs.c.budget_id == budget_id.correlate(None),
             runs.c.status.in_(UNFINISHED),
             runs.c.number.not_in(select(batches.c.run).where(_is_open)),
         )
-        left = select(budgets.c.cap - budgets.c.drawn).where(budgets.c.id == budget_id)
+        working = select(leases.c.holder).where(
+            leases.c.heartbeat_at > datetime.now(UTC) - LEASE_LIFETIME
+        )
+        is_held = exists().where(
+            holds.c.budget_id == budgets.c.id,
+            holds.c.granted > holds.c.spent,
+            holds.c.holder.in_(working) | holds.c.id.in_(select(batches.c.id).where(_is_open)),
+        )
+        # One statement, since a batch that ends moves money from held to left.
+        query = select(budgets.c.cap - budgets.c.drawn, is_held).where(
+            budgets.c.id == budget_id, budgets.c.cap.is_not(None)
+        )
         with self._database.read() as connection:
-            room, count = connection.scalar(left), connection.scalar(claimants)
-        return None if room is None else (room, room // (count or 1))
+            row, count = connection.execute(query).first(), connection.scalar(claimants)
+        return None if row is None else Room(row[0], row[0] // (count or 1), bool(row[1]))
 
     def intend(self, batch: Batch, orders: Sequence[Order], earlier_count: int) -> bool:
         """Record a batch and hold its worst case. False if it must not be submitted after all.

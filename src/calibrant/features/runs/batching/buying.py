@@ -14,6 +14,7 @@ from calibrant.llm.batch.providers import provider_of
 from calibrant.net.transfer import Transfers, UnconfirmedError
 from calibrant.scorers.judged.base import JudgedScorer
 from calibrant.store.batches import Batch
+from calibrant.store.results import Slot
 
 MOST_LOST_BATCHES = 3
 
@@ -27,7 +28,7 @@ class Buyer:
         self._is_asked_for, self._is_forbidden = batch is True, batch is False
         self._scorers = choice.batchable_scorers(watch.job, is_asked_for=self._is_asked_for)
         self._awaited: set[str] = set()
-        """Other runs' batches, which hold verdicts or money that this one needs."""
+        """Other runs' batches, which will bring verdicts that this one needs."""
 
     async def advance(self) -> bool:
         """Do what can be done now. True when the phase is over."""
@@ -64,16 +65,19 @@ class Buyer:
     def _needs(
         self, scorers: Mapping[str, JudgedScorer], tried: set[tuple[int, int, str]]
     ) -> Iterator[Need]:
+        return needs_of(self._missing(), scorers, tried)
+
+    def _missing(self) -> Iterator[Slot]:
         stored = self.watch.stored
-        slots = self.watch.runs.missing(stored, range(stored.run.test_count), self._batches.attempt)
-        return needs_of(slots, scorers, tried)
+        return self.watch.runs.missing(stored, range(stored.run.test_count), self._batches.attempt)
 
     async def _buy(self, tried: set[tuple[int, int, str]], others: list[Batch], count: int) -> bool:
         """Whether there is now something to wait for."""
         coming = {
             order.cache_key: each.id for each in others for order in self._batches.orders(each)
         }
-        self._awaited, packer, has_drafted = set(), Packer(self._batches.room()), False
+        room = self._batches.room()
+        self._awaited, packer, has_drafted = set(), Packer(room), False
 
         def not_coming(needs: Iterator[Need]) -> Iterator[Need]:
             for need in needs:
@@ -92,9 +96,9 @@ class Buyer:
                         if not await self._submit(draft, provider, count):
                             return True
                         count, has_drafted = count + 1, True
-        if packer.is_short_of_money and not has_drafted:
-            self._awaited |= {batch.id for batch in others}
-        return has_drafted or bool(self._awaited)
+        # Ordinary calls would find the cap used up, though much of it is to come back.
+        awaits_money = room is not None and room.may_grow and any(self._missing())
+        return has_drafted or awaits_money or bool(self._awaited)
 
     async def _submit(self, draft: BatchDraft, provider: BatchProvider, earlier_count: int) -> bool:
         """False if things have changed since it was drafted, or its fate is not known."""

@@ -10,7 +10,7 @@ from calibrant.llm.batch.offers import PRICE_SHARE
 from calibrant.llm.batch.provider import BatchProvider
 from calibrant.net.bodies import encode
 from calibrant.scorers.judged.base import JudgeCall, JudgedScorer
-from calibrant.store.batches import Order
+from calibrant.store.batches import Order, Room
 from calibrant.store.budget import micro_dollars
 from calibrant.store.results import Slot
 
@@ -58,10 +58,8 @@ def needs_of(
 class Packer:
     """Fills batches in the tests' order, until the money runs out."""
 
-    def __init__(self, room: tuple[int, int] | None) -> None:
-        self.is_short_of_money = False
-        self._left, self._share = room or (0, 0)
-        self._is_capped = room is not None
+    def __init__(self, room: Room | None) -> None:
+        self._room = room
         self._packed = 0
 
     def pack(self, needs: Iterable[Need], provider: BatchProvider) -> Generator[BatchDraft]:
@@ -90,9 +88,8 @@ class Packer:
 
     def _take(self, amount: int) -> bool:
         # A share too small for one call must not keep every run from the money.
-        limit = self._share if self._packed else self._left
-        if self._is_capped and amount and self._packed + amount > limit:
-            self.is_short_of_money = True
+        room = self._room
+        if room and amount and self._packed + amount > (room.share if self._packed else room.left):
             return False
         self._packed += amount
         return True
