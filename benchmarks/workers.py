@@ -59,10 +59,12 @@ def tests_per_second(cluster, port, worker_count):
         url = stack.enter_context(cluster.fresh_store())
         database = stack.enter_context(closing(Database(url)))
         environment = os.environ | {"CALIBRANT_DATABASE_URL": url}
+        workers = []
         for _ in range(worker_count):
             command = ("calibrant", "worker", f"--concurrency={CONCURRENCY}")
-            start(stack, *command, cwd=folder, env=environment)
+            workers.append(start(stack, *command, cwd=folder, env=environment))
         while len(Presence(database, "onlooker").peers()) < worker_count:
+            assert all(worker.poll() is None for worker in workers), "a worker has exited"
             time.sleep(0.2)
         time.sleep(4)  # They make DBOS's tables and find the queues.
 
@@ -76,6 +78,7 @@ def tests_per_second(cluster, port, worker_count):
         ).runs
         started = time.monotonic()
         while (stored := workspace.runs.get(queued.id)).run.status in UNFINISHED:
+            assert time.monotonic() - started < 90, "the run is not ending"
             time.sleep(0.1)
         seconds = time.monotonic() - started
     assert (stored.run.status, stored.tally.scored) == ("completed", test_count), stored.run

@@ -28,7 +28,7 @@ def test_under_ten_tests_come_back_at_once_and_more_are_queued(project, caller):
     [run] = large.runs
     assert (run.status, run.pending_count, large.results, large.gates) == ("queued", 10, None, [])
     assert "No gate has been applied" in large.notices[-1]
-    assert project.calls() == 18
+    assert project.calls("target") == 9
 
 
 def test_tests_can_be_chosen_by_id(caller):
