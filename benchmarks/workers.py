@@ -81,6 +81,10 @@ def tests_per_second(cluster, port, worker_count):
             assert time.monotonic() - started < 90, "the run is not ending"
             time.sleep(0.1)
         seconds = time.monotonic() - started
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.wait(30)
     assert (stored.run.status, stored.tally.scored) == ("completed", test_count), stored.run
     ideal = worker_count * CONCURRENCY / LATENCY_SECONDS
     rate = test_count / seconds

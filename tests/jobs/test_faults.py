@@ -10,16 +10,19 @@ from sqlalchemy import func, select
 from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current
 from calibrant.store.tables import results
+from tests.support.model_server import Reply
 from tests.support.postgres import Postgres
-from tests.support.workers import CALL_MICRO_USD, Runs, assert_balances, slowly
+from tests.support.project import well_behaved
+from tests.support.workers import CALL_MICRO_USD, Runs, assert_balances
 
-TESTS, LANES = 5000, 32
+TESTS, LANES = 5000, 48
 WORST_CALL_MICRO_USD = 250
 """The request's bytes, and ten tokens out."""
 
 
 def write_suite(project, tests):
-    project.serve(slowly(0.03))
+    # Replies come in bursts, which workers commit together: the test is then much quicker.
+    project.serve(lambda request: Reply(well_behaved(request), delay=-time.monotonic() % 0.1))
     models = {"target": project.model("target", max_output_tokens=10)}
     project.judged_suite(tests, scorers=["exact-match"], models=models, judge=None)
 

@@ -83,7 +83,7 @@ class Worker:
         Station.current = None
         station.closed.set()
 
-    def _repeat(self, task: Callable[[], None], every_seconds: float) -> None:
+    def _repeat(self, task: Callable[[], object], every_seconds: float) -> None:
         def repeat() -> None:
             complaint = None
             while not self._closing.is_set():
