@@ -45,6 +45,19 @@ def test_not_every_full_stop_ends_a_sentence():
     ]
 
 
+@pytest.mark.parametrize(
+    "ending",
+    ["16 °C", "61° F", "200 m", "1200 m", "5 g", "230 V", "90 km/h", "Macy's", "what we don't"],
+)
+def test_a_unit_or_the_end_of_a_word_is_no_initial(ending):
+    assert sentences(f"It is {ending}. Rain is rare.") == [f"It is {ending}.", "Rain is rare."]
+
+
+def test_a_letter_is_an_initial_unless_a_sentence_clearly_opens():
+    assert len(sentences("In 1998 W. Smith and on May 5 C. S. Lewis met the U.S. Army.")) == 1
+    assert len(sentences("Take vitamin C. It helps.")) == 2
+
+
 @given(st.text(st.sampled_from('ab A.!?。\n"1')) | st.text())
 def test_sentences_lose_nothing_but_space(text):
     pieces = [text[start:end] for start, end in sentence_spans(text)]

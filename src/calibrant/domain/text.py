@@ -38,8 +38,13 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|Fig|approx|ca|Nr|bzw)|(?:^|\n)\d\d?)\Z"
+    r"(?:\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|vs|Fig|approx|ca|Nr|bzw|e\.g|i\.e)|(?:^|\n)\d\d?)\Z"
 )
+# The last letter of "°C", "km/h" or "don't" is no initial, nor is a unit after its number.
+_INITIAL = re.compile(r"(?<![\w°º/])(?<!\w['’])[A-Za-z]\Z")
+_UNIT = re.compile(r"(?:\d\s[ghlmst]|(?<!\d{3})\d\s[ACFKLVW]|[°º]\s[CF])\Z")
+_NEXT_INITIAL = re.compile(r"\s[A-Z]\.")
+_OPENS_SENTENCE = re.compile(r"\s+(?:The|This|These|There|They|It|We|You|If|But|However)\b")
 _GOES_ON = re.compile(r"[ \t]+[a-z]")
 
 
@@ -84,12 +89,17 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _sentence_ends(text: str) -> Iterator[int]:
     for mark in _SENTENCE_END.finditer(text):
-        at = mark.start()
-        if mark[0] == "." and (
-            _ABBREVIATION.search(text, max(0, at - 8), at) or _GOES_ON.match(text, mark.end())
-        ):
-            continue
-        yield mark.end()
+        if mark[0] != "." or _is_full_stop(text, mark.start()):
+            yield mark.end()
+
+
+def _is_full_stop(text: str, at: int) -> bool:
+    start = max(0, at - 8)
+    if _ABBREVIATION.search(text, start, at) or _GOES_ON.match(text, at + 1):
+        return False
+    if not _INITIAL.search(text, max(0, at - 1), at) or _OPENS_SENTENCE.match(text, at + 1):
+        return True
+    return bool(_UNIT.search(text, start, at)) and not _NEXT_INITIAL.match(text, at + 1)
 
 
 # These wide character classes take milliseconds to compile, which ASCII text need not pay.
