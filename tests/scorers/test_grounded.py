@@ -38,6 +38,13 @@ async def check(answer, *contexts, question="Well?", **options):
         ("Here is the policy:\n1. **Returns**: within 30 days\n2. **Shipping**: 14 days", POLICY),
         ("Shipping takes 14 days, and unused items get a full refund.", POLICY),
         ("Hamburg", POLICY),
+        ("According to [1, 2], unused items get a full refund within 30 days [3-5].", POLICY),
+        ("It fell 37% in Mali and 25% in Chad [1].", "It fell 37% in Mali [5], 25% in Chad [6]."),
+        (
+            "Take 5 milligrams daily with a glass of water.",
+            "Take 5 mg daily with a glass of water.",
+        ),
+        ("Shipping costs $5 and takes 5 days.", "Shipping takes 5 days. Shipping costs 5 dollars."),
         ("He was born in 1980.", "He was born on April 21, 1980."),
         ("The fee is $1,200.", "The fee is 1200 dollars."),
         ("It is made in the EU.", "It is made in the European Union."),
@@ -61,6 +68,18 @@ async def test_a_supported_answer_passes(answer, context):
         ("You can return unused items within 60 days of delivery.", POLICY, "30, not 60"),
         ("You can return unused items within 14 days of delivery.", POLICY, "30, not 14"),
         ("The shop opens at 18.", POLICY, "9, not 18"),
+        (
+            "Valid ports are in the range [1, 9].",
+            "Valid ports are in the range [1, 5].",
+            "5, not 9",
+        ),
+        ("The default is [3].", "The default is [4].", "4, not 3"),
+        ("Return unused items within 30 months of delivery.", POLICY, "30 days, not 30 months"),
+        ("Return unused items within 30 months.", f"{POLICY} Cover is 30 months.", "30 days, not"),
+        ("The usual daily dose is 5 g.", "The usual daily dose is 5mg.", "5 mg, not 5 g"),
+        ("The fee for a late return is €5.", "The fee for a late return is $5.", "5 dollar, not"),
+        ("Store the vaccine at 8 °F.", "Store the vaccine at 8 °C.", "8 c, not 8 f"),
+        ("商品可以在30个月内退货。", "商品可以在30天内退货。", "30 天, not 30 月"),
         ("You cannot return unused items within 30 days of delivery.", POLICY, "opposite"),
         ("Sale items can be returned.", POLICY, "opposite"),
         ("Acme was founded by Maria Keller in Munich in 1998.", POLICY, 'not "munich"'),
@@ -80,6 +99,20 @@ async def test_a_changed_number_name_or_negation_fails(answer, context, reason):
     score = await check(answer, context)
     assert score.score < 0.55
     assert reason in score.claims[0].reasoning
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It fell by 37% in Gambia [15], and 25% in Kenya [16].",
+        "It fell by 37%.[1][2] In Kenya [3-5] 25 died (source: WHO, 2019) and 4 lived [116].",
+        "Valid ports are in the range [1, 5].",
+        "1) 20 days for shoes\n2) 30 days for hats",
+        "No, it opens at 9.",
+    ],
+)
+async def test_a_verbatim_quote_is_supported(text):
+    assert (await check(text, text)).score == 1
 
 
 async def test_it_shows_the_unsupported_sentences():

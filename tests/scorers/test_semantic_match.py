@@ -13,6 +13,7 @@ POLICY = (
 )
 CAPITAL = "What is the capital of France?", "The capital of France is Paris."
 FREE = "Are returns free?"
+HOW_LONG = "How long do I have to return items?", "You can return items within 30 days of delivery."
 
 
 async def match(question, reference, answer, **options):
@@ -29,6 +30,8 @@ async def match(question, reference, answer, **options):
             "and the refund goes to your original payment method.",
         ),
         (*CAPITAL, "Paris"),
+        (*HOW_LONG, "30 days."),
+        (*HOW_LONG, "Within thirty days [1]."),
         ("Who?", "Abraham Lincoln", "It was Lincoln."),
         ("Which?", "The Who", "The band is The Who."),
         (FREE, "Yes, returns are free.", "Yes."),
@@ -47,6 +50,13 @@ async def test_the_same_answer_passes(question, reference, answer):
         (*CAPITAL, "The capital of France"),
         ("Who?", "John Smith", "Jane Smith"),
         ("How long?", "30 days", "14 days"),
+        ("How long?", "30 days", "30 months"),
+        ("What dose?", "5 mg twice daily", "5 g twice daily"),
+        ("What dose?", "The usual dose for adults is 5 mg.", "The usual dose for adults is 5 g."),
+        (*HOW_LONG, "You can return items within 30 months of delivery."),
+        (*HOW_LONG, "30 months."),
+        (*HOW_LONG, "Not 30 days."),
+        (*HOW_LONG, "14 days."),
         (FREE, "Yes, returns are free.", "No, returns are free only for members."),
         (FREE, "No, returns are not free.", "Returns are free."),
         ("What is the policy?", POLICY, "Unused items cannot be returned."),

@@ -21,15 +21,21 @@ from calibrant.scorers.checking import (
 from calibrant.scorers.reading.claims import read_claims
 from calibrant.scorers.reading.overlap import ENOUGH, Overlap
 from calibrant.scorers.reading.reply import Reply
-from calibrant.scorers.reading.statements import Statement
+from calibrant.scorers.reading.statements import Kind, Statement
 from calibrant.scorers.reading.support import Source
 from calibrant.scorers.wording import NO_REFERENCE, quoted
 
-_REVISION = 1
+_REVISION = 2
 _TRUST_IN_ENTAILMENT = 0.9
 _LONGEST_PHRASE = 5
 """Words. A reference this short stands or falls as a whole."""
 _QUESTION_CHARS = 300
+_FIGURE_ALONE = 0.9
+_ASKS_FOR_FIGURE = re.compile(
+    r"\b(?:how (?:long|many|much|old|far|often|soon|fast|big|large|high|heavy)|wie (?:lange|viel))"
+    r"|\A\W*(?:when|wann)\b|多[少久长大远]",
+    re.IGNORECASE,
+)
 _VERDICT = re.compile(r"\W*(?:(yes|ja|是的)|no|nein|不是?)\s*(?:[,，.。!！:;–—]|\Z)", re.IGNORECASE)
 
 
@@ -76,6 +82,11 @@ class SemanticMatch(Scorer):
                 reference = parts[0].point
             return await self._against_phrase(reference, parts, reply, source)
         findings = await self._checker.check(parts, source, reply.language, news_only=True)
+        if _ASKS_FOR_FIGURE.search(reply.question):
+            stems = {
+                stem for each in read_claims(reply.text, reply.language) for stem in each.stems
+            }
+            findings = [_by_figure(finding, stems, asked) for finding in findings]
         return _in_parts(findings)
 
     async def _against_phrase(
@@ -84,6 +95,8 @@ class SemanticMatch(Scorer):
         """The rules of `answer-match` know best what may vary in a name, a figure or a date."""
         if reply.contains(reference):
             return _as_a_whole(reference, 1, f"The answer contains {quoted(reference)}.")
+        if parts and (conflict := source.other_measure(parts[0])):
+            return _as_a_whole(reference, 0, f"The answer says {conflict}.")
         match = Overlap(reply).match(reference)
         share, reasoning = match or (0.0, f"The answer does not contain {quoted(reference)}.")
         share = _on_our_scale(share)
@@ -98,6 +111,21 @@ class SemanticMatch(Scorer):
             if by_words < HOLDS_FROM <= share:
                 reasoning = f"The model finds that the answer means {quoted(reference)}."
         return _as_a_whole(reference, share, reasoning)
+
+
+def _by_figure(finding: Finding, said: set[str], asked: set[str]) -> Finding:
+    """To "How long?", "30 days" gives a whole sentence, if the answer adds nothing of its own."""
+    part = finding.claim
+    figures = set()
+    for at, unit in enumerate(part.units):
+        if unit.kind is Kind.NUMBER and unit.stem not in asked:
+            around = part.units[max(at - 1, 0) : at + 4]
+            measure = unit.measure.word if unit.measure else ""
+            figures |= {unit.stem, *(each.stem for each in around if each.word == measure)}
+    is_given = figures and figures - asked <= said <= part.stems | asked
+    if not is_given or finding.is_contradicted or finding.share >= _FIGURE_ALONE:
+        return finding
+    return Finding(part, _FIGURE_ALONE, "The answer gives the figure that was asked for.")
 
 
 def _as_asked(reply: Reply) -> str:

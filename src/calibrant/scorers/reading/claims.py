@@ -3,15 +3,10 @@
 import re
 
 from calibrant.domain.text import words
-from calibrant.scorers.reading.numbers import without_numbering
+from calibrant.scorers.reading.citations import without_citations
+from calibrant.scorers.reading.numbers import without_list_markers
 from calibrant.scorers.reading.statements import Statement, cut, read_statement
 
-_SOURCE_MARK = re.compile(
-    r"""[ ]? [\[(（【] \s? (?: (?:sources?|doc(?:ument)?|context|passage|quelle|来源)
-                              (?=[\s:：\d]) [^\[\]()（）【】]{0,80}
-                            | \d\d? (?:,\s?\d\d?)*+ (?=[\]】]) ) [\])）】]""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _COURTESY = re.compile(
     r"""(?: (?:hi|hello|hey|bye|goodbye|cheers)(?:\ there)?
           | good\ (?:morning|afternoon|evening|luck) | (?:best|kind)\ regards
@@ -58,7 +53,7 @@ _LEADS_IN = re.compile(r"#+ |\W*here(?:'s| is| are)\b.*:\W*\Z", re.IGNORECASE)
 
 
 def read_claims(text: str, language: str) -> list[Statement]:
-    pieces = map(_without_question, cut(without_numbering(_SOURCE_MARK.sub("", text))))
+    pieces = map(_without_question, cut(without_list_markers(without_citations(text))))
     said = [piece for piece in pieces if not _is_courtesy(piece)]
     body = [piece for piece in said if not _LEADS_IN.match(piece)] or said
     statements = [read_statement(piece, language, _frame_length(piece)) for piece in body]

@@ -1,4 +1,4 @@
-"""Where a text says otherwise than a claim: another name, another number, or the opposite.
+"""Where a text says otherwise than a claim: another name, number or measure, or the opposite.
 
 `evidence` is the sentences of the text that match the claim, the best first. Each finding
 completes "The text says".
@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from calibrant.scorers.reading.measures import Measure
 from calibrant.scorers.reading.statements import Kind, Statement, Unit
 from calibrant.scorers.wording import quoted
 
@@ -28,6 +29,7 @@ class _Figure(NamedTuple):
     beside: frozenset[tuple[int, str]]
     """Its neighbours, each with its side."""
     nearby: frozenset[str]
+    measure: Measure | None
 
     def likeness(self, other: "_Figure") -> tuple[int, int, bool]:
         shared = len(self.beside & other.beside), len(self.nearby & other.nearby)
@@ -67,6 +69,27 @@ def other_number(claim: Statement, evidence: Evidence) -> str | None:
         best = max(choices, key=ours.likeness, default=ours)
         if best.number != ours.number and best.beside & ours.beside:
             return f"{best.number}, not {ours.number}"
+    return None
+
+
+def other_measure(claim: Statement, evidence: Evidence) -> str | None:
+    """The same number counts something else where it best fits the claim: days, not months."""
+    given = [figure for each in evidence for figure in _figures(each)]
+    for ours in _figures(claim):
+        if ours.measure is None:
+            continue
+        fits = [
+            (
+                len(ours.nearby & theirs.nearby),
+                not ours.measure.meanings.isdisjoint(theirs.measure.meanings),
+                theirs.measure.word,
+            )
+            for theirs in given
+            if theirs.measure and theirs.number == ours.number
+        ]
+        _, is_same, word = max(fits, default=(0, True, ""))
+        if not is_same:
+            return f"{ours.number} {word}, not {ours.number} {ours.measure.word}"
     return None
 
 
@@ -115,6 +138,7 @@ def _figures(statement: Statement) -> Iterator[_Figure]:
                 may_be_year=_YEAR.fullmatch(unit.stem) is not None,
                 beside=frozenset((side, stem) for side, stem in sides if stem),
                 nearby=frozenset(each.stem for each in around if each.kind is not Kind.NUMBER),
+                measure=unit.measure,
             )
 
 

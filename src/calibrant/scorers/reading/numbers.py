@@ -86,8 +86,10 @@ _LIST_MARKER = re.compile(r"^[ \t]*+(?:step )?\d\d?[.):](?= +\S)", re.MULTILINE 
 
 def without_numbering(text: str) -> str:
     """The text less its citation marks and list markers, which state no quantity."""
-    if "[" in text:
-        text = _CITATION.sub(" ", text)
+    return without_list_markers(_CITATION.sub(" ", text) if "[" in text else text)
+
+
+def without_list_markers(text: str) -> str:
     if "\n" in text:
         unlisted, markers = _LIST_MARKER.subn("", text)
         if markers > 1:

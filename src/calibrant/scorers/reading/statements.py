@@ -9,6 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from calibrant.domain.text import fold, is_unspaced, sentences
+from calibrant.scorers.reading.citations import without_numbered_citations
+from calibrant.scorers.reading.measures import Measure, measure_at
 from calibrant.scorers.reading.terms import NEGATIONS, STOP_WORDS, is_number, read_terms
 
 LITTLE_WORD = 0.3
@@ -65,6 +67,8 @@ class Unit(NamedTuple):
     kind: Kind
     is_denied: bool
     """It is the first to follow a negation."""
+    measure: Measure | None = None
+    """What a number counts."""
 
     @property
     def weight(self) -> float:
@@ -108,7 +112,7 @@ def cut(text: str) -> Iterator[str]:
 
 
 def read_statements(text: str, language: str) -> list[Statement]:
-    return [read_statement(piece, language) for piece in cut(text)]
+    return [read_statement(piece, language) for piece in cut(without_numbered_citations(text))]
 
 
 def read_statement(text: str, language: str, start: int = 0) -> Statement:
@@ -128,7 +132,9 @@ def read_statement(text: str, language: str, start: int = 0) -> Statement:
             is_denied = is_denied and word not in _ENDS_DENIAL
             little_words.append(stem)
         else:
-            units.append(Unit(stem, word, _kind(word, capitalised), is_denied))
+            kind = _kind(word, capitalised)
+            measure = measure_at(terms.words, at) if kind is Kind.NUMBER else None
+            units.append(Unit(stem, word, kind, is_denied, measure))
             is_denied = False
     if is_denied and units and terms.words[-2:] != ["or", "not"]:  # "Er öffnet heute nicht"
         units[-1] = units[-1]._replace(is_denied=True)

@@ -5,6 +5,7 @@ that stands far from the rest, and for words in another order. Each number or na
 lacks then takes a part of what is left, and so does anything on which it says otherwise.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
@@ -12,6 +13,7 @@ from operator import mul
 from typing import NamedTuple
 
 from calibrant.scorers.reading import conflicts
+from calibrant.scorers.reading.citations import without_citations
 from calibrant.scorers.reading.statements import LITTLE_WORD, Kind, Statement, Unit
 
 _LOOSE_MATCH = 0.7
@@ -32,6 +34,7 @@ _MOST_PLACES = 200
 _ROOT_LETTERS = 5
 _PASSAGE_CHARS = 600
 _FIRST_PERSON = frozenset(["i", "my", "me", "我"])
+_LIST_MARKER = re.compile(r"\d\d?[.):]|[-*+•]")
 
 
 class Support(NamedTuple):
@@ -65,6 +68,9 @@ class Source:
     def support(self, claim: Statement, *, news_only: bool = False) -> Support:
         """With `news_only`, only the telling words that the question lacks need to be there."""
         places, near = self._best_places(claim)
+        evidence = [self._statements[at] for at in places]
+        if evidence and _is_quote(claim, evidence[0]):
+            return Support(1.0, [], None, places)
         credits = [self._credit(claim.units, at, near) for at in range(len(claim.units))]
         if news_only and not claim.stems.issubset(self._asked):
             share = self._share_of_news(claim, credits)
@@ -74,8 +80,11 @@ class Source:
             ]
         else:
             share = self._share_of_words(claim, credits)
-        evidence = [self._statements[at] for at in places]
-        conflict = conflicts.opposite(claim, evidence) or conflicts.other_number(claim, evidence)
+        conflict = (
+            conflicts.opposite(claim, evidence)
+            or conflicts.other_number(claim, evidence)
+            or conflicts.other_measure(claim, evidence)
+        )
         gaps = list(_gaps(credits))
         for gap in gaps:
             ours, theirs = claim.units[gap], conflicts.in_place_of(claim, gap, evidence)
@@ -88,6 +97,10 @@ class Source:
             share *= _AFTER_CONFLICT
         missing = [word for gap in gaps for word in _as_words(claim.units[gap])]
         return Support(share, list(dict.fromkeys(missing)), conflict, places)
+
+    def other_measure(self, claim: Statement) -> str | None:
+        places, _ = self._best_places(claim)
+        return conflicts.other_measure(claim, [self._statements[at] for at in places])
 
     def passages(self, places: list[int]) -> list[str]:
         """For a model to read: the best sentence, all that match, and the best in its setting."""
@@ -159,6 +172,14 @@ class Source:
 
     def _is_decisive(self, unit: Unit) -> bool:
         return unit.kind in (Kind.NAME, Kind.NUMBER) and unit.stem not in self._asked
+
+
+def _is_quote(claim: Statement, sentence: Statement) -> bool:
+    """The whole sentence as it is written, but for its citations and its place in a list."""
+    if not claim.stems <= sentence.stems:
+        return False
+    ours, theirs = claim.text.split(), without_citations(sentence.text).split()
+    return ours == theirs or (ours == theirs[1:] and _LIST_MARKER.fullmatch(theirs[0]) is not None)
 
 
 def _related_forms(units: list[Unit]) -> Iterator[str]:
