@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from calibrant.domain.system import HttpSpec
+from calibrant.domain.system import DEFAULT_EMBEDDING, HttpSpec, RagSpec
 from calibrant.files.validation import explain
 
 
@@ -49,3 +49,23 @@ def test_variables_and_plain_values_are_kept_as_written(settings):
 def test_a_request_that_cannot_be_sent_is_refused(settings):
     with pytest.raises(ValidationError):
         http(**settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fix"),
+    [
+        ({"embedding": "small"}, "add `retrieval: hybrid`"),
+        ({"embedding": DEFAULT_EMBEDDING}, "add `retrieval: hybrid`"),
+        ({"prompt": "Be brief."}, "add `model`"),
+    ],
+)
+def test_a_rag_setting_that_would_do_nothing_is_refused(settings, fix):
+    with pytest.raises(ValidationError, match=fix):
+        RagSpec(type="rag", documents="docs", **settings)
+
+
+@pytest.mark.parametrize("exclude_defaults", [True, False])
+@pytest.mark.parametrize("retrieval", ["bm25", "dense"])
+def test_a_stored_rag_spec_loads(retrieval, exclude_defaults):
+    spec = RagSpec(type="rag", documents="docs", retrieval=retrieval)
+    assert RagSpec.model_validate(spec.model_dump(exclude_defaults=exclude_defaults)) == spec

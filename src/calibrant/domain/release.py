@@ -7,7 +7,7 @@ from pydantic import Field
 from calibrant.domain.index import IndexInfo
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record, digest
-from calibrant.domain.system import SystemSpec
+from calibrant.domain.system import RagSpec, SystemSpec
 
 
 class Setup(Record):
@@ -23,9 +23,15 @@ class Setup(Record):
     """What the spec's paths and import paths are relative to."""
 
     @property
+    def plain_spec(self) -> SystemSpec:
+        """Equal for specs that differ only in how they are written."""
+        return self.spec.spelled_out(self.folder) if isinstance(self.spec, RagSpec) else self.spec
+
+    @property
     def digest(self) -> str:
         """The same for setups that are the same system, in whichever folder their documents lie."""
-        specs = self.model_dump(include={"spec", "models"}, exclude_defaults=True)
+        plain = self.model_copy(update={"spec": self.plain_spec})
+        specs = plain.model_dump(include={"spec", "models"}, exclude_defaults=True)
         code = [self.code_version, self.folder] if self.spec.type == "python" else None
         return digest([specs, [index.id for index in self.indexes], code])
 

@@ -2,6 +2,8 @@
 
 import re
 from itertools import pairwise
+from os.path import normpath
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -61,8 +63,9 @@ class RagSpec(_System):
     chunk_overlap: int | None = Field(None, ge=0)
     """The most characters that neighbouring chunks share. By default, a fifth of `chunk_size`."""
     retrieval: Literal["bm25", "dense", "hybrid"] = "bm25"
-    embedding: str = DEFAULT_EMBEDDING
-    """For dense and hybrid retrieval: an alias under `models`, a preset, or `local:NAME`."""
+    embedding: str | None = None
+    """For dense and hybrid retrieval: an alias under `models`, a preset, or `local:NAME`.
+    By default, a small English model that runs locally."""
     reranker: str | None = None
     """A cross-encoder's hub name or folder, or `true` for a small English one."""
     rerank_threshold: Share | None = None
@@ -102,6 +105,16 @@ class RagSpec(_System):
             )
         if self.rerank_threshold and not self.reranker:
             raise ValueError("`rerank_threshold` needs a reranker: add `reranker: true`")
+        if self.embedding and self.retrieval == "bm25":
+            raise ValueError(
+                "`embedding` is not used by BM25 retrieval: add `retrieval: hybrid` or "
+                "`retrieval: dense`, or remove it"
+            )
+        if self.prompt and not self.model:
+            raise ValueError(
+                "`prompt` is not used without a model, as the answer is then a quote: "
+                "add `model`, or remove it"
+            )
         patched = sorted((patch.doc, patch.span) for patch in self.patches)
         for (doc, span), (next_doc, next_span) in pairwise(patched):
             if doc == next_doc and next_span[0] < span[1]:
@@ -124,9 +137,33 @@ class RagSpec(_System):
         return self.chunk_size // 5 if self.chunk_overlap is None else self.chunk_overlap
 
     @property
+    def embedding_model(self) -> str | None:
+        return None if self.retrieval == "bm25" else self.embedding or DEFAULT_EMBEDDING
+
+    @property
     def model_references(self) -> list[str]:
-        references = [self.model, None if self.retrieval == "bm25" else self.embedding]
-        return [reference for reference in references if reference]
+        return [reference for reference in (self.model, self.embedding_model) if reference]
+
+    def spelled_out(self, folder: str) -> Self:
+        """The same system in the one spelling that all its equivalents share."""
+        sources = list(dict.fromkeys(plain_source(each, folder) for each in self.sources))
+        return self.model_copy(
+            update={
+                "documents": sources if len(sources) > 1 else sources[0],
+                "chunk_overlap": self.overlap,
+                "embedding": self.embedding_model,
+                "rerank_threshold": self.rerank_threshold or None,
+                "prompt": self.prompt or None,
+                "exclusions": sorted(set(self.exclusions), key=lambda e: (e.doc, e.span or ())),
+                "patches": sorted(self.patches, key=lambda patch: (patch.doc, patch.span)),
+            }
+        )
+
+
+def plain_source(source: str, folder: str) -> str:
+    """An entry of `documents` in one spelling: from `folder` if it lies there."""
+    path = PurePath(normpath(source))
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 class PythonSpec(_System):

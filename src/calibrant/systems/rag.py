@@ -43,7 +43,7 @@ class RagSystem:
         self._index_ids = list(index_ids)
         self._group_id = group_id(index_ids)
         self._library = library
-        self._embedder = None if spec.retrieval == "bm25" else pool.embedder(spec.embedding)
+        self._embedder = pool.embedder(spec.embedding_model) if spec.embedding_model else None
         self._reranker = None
         if spec.reranker:
             from calibrant.llm.local import Reranker

@@ -123,3 +123,19 @@ def test_a_local_models_folder_is_relative_to_the_suite(project):
     project.write("evals/suite.yaml", {"systems": {"docs": system}})
     [release] = project.json("releases", "create", "evals/suite.yaml")["releases"]
     assert release["setup"]["models"]["local:model"]["model"] == f"local:{model.resolve()}"
+
+
+def test_another_spelling_makes_no_release_and_no_difference(project):
+    project.write("A/returns.md", "Returns are open for 30 days.")
+    project.write("B/hours.md", "The shop opens at nine.")
+    cuts = [{"doc": "hours.md", "span": [0, 3]}, {"doc": "returns.md", "span": [0, 3]}]
+    rag_suite(project, documents=["A", "B"], exclusions=cuts)
+    project.run()
+    documents = ["./A/", str(project.folder / "B"), "A"]
+    respelled = {"documents": documents, "chunk_overlap": 200, "exclusions": cuts[::-1]}
+    rag_suite(project, **respelled)
+    assert project.run()["release"] == "docs@1"
+    rag_suite(project, **respelled, k=2)
+    project.run()
+    diff = project.json("releases", "diff", "docs@1", "docs@2")
+    assert ([each["key"] for each in diff["settings"]], diff["documents"]) == (["k"], [])

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release, Setup
-from calibrant.domain.system import RagSpec
+from calibrant.domain.system import plain_source
 from calibrant.features.releases.setups import library_of
 from calibrant.features.workspaces.caller import Caller
 
@@ -49,9 +49,7 @@ def diff_releases(caller: Caller, before: Release, after: Release) -> ReleaseDif
 
 def _settings(setup: Setup) -> dict[str, Any]:
     """A model's own settings go under the key that names it, as in `model.temperature`."""
-    settings = setup.spec.model_dump(mode="json")
-    if isinstance(setup.spec, RagSpec):
-        settings["chunk_overlap"] = setup.spec.overlap
+    settings = setup.plain_spec.model_dump(mode="json")
     for role in ("model", "embedding"):
         if model := setup.models.get(settings.get(role) or ""):
             settings |= {f"{role}.{key}": value for key, value in model.model_dump().items()}
@@ -75,7 +73,11 @@ def _document_changes(caller: Caller, before: Setup, after: Setup) -> Iterator[D
     is_group = max(len(before.indexes), len(after.indexes)) > 1
     then, now = (
         {
-            f"{index.source.rstrip('/')}/{doc}" if is_group else doc: (digest, index.id, doc)
+            f"{plain_source(index.source, setup.folder)}/{doc}" if is_group else doc: (
+                digest,
+                index.id,
+                doc,
+            )
             for index in setup.indexes
             for doc, digest in library.documents(index.id).items()
         }
