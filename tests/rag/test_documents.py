@@ -66,6 +66,30 @@ def test_html_gives_what_a_reader_sees(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("10<sup>3</sup>, 10<sup>-6</sup>, 2<sup>n</sup>, 1<sup>st</sup>", "10³, 10⁻⁶, 2^n, 1st"),
+        ("H<sub>2</sub>O, 101<sub>2</sub><sup>[1]</sup>", "H2O, 101₂[1]"),
+        ("<button>Save</button><button>Cancel</button><label>Name</label>", "Save Cancel Name"),
+        ("<a>One</a><a>Two</a>, <span role=cell>3</span><span role=cell>4</span>", "One Two, 3 4"),
+        ("<table><tr><td>A</td><td>B</td></tr></table>", "A | B"),
+        ("<div hidden><div>No</div><br>No</div>Yes<input hidden> too", "Yes too"),
+        ("<ul><li hidden>No<ul><li>No</ul><li>Yes<li hidden>No</ul>Too", "Yes\n\nToo"),
+        ("<p style='display: none'>No<p hidden=until-found>Yes", "Yes"),
+    ],
+)
+def test_html_neither_joins_what_stands_apart_nor_shows_what_is_hidden(tmp_path, page, text):
+    assert read(tmp_path, {"a.html": page})["a.html"] == text
+
+
+def test_docx_keeps_an_exponent_apart(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("10").add_run("3").font.superscript = True
+    document.save(tmp_path / "a.docx")
+    assert read(tmp_path, {"b.md": "b"})["a.docx"] == "10³"
+
+
 def test_docx_keeps_its_order_its_tables_and_its_tracked_insertions(tmp_path):
     document = docx.Document()
     document.add_heading("Fees", 2)

@@ -109,6 +109,16 @@ def test_a_name_that_two_sources_share_stays_unambiguous(corpus):
     assert [chunk.doc for chunk in left] == ["zh/hours.txt", "old/returns.md", "own.md"]
 
 
+@pytest.mark.parametrize(
+    ("documents", "count"), [(["docs", "docs/zh"], 1), (["docs/zh", "docs"], 2)]
+)
+def test_a_file_that_two_sources_reach_is_indexed_once(corpus, documents, count):
+    indexes = corpus.build(documents=documents)
+    assert "overlaps an earlier source" in corpus.listener.notices[0]
+    assert len(indexes) == count
+    assert sum(each.chunk_count for each in indexes) == corpus.build()[0].chunk_count
+
+
 def test_what_is_not_on_the_shelf_is_an_error(corpus):
     [info] = corpus.build()
     with pytest.raises(NotFoundError, match="no index"):

@@ -117,6 +117,20 @@ async def test_dense_finds_a_synonym_and_hybrid_keeps_a_rare_word_too(tmp_path, 
     assert await corpus.found("couch partner", **dense, retrieval="hybrid") == ["spain.md"]
 
 
+@pytest.mark.parametrize("retrieval", ["dense", "hybrid"])
+async def test_a_cosine_of_zero_or_less_still_ranks(tmp_path, rig, retrieval):
+    rows = {"Asked": [1, 0], "Across": [0, 1], "Against": [-1, 0]}
+
+    def opposed(request):
+        texts = enumerate(request.body["input"])
+        return Reply(json={"data": [{"index": at, "embedding": rows[text]} for at, text in texts]})
+
+    rig.serve(opposed)
+    corpus = Corpus(tmp_path, {"a.md": "Against", "b.md": "Across"})
+    found = await corpus.found("Asked", pool=rig.pool(), embedding="m", retrieval=retrieval)
+    assert found == ["b.md", "a.md"]
+
+
 async def test_embedding_is_forecast_billed_and_done_once(tmp_path, rig):
     rig.serve(embeddings)
     corpus, case = Corpus(tmp_path, SHOP), Case(question="couch")

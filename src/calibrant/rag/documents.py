@@ -19,7 +19,7 @@ _KINDS = "Markdown, text, HTML, PDF or docx"
 _UNSUPPORTED = f"it is not {_KINDS}"
 _MOST_NAMED = 10
 # Raise this when an extractor's output changes, or the cache goes on giving the old text.
-_EXTRACTION_VERSION = 1
+_EXTRACTION_VERSION = 2
 
 
 @dataclass

@@ -4,9 +4,10 @@ import io
 import logging
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from html.parser import HTMLParser
-from typing import Any
+from typing import Any, ClassVar
 
 from calibrant.domain.record import well_formed
 from calibrant.errors import InputError
@@ -19,6 +20,9 @@ MAX_XML_BYTES = 100 * MEGABYTE
 """One XML part of a docx, which takes many times that once parsed."""
 
 _CELL_BORDER = " | "
+_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_ORDINAL_ENDING = "(?i)st|nd|rd|th|e|er|re|ème|o|a"
 # Word keeps an encrypted file, and the old .doc, in this container rather than in a zip.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
@@ -92,6 +96,16 @@ EXTRACTORS: dict[str, Extractor] = {
 }
 
 
+def _raised(text: str) -> str:
+    """A superscript, so written that 10³ does not become 103. An ordinal's ending stays plain."""
+    if re.fullmatch(r"\s*[-+−]?[0-9]+\s*", text):
+        return text.translate(_SUPERSCRIPTS)
+    is_exponent = re.match(r"[-+−]?[^\W_]", text) and not re.fullmatch(
+        _ORDINAL_ENDING, text.strip()
+    )
+    return f"^{text}" if is_exponent else text
+
+
 # python-docx's own `text` leaves out tracked insertions, content controls and text boxes.
 def _docx_blocks(parent: Any, heading_marks: dict[str, str]) -> Iterator[str]:
     for element in parent:
@@ -117,7 +131,9 @@ def _docx_runs(parent: Any) -> Iterator[str]:
     for element in parent:
         name = _local_name(element)
         if name == "t":
-            yield element.text or ""
+            shift = parent.find("{*}rPr/{*}vertAlign")
+            is_raised = shift is not None and "superscript" in shift.attrib.values()
+            yield _raised(element.text or "") if is_raised else element.text or ""
         elif name not in ("pPr", "del", "moveFrom", "Fallback"):
             yield _DOCX_MARKS.get(name, "")
             yield from _docx_runs(element)
@@ -127,9 +143,51 @@ def _local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+class _Hidden:
+    """Follows an element that the page hides to its end, which HTML may leave unwritten."""
+
+    _VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
+    _STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+    _NESTS = frozenset(["ul", "ol", "dl", "table", "select"])
+    _ENDED_BY: ClassVar = {
+        "p": "p|h[1-6]|div|section|article|[uod]l|table|pre|blockquote|form|hr|footer|li|t[dhr]",
+        **dict.fromkeys(("dt", "dd"), "d[td]"),
+        **dict.fromkeys(("td", "th"), "t[dhr]"),
+        **{tag: tag for tag in ("li", "tr", "option")},
+    }
+
+    def __init__(self) -> None:
+        self._root = ""
+        self._inside: Counter[str] = Counter()
+
+    def __bool__(self) -> bool:
+        return bool(self._root)
+
+    def start(self, tag: str, attributes: dict[str, str | None]) -> None:
+        is_nested = any(self._inside[each] for each in self._NESTS)
+        if not is_nested and re.fullmatch(self._ENDED_BY.get(self._root, ""), tag):
+            self._root = ""
+        if self._VOID.fullmatch(tag):
+            return
+        if self._root:
+            self._inside[tag] += 1
+        # A browser's search does find what is hidden "until-found".
+        elif attributes.get("hidden", "until-found") != "until-found" or self._STYLE.search(
+            attributes.get("style") or ""
+        ):
+            self._root, self._inside = tag, Counter()
+
+    def end(self, tag: str) -> None:
+        if self._inside[tag]:
+            self._inside[tag] -= 1
+        elif tag == self._root or (self._root in self._ENDED_BY and not self._VOID.fullmatch(tag)):
+            self._root = ""
+
+
 class _HtmlReader(HTMLParser):
     _UNSEEN = frozenset(["script", "style", "noscript", "template", "svg", "nav"])
     _LINES = frozenset(["br", "li", "tr", "dt", "dd", "option"])
+    _APART = re.compile("button|label|select|textarea|input|output|img|legend|fieldset|t[dh]|li")
     _BLOCKS = re.compile(
         "h[1-6]|title|p|div|section|article|main|header|footer|aside|blockquote|pre|table|caption"
         "|[uod]l|figure|figcaption|details|summary|address|form|hr|body"
@@ -142,10 +200,21 @@ class _HtmlReader(HTMLParser):
         self._open = dict.fromkeys([*self._UNSEEN, "pre", "table"], 0)
         self._mark = ""
         self._in_row = False
+        self._hidden = _Hidden()
+        self._just_closed = ""
+        self._shift = ""
+        """`sup` or `sub`, while in one."""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = dict(attrs)
+        self._hidden.start(tag, attributes)
         if not self._is_unseen():
             self._break_at(tag)
+            # Links side by side, and spans that act as cells or buttons, are set apart by a style.
+            if "role" in attributes or tag == self._just_closed == "a":
+                self._pieces.append(" ")
+            if tag in ("sup", "sub"):
+                self._shift = tag
             if tag in ("td", "th"):
                 self._pieces.append(_CELL_BORDER if self._in_row else "")
                 self._in_row = True
@@ -159,11 +228,23 @@ class _HtmlReader(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         if not self._is_unseen():
             self._break_at(tag)
+        was_hidden = bool(self._hidden)
+        self._hidden.end(tag)
+        if was_hidden and not self._is_unseen():
+            self._break_at(tag)
+        self._just_closed = tag
+        if tag == self._shift:
+            self._shift = ""
         if self._open.get(tag):
             self._open[tag] -= 1
 
     def handle_data(self, data: str) -> None:
+        self._just_closed = ""
         if not self._is_unseen():
+            if self._shift == "sup":
+                data = _raised(data)
+            elif self._shift == "sub" and self._pieces and self._pieces[-1][-1:].isdecimal():
+                data = data.translate(_SUBSCRIPTS)
             self._pieces.append(data if self._open["pre"] else re.sub(r"\s+", " ", data))
 
     def close(self) -> None:
@@ -171,11 +252,13 @@ class _HtmlReader(HTMLParser):
         self._end_block()
 
     def _is_unseen(self) -> bool:
-        return any(self._open[tag] for tag in self._UNSEEN)
+        return bool(self._hidden) or any(self._open[tag] for tag in self._UNSEEN)
 
     def _break_at(self, tag: str) -> None:
         if tag in ("tr", "table"):
             self._in_row = False
+        if self._APART.fullmatch(tag):
+            self._pieces.append(" ")
         if not self._BLOCKS.fullmatch(tag):
             return
         # A cell's paragraph stays in its row.
@@ -190,4 +273,4 @@ class _HtmlReader(HTMLParser):
             lines = [" ".join(line.split()) for line in lines if line.strip()]
         if text := "\n".join(lines).strip():
             self.blocks.append(self._mark + text)
-        self._pieces, self._mark = [], ""
+        self._pieces, self._mark, self._shift = [], "", ""

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -33,10 +33,15 @@ class Library:
         """An index for each source of `spec.documents`, as it is now."""
         sources: dict[Path, tuple[str, Documents]] = {}
         texts: dict[str, str] = {}
+        files: set[Path] = set()
         for source in spec.sources:
             path = folder / Path(source).expanduser()
             if path.resolve() not in sources:
                 documents = read_documents(path, self._listener, self.cache)
+                if len(spec.sources) > 1:
+                    documents.texts = self._read_once(documents.texts, files, path)
+                if not documents.texts:
+                    continue
                 documents.texts = self._named_apart(documents.texts, texts, path)
                 texts |= documents.texts
                 sources[path.resolve()] = source, documents
@@ -55,6 +60,13 @@ class Library:
         if (entry := self._manifest(index_id).get(doc)) is None:
             raise NotFoundError(f"The index {index_id} holds no document {doc!r}.")
         return fetch(self._archive, [entry.text_key])[0].decode()
+
+    def texts(self, index_id: str, docs: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """`text` for many documents, each after its name."""
+        manifest = self._manifest(index_id)
+        for batch in batches(docs):
+            stored = fetch(self._archive, [manifest[doc].text_key for doc in batch])
+            yield from zip(batch, (text.decode() for text in stored), strict=True)
 
     def terms(self, index: Index) -> list[bytes]:
         """The terms of each document's chunks, made again where the cache has lost them."""
@@ -85,6 +97,21 @@ class Library:
             entries = json.loads(found[key])["documents"]
             self._manifests[index_id] = {fields[0]: Entry(*fields) for fields in entries}
         return self._manifests[index_id]
+
+    def _read_once(self, texts: dict[str, str], files: set[Path], source: Path) -> dict[str, str]:
+        """Less the `files` that an earlier source has read, to which the rest are added."""
+        home = source if source.is_dir() else source.parent
+        paths = {doc: (home / doc).resolve() for doc in texts}
+        repeated = [doc for doc, path in paths.items() if path in files]
+        if repeated:
+            others = f" and {len(repeated) - 1:,} more" if len(repeated) > 1 else ""
+            self._listener.notice(
+                f"{source} overlaps an earlier source under `documents`, so only that one indexes "
+                f"{home / repeated[0]}{others}."
+            )
+        own = {doc: text for doc, text in texts.items() if paths[doc] not in files}
+        files.update(paths.values())
+        return own
 
     def _named_apart(
         self, texts: dict[str, str], taken: Mapping[str, str], source: Path

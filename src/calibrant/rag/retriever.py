@@ -78,7 +78,9 @@ class Retriever:
         spec = self._spec
         scores, cost_usd = await self._first_stage(query)
         # However large k is, there is something to tell "cut by k" from "never retrieved" with.
-        found = _best(scores, max(spec.candidates, spec.k + spec.candidates // 4))
+        count = max(spec.candidates, spec.k + spec.candidates // 4)
+        # To BM25, 0 means no word in common. A cosine has no such point.
+        found = _best(scores, count, above=0 if self._vectors is None else -np.inf)
         if self._reranker is None:
             kept = [self._chunk(number) for number in found[: spec.k]]
             rest = [Cut(self._chunk(number, discarded_text), "k") for number in found[spec.k :]]
@@ -148,11 +150,11 @@ def _of_best(scores: Scores) -> Scores:
     return scores / best if best > 0 else scores
 
 
-def _best(scores: Scores, count: int) -> list[int]:
-    """The numbers of the best chunks that score above 0. Of equals, the earlier comes first."""
+def _best(scores: Scores, count: int, above: float) -> list[int]:
+    """The numbers of the best chunks that score `above`. Of equals, the earlier comes first."""
     # The best of a sample bounds the best of all from below, and leaves few to sort.
     sample = scores[:: max(1, len(scores) // (count * 64))]
-    floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
-    numbers = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    floor = np.partition(sample, -count)[-count] if len(sample) > count else above
+    numbers = np.flatnonzero(scores >= floor if floor > above else scores > above)
     best: list[int] = numbers[np.argsort(-scores[numbers], kind="stable")[:count]].tolist()
     return best
