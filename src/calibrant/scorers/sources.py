@@ -174,6 +174,20 @@ class PassageSource(Source):
         return sum(0.5 if is_unspaced(piece) else 1 for piece in pieces) >= _TELLING_WORDS
 
 
+class DocumentNames:
+    """Finds the one of many documents that a test means, as `_from_document` does in contexts."""
+
+    def __init__(self, docs: Iterable[str]) -> None:
+        self._by_path = {_path(doc): doc for doc in docs}
+
+    def find(self, doc: str) -> str | None:
+        path = _path(doc)
+        endings = [path]
+        if _FROM_OUTSIDE.match(path):
+            endings += [path[slash.end() :] for slash in re.finditer("/", path)]
+        return next((self._by_path[each] for each in endings if each in self._by_path), None)
+
+
 def has_source(case: Case) -> bool:
     return bool(case.doc or case.context_ids or case.passages)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from calibrant.domain.system import RecordedSpec
 from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Draft, Launch
+from calibrant.features.runs.lost_sources import notice_lost_sources
 from calibrant.features.runs.options import Choices
 from calibrant.features.runs.planning import (
     effective_spec,
@@ -45,6 +46,7 @@ def draft_runs(
         check_tests(
             job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable
         )
+        notice_lost_sources(caller, name, plan.system, tests)
         drafts.append(Draft(job, tests, choices.repeats, results))
     return drafts
 
