@@ -135,7 +135,8 @@ def _tell_why_not(made: "Generation", *, as_json: bool) -> None:
         cause = (
             "None of the model's tries passed the checks; try a stronger model."
             if made.model
-            else "The documents have no whole sentences of prose to blank out; try --model."
+            else "With no model, a test needs a sentence of prose of 6 to 45 words that has a "
+            "number, a name or a long word to blank out, and the documents have none; try --model."
         )
         tell(f"No test could be made, and no file was written. {cause}")
     elif as_json:
