@@ -7,6 +7,7 @@ not do: the indexes of a group answer different questions.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from posixpath import normpath
 from statistics import fmean
 from typing import NamedTuple
 
@@ -154,7 +155,9 @@ def _tally(runs: Sequence[Evidence]) -> list[dict[str, _Tally]]:
 
 
 def _scores(tallies: dict[str, _Tally], runs: Sequence[Evidence]) -> list[RouteScore]:
-    sources = {index.id: index.source for evidence in runs for index in evidence.run.indexes}
+    sources = {
+        index.id: normpath(index.source) for evidence in runs for index in evidence.run.indexes
+    }
     successions = dict(_successions(tallies, runs, sources))
     scores = []
     for route, tally in tallies.items():
