@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Library:
         """
         sources: dict[Path | str, tuple[str, Documents]] = {}
         texts: dict[str, str] = {}
+        files: set[Path] = set()
         for source in dict.fromkeys(spec.sources):
             key: Path | str = source
             if given and source in given:
@@ -47,6 +48,10 @@ class Library:
                 if (key := path.resolve()) in sources:
                     continue
                 documents = read_documents(path, self._listener, self.cache)
+                if len(spec.sources) > 1:
+                    documents.texts = self._read_once(documents.texts, files, path)
+                if not documents.texts:
+                    continue
                 home = (path if path.is_dir() else path.parent).resolve()
             documents.texts = self._named_apart(documents.texts, texts, home)
             texts |= documents.texts
@@ -66,6 +71,13 @@ class Library:
         if (entry := self._manifest(index_id).get(doc)) is None:
             raise NotFoundError(f"The index {index_id} holds no document {doc!r}.")
         return fetch(self._archive, [entry.text_key])[0].decode()
+
+    def texts(self, index_id: str, docs: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """`text` for many documents, each after its name."""
+        manifest = self._manifest(index_id)
+        for batch in batches(docs):
+            stored = fetch(self._archive, [manifest[doc].text_key for doc in batch])
+            yield from zip(batch, (text.decode() for text in stored), strict=True)
 
     def terms(self, index: Index) -> list[bytes]:
         """The terms of each document's chunks, made again where the cache has lost them."""
@@ -96,6 +108,21 @@ class Library:
             entries = json.loads(found[key])["documents"]
             self._manifests[index_id] = {fields[0]: Entry(*fields) for fields in entries}
         return self._manifests[index_id]
+
+    def _read_once(self, texts: dict[str, str], files: set[Path], source: Path) -> dict[str, str]:
+        """Less the `files` that an earlier source has read, to which the rest are added."""
+        home = source if source.is_dir() else source.parent
+        paths = {doc: (home / doc).resolve() for doc in texts}
+        repeated = [doc for doc, path in paths.items() if path in files]
+        if repeated:
+            others = f" and {len(repeated) - 1:,} more" if len(repeated) > 1 else ""
+            self._listener.notice(
+                f"{source} overlaps an earlier source under `documents`, so only that one indexes "
+                f"{home / repeated[0]}{others}."
+            )
+        own = {doc: text for doc, text in texts.items() if paths[doc] not in files}
+        files.update(paths.values())
+        return own
 
     def _named_apart(
         self, texts: dict[str, str], taken: Mapping[str, str], home: Path

@@ -112,8 +112,7 @@ def check_system(
     _check_fields(spec, _SYSTEM_FIELDS[spec.type], f"{field}.")
     check_alias(caller, spec.model, f"{field}.model", own_models)
     if isinstance(spec, RagSpec):
-        if spec.retrieval != "bm25" or _is_set(spec, "embedding"):
-            check_alias(caller, spec.embedding, f"{field}.embedding", own_models)
+        check_alias(caller, spec.embedding_model, f"{field}.embedding", own_models)
         _check_retrieval(spec, field)
 
 
