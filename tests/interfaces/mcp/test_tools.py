@@ -3,6 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
+from calibrant.errors import InputError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.interfaces.mcp.results import MOST_CHARACTERS, result_of
@@ -44,7 +45,7 @@ def test_schemas_are_valid_and_no_tool_takes_or_gives_a_key():
         text = json.dumps(tool.input_schema).lower()
         assert not any(f'"{word}"' in text for word in ("apikey", "api_key", "password")), name
         assert not {"key", "secret"} & set(getattr(TOOLS[name].output, "model_fields", ())), name
-    assert "`last`" in DESCRIBED["qa_get_run"].input_schema["properties"]["run"]["description"]
+    assert "`last`" in DESCRIBED["qa_get_run"].input_schema["properties"]["runId"]["description"]
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,13 @@ def test_what_cannot_be_paged_is_cut_and_says_so(call):
     document = call("qa_export_suite", suite="s")
     assert document["truncated"]
     assert document["text"].startswith("name: s")
+
+
+def test_a_suite_is_given_as_suite_id(call):
+    suite = call("qa_create_suite", name="s")["id"]
+    arguments = {"suiteId": suite, "allowed": True, "note": "Agreed by its owner."}
+    Draft202012Validator(DESCRIBED["qa_external_use_set"].input_schema).validate(arguments)
+    call("qa_external_use_set", **arguments)
+    assert call("qa_external_use_get", suite="s")["allowed"]
+    with pytest.raises(InputError, match="not both"):
+        call("qa_external_use_get", suite="s", suiteId=suite)

@@ -8,6 +8,7 @@ from mcp.types import CallToolResult, TextContent
 from pydantic_core import to_jsonable_python
 
 from calibrant.errors import CalibrantError
+from calibrant.interfaces.mcp.tools import ARGUMENT_NAMES, fields_of
 from calibrant.operations.operation import Document, Operation
 
 MOST_CHARACTERS = 50_000
@@ -28,6 +29,7 @@ Perform = Callable[[Operation[Any, Any], Mapping[str, Any]], Any]
 
 
 def result_of(perform: Perform, operation: Operation[Any, Any], arguments: Data) -> CallToolResult:
+    arguments = fields_of(operation, arguments)
     output = perform(operation, arguments)
     if isinstance(output, Document):
         return _result(_opening_of(output))
@@ -44,7 +46,8 @@ def result_of(perform: Perform, operation: Operation[Any, Any], arguments: Data)
 
 
 def failure_of(error: CalibrantError) -> CallToolResult:
-    said = {"code": error.code, "message": error.message, "field": error.field}
+    field = error.field and ARGUMENT_NAMES.get(error.field, error.field)
+    said = {"code": error.code, "message": error.message, "field": field}
     return _result({"error": said}, is_error=True)
 
 

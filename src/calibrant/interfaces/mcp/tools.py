@@ -5,6 +5,7 @@ from typing import Any
 from mcp.types import Tool, ToolAnnotations
 
 from calibrant.domain.record import Record
+from calibrant.errors import InputError
 from calibrant.interfaces.field_notes import field_notes
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Operation
@@ -14,6 +15,19 @@ TOOLS: dict[str, Operation[Any, Any]] = {
     for entry in CATALOGUE.values()
     if entry.route and entry.tool is not False
 }
+
+ARGUMENT_NAMES = {"suite": "suiteId", "run": "runId"}
+"""What tools call these fields, which over REST stand in the path. Either name is taken."""
+
+
+def fields_of(operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    fields = dict(arguments)
+    for field, argument in ARGUMENT_NAMES.items():
+        if argument in fields and field in operation.input.model_fields:
+            if field in fields:
+                raise InputError(f"Give `{argument}` or `{field}`, not both.", field=argument)
+            fields[field] = fields.pop(argument)
+    return fields
 
 
 def describe(name: str, operation: Operation[Any, Any]) -> Tool:
@@ -44,4 +58,8 @@ def _schema_of(record: type[Record]) -> dict[str, Any]:
         described.pop("title", None)  # It repeats the name, at a cost in the model's context.
         if name in notes:
             described.setdefault("description", notes[name])
+    properties = schema["properties"]
+    schema["properties"] = {ARGUMENT_NAMES.get(key, key): properties[key] for key in properties}
+    if "required" in schema:
+        schema["required"] = [ARGUMENT_NAMES.get(key, key) for key in schema["required"]]
     return schema
