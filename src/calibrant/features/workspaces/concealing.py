@@ -26,9 +26,10 @@ _USERS_DATA = {"question", "references", "contexts", "discarded", "metadata", "t
 
 
 def without_paths(caller: Caller, text: str) -> str:
-    """Of each path only the last name is left."""
+    """Of each path only the last name is left, and of the database's address nothing."""
     if not caller.is_remote:
         return text
+    text = text.replace(caller.workspace.database.location, "this server")
     # The pattern would stop at a space in these.
     for folder in (caller.folder, Path.home()):
         if " " in str(folder):
