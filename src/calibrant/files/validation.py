@@ -92,7 +92,10 @@ def describe(detail: ErrorDetails, valid_keys: Sequence[str] = ()) -> str:
     if kind == "union_tag_not_found":
         return f"The key {context['discriminator']} is missing. Add it."
     message = detail["msg"].removeprefix("Value error, ")
-    message = re.sub(r"^(Input|String|List) should", "This must", message)
+    if kind == "too_long" and isinstance(detail["input"], str):
+        return f"This must have at most {context['max_length']} characters."
+    message = re.sub(r"^(Input|String|List|Value) should", "This must", message)
+    message = message.replace(" after validation", "")
     return _MESSAGES.get(kind) or f"{message[:1].upper()}{message[1:].rstrip('.')}."
 
 

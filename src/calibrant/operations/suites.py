@@ -1,5 +1,8 @@
 """Operations on stored suites."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -54,6 +57,20 @@ class SuiteFields(Record):
             if value is not None
         }
 
+    @contextmanager
+    def errors_as_spelled(self) -> Iterator[None]:
+        """An error about `scorers` names `scoreGenerators`, if the caller sent those."""
+        try:
+            yield
+        except InputError as error:
+            found = re.fullmatch(r"scorers(?:\[(\d+)\](?:\.(.+))?)?", error.field or "")
+            if found and self.score_generators is not None:
+                error.field = found[0].replace("scorers", "scoreGenerators", 1)
+                if found[2] and found[2] in dict(self.score_generators[int(found[1])].source):
+                    error.field = error.field.replace("].", "].source.", 1)
+                error.message = error.message.replace(f"{found[0]}:", f"{error.field}:", 1)
+            raise
+
 
 class CreateSuite(SuiteFields):
     name: str = Field(min_length=1, max_length=200)
@@ -69,6 +86,7 @@ class CopySuite(SuiteRequest):
     source_workspace: str | None = None
     """Its name or id. By default, this one."""
     name: str | None = None
+    """By default the source's name or, if that is taken here, `NAME (2)`."""
 
 
 class ListTests(SuiteRequest, PageRequest):
@@ -91,8 +109,11 @@ class ExportSuite(SuiteRequest):
 class ImportSuite(Record):
     format: SuiteFormat
     content: str
-    replace: bool = False
-    """Make it the next version of the suite of that name, if there is one."""
+    replace: bool | None = None
+    """If the name is taken: true makes that suite's next version, and false is a conflict.
+
+    Left out, the new suite is stored beside it, as `NAME (2)`.
+    """
 
 
 class ImportSuiteFile(Record):
@@ -113,9 +134,10 @@ class TestList(Page):
 @operation("POST suites", "write")
 def create_suite(caller: Caller, request: CreateSuite) -> SuiteView:
     """Create a suite, with or without its systems and tests."""
-    spec = editing.changed_spec(SuiteSpec(name="new"), request.changes())
-    tests = spool_tests(cases_from_records(request.tests, source="tests"), caller.listener)
-    return SuiteView.of(editing.save_suite(caller, spec, tests, folder=None))
+    with request.errors_as_spelled():
+        spec = editing.changed_spec(SuiteSpec(name="new"), request.changes())
+        tests = spool_tests(cases_from_records(request.tests, source="tests"), caller.listener)
+        return SuiteView.of(editing.save_suite(caller, spec, tests, folder=None))
 
 
 @operation("GET suites", "read")
@@ -143,7 +165,8 @@ def list_tests(caller: Caller, request: ListTests) -> TestList:
 def edit_suite(caller: Caller, request: EditSuite) -> SuiteView:
     """Change a suite, which makes its next version."""
     changes, removed = request.changes(), request.remove_test_ids
-    return SuiteView.of(editing.edit_suite(caller, request.suite, changes, removed))
+    with request.errors_as_spelled():
+        return SuiteView.of(editing.edit_suite(caller, request.suite, changes, removed))
 
 
 @operation("DELETE suites/{suite}", "destroy")

@@ -8,6 +8,8 @@ LONGEST_NAME = 200
 
 
 def check_name(name: str, kind: str) -> None:
+    if not name.strip():
+        raise InputError(f"The {kind} name is blank. Give it one.", field="name")
     if len(name) > LONGEST_NAME:
         raise InputError(
             f"The {kind} name {name[:40]!r}… has {len(name):,} characters. "

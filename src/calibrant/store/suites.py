@@ -13,7 +13,7 @@ from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError
 from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
-from calibrant.store.names import check_name
+from calibrant.store.names import LONGEST_NAME, check_name
 from calibrant.store.spool import Spool
 from calibrant.store.tables import suite_versions, suites, test_sets
 
@@ -38,6 +38,17 @@ class Suites:
         with self._editing() as connection:
             self._require_free(connection, spec.name)
             return self._save(connection, None, spec, tests, folder)
+
+    def create_beside(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
+        """Under its own name or, if that is taken, as `NAME (2)`, `NAME (3)` and so on."""
+        with self._editing() as connection:
+            name, number = spec.name, 1
+            while self._find(connection, name):
+                number += 1
+                ending = f" ({number})"
+                name = spec.name[: LONGEST_NAME - len(ending)] + ending
+            named = spec.model_copy(update={"name": name})
+            return self._save(connection, None, named, tests, folder)
 
     def put(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
         """Create the suite of that name, or bring it up to date."""

@@ -152,7 +152,7 @@ def test_errors_come_back_as_their_own_classes(team, client):
         (errors.InputError, "judge", lambda: client.edit_suite("s", judge=object())),
         (errors.ForbiddenError, None, lambda: reader.create_suite(name="s")),
         (errors.UnauthenticatedError, None, Client(team.url, KEY).list_suites),
-        (errors.InputError, None, lambda: client.create_suite(name="n" * 17_000_000)),
+        (errors.InputError, "body", lambda: client.create_suite(name="n" * 17_000_000)),
     ]:
         with pytest.raises(errors.CalibrantError) as caught:
             call()

@@ -91,13 +91,14 @@ def test_so_is_a_scorer(own, refused, scorer, key):
     fields = {"scorers": [scorer]}
     for request in [
         *ways_to_store(own, fields),
-        ("POST suites", {"name": "new", "scoreGenerators": [{"source": scorer}]}),
         (f"POST suites/{own.suite}/multi-release-run", fields),
         (f"POST suites/{own.suite}/estimate", fields),
         (f"POST runs/{own.run}/rescore", fields),
         ("POST grade", fields | {"rows": [{"question": "q", "answer": "a"}]}),
     ]:
         assert refused(*request) == f"scorers[0].{key}"
+    respelled = {"name": "new", "scoreGenerators": [{"source": scorer}]}
+    assert refused("POST suites", respelled) == f"scoreGenerators[0].source.{key}"
 
 
 @pytest.mark.parametrize("model", ["vllm:judge", "local:docs", "nonesuch"])

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import pytest
@@ -147,3 +148,58 @@ def test_rows_are_graded_and_their_report_becomes_a_baseline_elsewhere(team, cal
 def test_content_that_cannot_be_imported_is_named(call, content, field):
     refused = call("POST suites/import", {"format": "yaml", "content": content}, status=400)
     assert refused["error"]["field"] == field
+
+
+@pytest.mark.parametrize("name", ["faq", "x" * 200])
+def test_an_import_or_a_copy_stands_beside_its_namesake(call, name):
+    suite = call("POST suites", SUITE | {"name": name, "tests": TESTS})["id"]
+    exported = {"format": "yaml", "content": call(f"GET suites/{suite}/export?format=yaml")}
+    made = [call("POST suites/import", exported), call("POST suites/copy-from", {"suite": suite})]
+    assert [each["name"] for each in made] == [f"{name[:196]} (2)", f"{name[:196]} (3)"]
+    assert [each["testCount"] for each in made] == [2, 2]
+    call("POST suites/import", exported | {"replace": False}, status=409)
+    call("POST suites/copy-from", {"suite": suite, "name": name}, status=409)
+    assert call("POST suites/import", exported | {"replace": True})["id"] == suite
+
+
+def test_tests_that_are_added_at_the_same_time_are_all_kept(call):
+    call("POST suites", {"name": "faq"})
+
+    def add(batch):
+        tests = [{"id": f"{batch}.{number}", "question": "Why?"} for number in range(50)]
+        call("POST suites/faq/tests/bulk", {"tests": tests})
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add, range(8)))
+    assert call("GET suites/faq")["testCount"] == 400
+
+
+@pytest.mark.parametrize(
+    ("generator", "field"),
+    [
+        ({"source": {"type": "own:scorer"}}, "scoreGenerators[0].source.type"),
+        ({"source": {"type": "numeric", "file": "a"}}, "scoreGenerators[0].source.file"),
+        ({"source": {"type": "llm-relevance"}, "judge": "none"}, "scoreGenerators[0].judge"),
+        ({"source": {"type": "unheard-of"}}, "scoreGenerators"),
+    ],
+)
+def test_an_error_names_the_field_as_it_was_sent(call, generator, field):
+    call("POST suites", {"name": "faq"})
+    for route in ("POST suites", "PATCH suites/faq"):
+        error = call(route, {"name": "new", "scoreGenerators": [generator]}, status=400)["error"]
+        assert error["field"] == field
+        assert "scorers[" not in error["message"]
+
+
+def test_a_blank_name_and_a_long_note_are_refused_in_plain_words(call):
+    assert call("POST suites", {"name": "  "}, status=400)["error"]["field"] == "name"
+    call("POST suites", {"name": "faq"})
+    reply = call("PUT suites/faq/external-use", {"allowed": True, "note": "x" * 1001}, status=400)
+    assert reply["error"]["message"].endswith("note: This must have at most 1000 characters.")
+
+
+def test_no_message_gives_the_address_of_the_database(team, call, monkeypatch):
+    monkeypatch.setattr(team.database, "location", "postgresql://admin:***@db.example.com/scores")
+    message = call("GET runs/run_000000000000", status=404)["error"]["message"]
+    assert "There is no run" in message
+    assert "db.example.com" not in message

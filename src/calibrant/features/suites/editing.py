@@ -1,6 +1,6 @@
 """Changes to stored suites. Each makes a new version and leaves the earlier ones as they were."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain
 from typing import Any
 
@@ -25,13 +25,15 @@ def save_suite(
     tests: Spool[Case],
     folder: str | None,
     *,
-    replace: bool = False,
+    replace: bool | None = False,
 ) -> Suite:
+    """A namesake is replaced or is a conflict; with `replace=None`, the new suite is numbered."""
     if caller.is_remote:
         check_plain(dict(spec))
     check_suite(caller, spec)
     _check_scorers(spec)
-    save = caller.workspace.suites.put if replace else caller.workspace.suites.create
+    suites = caller.workspace.suites
+    save = {True: suites.put, False: suites.create, None: suites.create_beside}[replace]
     return save(spec, tests, folder)
 
 
@@ -63,11 +65,15 @@ def edit_suite(
     return workspace.suites.revise(suite, spec, kept)
 
 
-def add_tests(workspace: Workspace, reference: str, cases: Iterable[Case]) -> Suite:
-    """All of them or, if an id is already taken, none."""
+def add_tests(workspace: Workspace, reference: str, cases: Spool[Case]) -> Suite:
+    """All of them or, if an id is already taken, none. Callers at the same time all succeed."""
     suite = _latest(workspace, reference)
-    tests = Spool(Case, with_ids(chain(workspace.suites.tests(suite), cases)))
-    return workspace.suites.revise(suite, suite.spec, tests)
+    while True:
+        tests = Spool(Case, with_ids(chain(workspace.suites.tests(suite), cases)))
+        try:
+            return workspace.suites.revise(suite, suite.spec, tests)
+        except ConflictError:  # Another edit came first, so add to what it left.
+            suite = _latest(workspace, suite.id)
 
 
 def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | None) -> Suite:
@@ -77,7 +83,8 @@ def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | No
     if source.id != caller.workspace.id:
         check_suite(caller, spec)
     tests = Spool(Case, source.suites.tests(suite))
-    return caller.workspace.suites.create(spec, tests, suite.folder)
+    suites = caller.workspace.suites
+    return (suites.create if name else suites.create_beside)(spec, tests, suite.folder)
 
 
 def delete_suite(workspace: Workspace, reference: str) -> Suite:

@@ -277,7 +277,7 @@ class Methods:
     def import_report(self, *, content: str) -> ImportedRuns:
         """Take in the runs of a JSON report, to serve as baselines. They keep their ids."""
     def import_suite(
-        self, *, format: Literal["yaml", "json"], content: str, replace: bool = False
+        self, *, format: Literal["yaml", "json"], content: str, replace: bool | None = None
     ) -> SuiteView:
         """Store a suite given as YAML or JSON."""
     def list_collections(self, *, start: int = 0, limit: int = 100) -> CollectionList:
@@ -703,7 +703,7 @@ class AsyncMethods:
     async def import_report(self, *, content: str) -> ImportedRuns:
         """Take in the runs of a JSON report, to serve as baselines. They keep their ids."""
     async def import_suite(
-        self, *, format: Literal["yaml", "json"], content: str, replace: bool = False
+        self, *, format: Literal["yaml", "json"], content: str, replace: bool | None = None
     ) -> SuiteView:
         """Store a suite given as YAML or JSON."""
     async def list_collections(self, *, start: int = 0, limit: int = 100) -> CollectionList:

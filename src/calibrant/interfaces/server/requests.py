@@ -38,7 +38,8 @@ def path_segments(request: Request, prefix: str) -> list[str]:
 async def read_body(request: Request) -> bytes:
     too_large = TooLargeError(
         f"The body is over the limit of {MAX_BODY_BYTES // MEGABYTE} MB. "
-        "Send tests or documents in several requests."
+        "Send tests or documents in several requests.",
+        field="body",
     )
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
