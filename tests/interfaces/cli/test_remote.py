@@ -188,3 +188,22 @@ def test_ctrl_c_leaves_the_run_going_and_says_how_to_cancel_it(project, monkeypa
         assert [run["status"] for run in project.json("runs")["runs"]] == ["queued"] * 2
         advice = json.loads(ended.out)["error"]["message"].partition("To stop it: calibrant ")[2]
         assert {run["status"] for run in project.json(*advice.split())["runs"]} == {"cancelled"}
+
+
+def test_uploaded_collections_are_listed_and_deleted(project, server):
+    project.write("kb/hours.md", "We open at nine.")
+    write_suite(project, 1, systems={"docs": {"type": "rag", "documents": "kb"}})
+    project.run()
+    [collection] = project.json("collections", "list")["collections"]
+    assert collection["id"] in project.cli("collections", "list").out
+    assert "hours.md" in project.cli("collections", "show", collection["id"]).out
+    assert project.json("collections", "delete", collection["id"]) == collection
+    assert project.json("collections", "list")["collections"] == []
+    project.json("collections", "delete", collection["id"], code=2)
+
+
+def test_a_suite_named_like_a_version_does_not_take_its_place(project, server):
+    project.json("suites", "create", "support@1")
+    write_suite(project, 3)
+    assert project.run("--system", "good")["suite"] == "support"
+    project.json("suites", "import", "suite.yaml", code=2)

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from calibrant.interfaces.cli import (
+    collections,
     evaluating,
     external,
     generating,
@@ -40,6 +41,7 @@ add_commands(app, working.worker, serving.serve, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
+app.add_typer(collections.app, name="collections")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(serving.keys_app, name="keys")
 app.add_typer(serving.members_app, name="members")

@@ -116,7 +116,7 @@ def _row(entry: AnsweredCase) -> Fields:
 def _new_version(caller: Caller, fields: Fields) -> str:
     """Named by its number, since another job may upload the next meanwhile."""
     suite = _upload_suite(caller, fields, None, replace=True)
-    return f"{suite.name}@{suite.version}"
+    return f"{suite.id}@{suite.version}"
 
 
 def _upload_suite(caller: Caller, fields: Fields, name: str | None, *, replace: bool) -> SuiteView:
