@@ -20,7 +20,7 @@ from calibrant.features.reports.outcome import Outcome
 from calibrant.features.reports.progress import standing_of
 from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
-from calibrant.features.runs.estimate import Estimate, estimate
+from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_nothing
 from calibrant.features.runs.grading import draft_grading
 from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch, is_small
 from calibrant.features.runs.lookup import find_run, find_runs, read_rows
@@ -266,6 +266,9 @@ def _resumed(
 
 
 def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> Estimate:
+    if suite.stored and not len(suite.tests):
+        releases = [find_release(caller.workspace, each).id for each in request.releases]
+        return estimate_of_nothing(suite.source, [*request.systems, *releases])
     drafts = draft_runs(Launch(caller, request), suite, request)
     is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
     is_background = request.background or (caller.is_remote and is_large)

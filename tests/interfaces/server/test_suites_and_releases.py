@@ -203,3 +203,14 @@ def test_no_message_gives_the_address_of_the_database(team, call, monkeypatch):
     message = call("GET runs/run_000000000000", status=404)["error"]["message"]
     assert "There is no run" in message
     assert "db.example.com" not in message
+
+
+def test_a_suite_with_no_tests_is_estimated_at_zero(call):
+    suite = call("POST suites", SUITE)["id"]
+    call("POST releases", {"slug": "bot", "system": CHAT})
+    for body in ({}, {"releaseId": "bot@1", "maxTests": 150}):
+        estimate = call(f"POST suites/{suite}/estimate", body)
+        assert (estimate["totalCostUSD"], estimate["latencySeconds"]) == (0, 0)
+        assert "has no tests" in estimate["notes"][0]
+    call(f"POST suites/{suite}/estimate", {"releaseId": "absent"}, status=404)
+    call(f"POST suites/{suite}/multi-release-run", {"releaseId": "bot@1"}, status=400)

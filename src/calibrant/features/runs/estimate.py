@@ -122,6 +122,21 @@ def estimate(
     )
 
 
+def estimate_of_nothing(source: str, systems: list[str]) -> Estimate:
+    return Estimate(
+        total_cost_usd=0,
+        batch_cost_usd=None,
+        by_batch=False,
+        max_cost_usd=0,
+        latency_seconds=0,
+        target_calls=0,
+        judge_calls=0,
+        test_count=0,
+        systems=systems,
+        notes=[f"There is nothing to run yet: {source} has no tests."],
+    )
+
+
 def _tests_and_answers(draft: Draft) -> Iterator[tuple[Case, Answer | None]]:
     """Once for each repeat. Recorded answers come in the file's order, not the tests'."""
     if draft.job.harness.system:
