@@ -1,16 +1,15 @@
 """Where state lives, from the `CALIBRANT_*` environment variables."""
 
+import os
 from pathlib import Path
+from typing import Self
 
-from pydantic import SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, SecretStr
 
 DEFAULT_WORKSPACE = "default"
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CALIBRANT_", env_ignore_empty=True)
-
+class Settings(BaseModel):
     home: Path = Path(".calibrant")
     workspace: str = DEFAULT_WORKSPACE
     master_key: SecretStr | None = None
@@ -19,3 +18,8 @@ class Settings(BaseSettings):
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
     log_level: str = "info"
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {name: os.environ.get(f"CALIBRANT_{name.upper()}") for name in cls.model_fields}
+        return cls.model_validate({name: value for name, value in given.items() if value})

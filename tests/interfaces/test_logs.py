@@ -15,7 +15,7 @@ def logged(message, exc_info=None, **extra):
     record = logging.makeLogRecord(
         {"msg": message, "levelname": "INFO", "name": "calibrant", "exc_info": exc_info, **extra}
     )
-    line = JsonFormatter(Settings()).format(record)
+    line = JsonFormatter(Settings.from_environment()).format(record)
     assert SECRET not in line and line.isprintable()
     return json.loads(line)
 

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from calibrant.domain.field_notes import field_notes
+
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which JSON can spell but UTF-8 cannot store."""
@@ -30,6 +32,12 @@ def new_id(kind: str) -> str:
 
 def _json_name(name: str) -> str:
     return to_camel(name).replace("Usd", "USD")
+
+
+def _describe_fields(schema: dict[str, Any], spec: type[BaseModel]) -> None:
+    for name, note in field_notes(spec).items():
+        field = schema["properties"][spec.model_fields[name].alias or name]
+        field.setdefault("description", note)
 
 
 Text = Annotated[str, AfterValidator(well_formed)]
@@ -59,6 +67,6 @@ class Spec(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe_fields,
         defer_build=True,
     )

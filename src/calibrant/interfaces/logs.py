@@ -35,7 +35,7 @@ _LIBRARIES = ("dbos", "uvicorn", "uvicorn.access", "uvicorn.error")
 
 
 def configure_logging() -> None:
-    settings = Settings()
+    settings = Settings.from_environment()
     level = settings.log_level.strip().lower()
     if level not in _LEVELS:
         raise InputError(f"CALIBRANT_LOG_LEVEL must be one of: {', '.join(_LEVELS)}.")

@@ -56,6 +56,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
             time.sleep(0.02)
     # A commit then survives the process's death without waiting for the disk.
     connection.execute("PRAGMA synchronous = NORMAL")
+    # A checkpoint does wait for it, so they come a tenth as often as by default.
+    connection.execute("PRAGMA wal_autocheckpoint = 10000")
     connection.execute("PRAGMA foreign_keys = ON")
 
 

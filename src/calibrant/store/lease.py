@@ -35,6 +35,8 @@ from calibrant.store.runs import StoredRun, begin_attempt
 from calibrant.store.tables import leases, runs
 
 RETRY_SECONDS = 0.25
+GATHER_SECONDS = 0.003
+"""The least time between commits. Under load it makes for fewer and larger ones."""
 
 Value = TypeVar("Value")
 
@@ -68,6 +70,7 @@ class Lease:
         self._is_releasing = False
         self._tally = Tally()
         self._unwritten: dict[tuple[int, int], Placed] = {}
+        self._committed_at = 0.0
         self._group: asyncio.Future[None] | None = None
 
     def acquire(self, on_wait: Callable[[str], None]) -> None:
@@ -120,7 +123,7 @@ class Lease:
         return stopping
 
     async def save(self, position: int, result: Result) -> None:
-        """Returns once committed. Results saved in one turn of the loop share a transaction."""
+        """Returns once committed. Results saved at about the same time share a transaction."""
         self._unwritten[position, result.repeat] = position, result
         if result.status != "pending":
             self._tally.count(result)
@@ -175,9 +178,11 @@ class Lease:
 
     async def _commit_group(self) -> None:
         try:
+            if (wait := self._committed_at + GATHER_SECONDS - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
             await self.patiently(self._commit)
         finally:
-            self._group = None
+            self._group, self._committed_at = None, time.monotonic()
 
     def _commit(self) -> None:
         with self._database.write() as connection:

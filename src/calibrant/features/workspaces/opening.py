@@ -15,7 +15,7 @@ STORE_FILE = "calibrant.db"
 
 @contextmanager
 def open_database() -> Iterator[Database]:
-    settings = Settings()
+    settings = Settings.from_environment()
     if settings.database_url:
         database = Database(settings.database_url.get_secret_value())
     else:
@@ -29,7 +29,7 @@ def open_database() -> Iterator[Database]:
 
 @contextmanager
 def open_workspace(name: str | None = None) -> Iterator[Workspace]:
-    name = Settings().workspace if name is None else name
+    name = Settings.from_environment().workspace if name is None else name
     if not name.strip() or not name.isprintable():
         raise InputError(f"{name!r} cannot name a workspace. Use printable text.")
     with open_database() as database:

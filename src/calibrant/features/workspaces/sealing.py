@@ -15,7 +15,7 @@ MASTER_KEY_FILE = "master.key"
 
 def sealer() -> Sealer:
     """Under CALIBRANT_MASTER_KEY, or else the key file, which is made on first use."""
-    settings = Settings()
+    settings = Settings.from_environment()
     if settings.master_key is not None:
         return Sealer(_decoded(settings.master_key.get_secret_value(), "CALIBRANT_MASTER_KEY"))
     path = (settings.master_key_file or settings.home / MASTER_KEY_FILE).expanduser()

@@ -4,9 +4,9 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
+from calibrant.domain.field_notes import field_notes
 from calibrant.domain.record import Record
 from calibrant.errors import InputError
-from calibrant.interfaces.field_notes import field_notes
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Operation
 

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core.core_schema import ModelSchema
 
-from calibrant.interfaces.field_notes import field_notes
+from calibrant.domain.field_notes import field_notes
 from calibrant.interfaces.server.replies import ErrorReply
 from calibrant.interfaces.server.routes import PREFIXES, Route
 from calibrant.operations.operation import Document

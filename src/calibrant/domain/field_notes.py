@@ -5,11 +5,11 @@ import inspect
 from functools import cache
 from itertools import pairwise
 
-from calibrant.domain.record import Record
+from pydantic import BaseModel
 
 
 def field_notes(record: type) -> dict[str, str]:
-    bases = [base for base in reversed(record.__mro__) if issubclass(base, Record)]
+    bases = [base for base in reversed(record.__mro__) if BaseModel in base.__mro__[1:]]
     return {name: note for base in bases for name, note in _own_notes(base).items()}
 
 
