@@ -63,6 +63,21 @@ def test_slow_tests_hold_up_no_other_and_a_cancel_does_not_wait_for_them(project
     assert_balances(escrow)
 
 
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("throttle", [("--concurrency", 1), ("--rpm", 120)])
+def test_a_throttled_run_holds_up_no_other(project, runs, throttle):
+    project.serve(lambda request: Reply("answer", delay=0.5 if request.model == "target" else 0))
+    project.judged_suite(200, scorers=["exact-match"])
+    slow = runs.queue(*throttle)
+    with worker(runs, concurrency=4):
+        runs.wait_for_calls(1)
+        models = {"target": project.model("quick")}
+        project.judged_suite(120, scorers=["exact-match"], models=models, judge=None)
+        assert runs.wait_for_end(runs.queue()).status == "completed"
+        assert project.calls("target") < 50
+        assert runs.get(slow).run.status == "running"
+
+
 def test_a_cap_stops_a_run_and_a_higher_one_lets_it_go_on(project, runs):
     project.serve()
     models = {"target": project.model("target", max_output_tokens=10)}

@@ -1,8 +1,9 @@
 """Sharing a run's tests among the workers: a queued workflow for each chunk.
 
 A worker runs one `admit_chunk` at a time, and that ends as soon as the worker could do with
-more tests; `await_chunk` sees the chunk through. So a worker takes chunks at its own pace,
-whatever its concurrency, and a chunk's slowest test holds up nothing else.
+more tests, or another run is kept waiting; `await_chunk` sees the chunk through. So a worker takes
+chunks at its own pace, whatever its concurrency, and neither a slow test nor a slow run holds up
+anything else.
 """
 
 from concurrent.futures import wait
@@ -12,12 +13,16 @@ from dbos import DBOS, SetEnqueueOptions
 
 from calibrant.features.runs.crew import Chunk
 from calibrant.jobs.station import station
-from calibrant.store.queue import Ticket, is_wanted
+from calibrant.store.queue import Ticket, is_wanted, open_tickets
 
 CHUNK_QUEUE = "chunks"
 SMALLEST_CHUNK, LARGEST_CHUNK = 100, 250
 CHUNKS_WANTED = 200
 POLL_SECONDS = 0.2
+LEFT_TO_PEERS_SECONDS = 1.0
+"""How long a busy worker leaves another run's chunk to those that are idle."""
+LARGEST_BACKLOG = 32
+"""In chunks. Each has a lease to keep alive, and is kept from other workers."""
 
 
 def work_in_chunks(ticket: Ticket, test_count: int, *, answers_only: bool = False) -> None:
@@ -29,6 +34,11 @@ def work_in_chunks(ticket: Ticket, test_count: int, *, answers_only: bool = Fals
             stop = min(start + size, test_count)
             DBOS.enqueue_workflow(CHUNK_QUEUE, admit_chunk, ticket, start, stop, answers_only)
     _await_chunks(ticket)
+
+
+def workflow_id_of(ticket: Ticket) -> str:
+    """Of the run's workflow. DBOS adds a dash and a number for each of its chunks."""
+    return f"{ticket.run_id}.{ticket.number}.{ticket.attempt}"
 
 
 def prepare_once(ticket: Ticket) -> None:
@@ -51,9 +61,20 @@ def await_chunk(*chunk: Any) -> None:
 def _admit(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
     here = station()
     receipt = here.crew.submit(Chunk(Ticket(*ticket), start, stop, answers_only))
-    while not receipt.has_room.wait(POLL_SECONDS):
+    while not receipt.has_room.wait(LEFT_TO_PEERS_SECONDS):
         here.pause(0)
+        if here.patiently(_is_another_run_kept_waiting):
+            break
     here.pause(0)
+
+
+def _is_another_run_kept_waiting() -> bool:
+    here = station()
+    backlog = here.crew.backlog()
+    others = [ticket for ticket in open_tickets(here.database) if ticket.run_id not in backlog]
+    if not others or len(backlog) >= LARGEST_BACKLOG:
+        return False
+    return any(_chunks_of(ticket, ["ENQUEUED"], limit=1) for ticket in others)
 
 
 @DBOS.step(name="await")
@@ -70,18 +91,18 @@ def _await(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
 def _await_chunks(ticket: Ticket) -> None:
     here = station()
     while here.patiently(lambda: is_wanted(here.database, ticket)):
-        if not _children(["ENQUEUED", "PENDING"], limit=1):
+        if not _chunks_of(ticket, ["ENQUEUED", "PENDING"], limit=1):
             break
         here.pause(POLL_SECONDS)
     else:
         # Those that have begun stop through their leases, and so keep what they paid for.
-        if not_begun := _children(["ENQUEUED"]):
+        if not_begun := _chunks_of(ticket, ["ENQUEUED"]):
             DBOS.cancel_workflows(not_begun)
 
 
-def _children(statuses: list[str], limit: int | None = None) -> list[str]:
+def _chunks_of(ticket: Ticket, statuses: list[str], limit: int | None = None) -> list[str]:
     found = DBOS.list_workflows(
-        workflow_id_prefix=f"{DBOS.workflow_id}-",
+        workflow_id_prefix=f"{workflow_id_of(ticket)}-",
         status=statuses,
         limit=limit,
         load_input=False,

@@ -5,7 +5,7 @@ from dbos import DBOS, SetWorkflowID
 from calibrant.features.runs.assignment import run_of
 from calibrant.features.runs.crew import ending_for
 from calibrant.jobs.batching import judge_by_batch
-from calibrant.jobs.chunks import prepare_once, work_in_chunks
+from calibrant.jobs.chunks import prepare_once, work_in_chunks, workflow_id_of
 from calibrant.jobs.station import station
 from calibrant.store import queue
 from calibrant.store.queue import Ticket
@@ -15,7 +15,7 @@ RUN_QUEUE = "runs"
 
 def dispatch(ticket: Ticket) -> None:
     """Any number of workers may do so: the workflow's id makes it happen once."""
-    with SetWorkflowID(f"{ticket.run_id}.{ticket.number}.{ticket.attempt}"):
+    with SetWorkflowID(workflow_id_of(ticket)):
         DBOS.enqueue_workflow(RUN_QUEUE, carry_out_run, ticket)
     DBOS.wake_queue(RUN_QUEUE)
 

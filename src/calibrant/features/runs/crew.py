@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from calibrant.domain.run import RunStatus
 from calibrant.errors import CalibrantError, LeaseLostError, StoreError
 from calibrant.features.runs.assignment import Assignment, Supplies, run_of
 from calibrant.features.runs.execution import ActiveRun, heartbeat
+from calibrant.features.runs.lanes import Lanes
 from calibrant.store import queue
 from calibrant.store.database import Database
 from calibrant.store.lease import RETRY_SECONDS, Lease
@@ -63,8 +64,9 @@ class _ActiveChunk(ActiveRun):
 class _Shift:
     """What this worker has of one run."""
 
+    ticket: Ticket
     assignment: Assignment
-    lanes: asyncio.Semaphore
+    most_lanes: int
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held by the chunk whose tests are being begun, so that the run goes in order."""
     is_prepared: bool = False
@@ -73,7 +75,7 @@ class _Shift:
 
 
 class Crew:
-    """Its event loop has a thread of its own. `submit` and `close` are for other threads."""
+    """Its event loop has a thread of its own. Its public methods are for other threads."""
 
     def __init__(
         self, database: Database, folder: Path, concurrency: int, holder: str, supplies: Supplies
@@ -84,7 +86,7 @@ class Crew:
         self._holder = holder
         self._supplies = supplies
         self._limiter = SqlLimiter(database)
-        self._lanes = asyncio.Semaphore(concurrency)
+        self._lanes = Lanes(concurrency)
         self._shifts: dict[Ticket, _Shift] = {}
         self._waiting: dict[_ActiveChunk, deque[Slot]] = {}
         """The active chunks, and the tests of each that are not begun."""
@@ -108,6 +110,10 @@ class Crew:
 
     def forget(self, chunk: Chunk) -> None:
         self._receipts.pop(chunk, None)
+
+    def backlog(self) -> list[str]:
+        """The run's id for each chunk that has tests still to begin."""
+        return [active.stored.run.id for active, waiting in self._waiting.copy().items() if waiting]
 
     def close(self) -> None:
         """Calls in flight get their grace, and all that is finished is stored."""
@@ -202,8 +208,7 @@ class Crew:
             except Exception as error:
                 active.stop(*ending_for(error, shift.assignment.stored.run.id))
             finally:
-                self._lanes.release()
-                shift.lanes.release()
+                self._lanes.free(shift.ticket)
 
         async with asyncio.TaskGroup() as group:
             with suppress(TimeoutError):
@@ -218,11 +223,9 @@ class Crew:
     async def _take_lane(self, shift: _Shift, active: _ActiveChunk) -> bool:
         if budget := shift.assignment.budget:
             await budget.wait_for_room()
-        async with AsyncExitStack() as taken:
-            await taken.enter_async_context(shift.lanes)
-            await taken.enter_async_context(self._lanes)
-            if not active.ending:
-                taken.pop_all()
+        await self._lanes.take(shift.ticket, shift.most_lanes)
+        if active.ending:
+            self._lanes.free(shift.ticket)
         return not active.ending
 
     def _release(self, shift: _Shift, active: _ActiveChunk) -> None:
@@ -247,8 +250,8 @@ class Crew:
             assignment = Assignment(*found, self._supplies(*found), self._holder, self._limiter)
             options = assignment.options
             is_limited = "concurrency" in options.model_fields_set
-            lanes = asyncio.Semaphore(options.concurrency if is_limited else self._concurrency)
-            self._shifts[ticket] = _Shift(assignment, lanes, idle_since=time.monotonic())
+            lanes = options.concurrency if is_limited else self._concurrency
+            self._shifts[ticket] = _Shift(ticket, assignment, lanes, idle_since=time.monotonic())
         return self._shifts[ticket]
 
 
