@@ -4,6 +4,7 @@ import time
 import pytest
 
 from calibrant.jobs.worker import Worker
+from calibrant.store.queue import fence_out
 from tests.support.model_server import Reply, error
 from tests.support.project import number_in, wait_until, well_behaved
 from tests.support.workers import CALL_MICRO_USD, assert_balances, slowly
@@ -108,6 +109,19 @@ def test_a_worker_that_stops_hands_its_work_on_and_nothing_is_paid_twice(project
         ended = runs.wait_for_end(run_id)
     assert (ended.status, project.calls()) == ("completed", 440)
     assert ended.escrow.spent_micro_usd == 440 * CALL_MICRO_USD
+
+
+def test_a_worker_that_was_taken_for_dead_still_completes_the_run(project, runs):
+    project.serve(slowly(0.05))
+    project.judged_suite(100, scorers=["exact-match"])
+    run_id = runs.queue()
+    with worker(runs) as living:
+        runs.wait_for_calls(20)
+        fence_out(runs.database, living.id)
+        ended = runs.wait_for_end(run_id)
+    assert (ended.status, runs.get(run_id).tally.scored) == ("completed", 100)
+    assert runs.paid_twice() <= 8
+    assert_balances(ended.escrow)
 
 
 @pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)

@@ -1,6 +1,5 @@
 """The batch phase of a background run, and the batches that ended runs leave behind."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -103,7 +102,7 @@ def _wait_for_batches(ticket: Ticket) -> None:
     due = started
     while here.patiently(lambda: is_wanted(here.database, ticket)):
         if monotonic() >= due:
-            if here.patiently(lambda: asyncio.run(buyer.advance())):
+            if here.patiently(lambda: here.carry_out(buyer.advance())):
                 return
             due = monotonic() + poll_delay(monotonic() - started)
         here.pause(min(due - monotonic(), 5))

@@ -11,6 +11,8 @@ from calibrant.store import queue
 from calibrant.store.queue import Ticket
 
 RUN_QUEUE = "runs"
+MOST_ROUNDS = 3
+"""A living worker that was taken for dead gives its chunks up. The next round does their rest."""
 
 
 def dispatch(ticket: Ticket) -> None:
@@ -28,14 +30,15 @@ def carry_out_run(ticket: Ticket) -> None:
         if has_indexes:
             prepare_once(ticket)
         judge_by_batch(ticket, test_count)
-        work_in_chunks(ticket, test_count)
+        for number in range(1, MOST_ROUNDS + 1):
+            work_in_chunks(ticket, test_count)
+            if _finish(ticket, number < MOST_ROUNDS):
+                break
     except Exception as error:
         here = station()
         here.pause(0)
         ending = ending_for(error, ticket.run_id)
         here.patiently(lambda: queue.stop(here.database, ticket, *ending))
-    else:
-        _finish(ticket)
 
 
 @DBOS.step(name="size_up")
@@ -48,6 +51,6 @@ def _size_up(ticket: Ticket) -> tuple[int, bool]:
 
 
 @DBOS.step(name="finish")
-def _finish(ticket: Ticket) -> None:
+def _finish(ticket: Ticket, may_go_on: bool) -> bool:
     here = station()
-    here.patiently(lambda: queue.finish(here.database, ticket))
+    return here.patiently(lambda: queue.finish(here.database, ticket, may_go_on=may_go_on))

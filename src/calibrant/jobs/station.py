@@ -1,13 +1,15 @@
 """What workflows know of the worker that runs them. DBOS is one to a process, and so is this."""
 
+import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from calibrant.errors import StoreError
 from calibrant.features.runs.crew import Crew
+from calibrant.features.runs.execution import GRACE_SECONDS
 from calibrant.store.database import Database
 
 Value = TypeVar("Value")
@@ -36,6 +38,21 @@ class Station:
             # A step that left earlier would make room for the queue to start another here.
             self.closed.wait()
             raise HandedOn
+
+    def carry_out(self, work: Coroutine[Any, Any, Value]) -> Value:
+        """How a step awaits. Once the worker is stopping, the work has a call's grace to end."""
+
+        async def until_closing() -> asyncio.Task[Value]:
+            task = asyncio.create_task(work)
+            while not (task.done() or self.closing.is_set()):
+                await asyncio.wait([task], timeout=0.2)
+            await asyncio.wait([task], timeout=GRACE_SECONDS)
+            return task
+
+        task = asyncio.run(until_closing())  # It cancels what is left.
+        if task.cancelled():
+            self.pause(0)
+        return task.result()
 
     def patiently(self, action: Callable[[], Value]) -> Value:
         """Does it again and again while the store is away."""

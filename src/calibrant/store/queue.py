@@ -88,18 +88,21 @@ def stop(database: Database, ticket: Ticket, status: RunStatus, reason: str | No
             endings.stop(connection, run, status, reason)
 
 
-def finish(database: Database, ticket: Ticket) -> None:
-    """End a run whose phases are over."""
+def finish(database: Database, ticket: Ticket, *, may_go_on: bool = False) -> bool:
+    """End a run whose phases are over. False if it lacks results, and is left to go on."""
     with database.write() as connection:
         run = endings.lock_run(connection, ticket.number)
         if run is None or run.attempt != ticket.attempt or run.status not in UNFINISHED:
-            return
+            return True
         lacking = run.test_count * run.repeats - tally(connection, run.number, run.attempt).done
+        if lacking and may_go_on and not run.stopping:
+            return False
         if lacking:
             reason = f"The workers left {lacking:,} results undone; their logs say why."
             endings.stop(connection, run, "failed", reason)
         else:
             endings.end(connection, run, "completed", None)
+    return True
 
 
 def tend(database: Database) -> None:
