@@ -6,8 +6,8 @@ from alembic.migration import MigrationContext
 
 from calibrant.errors import StoreError
 from calibrant.store.database import Database
-from calibrant.store.schema import ensure_current, migrate
-from calibrant.store.tables import SCHEMA_REVISION, metadata
+from calibrant.store.schema import ensure_current, migrate, whole_schema
+from calibrant.store.tables import SCHEMA_REVISION
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -31,7 +31,7 @@ def test_the_migrations_and_a_new_store_give_the_same_schema(database, by_migrat
     with database.read() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == SCHEMA_REVISION
-        assert compare_metadata(context, metadata) == []
+        assert compare_metadata(context, whole_schema()) == []
 
 
 def test_a_store_from_a_newer_version_is_left_alone(database):

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from calibrant.features.workspaces.caller import Caller
-from calibrant.store.tables import metadata
+from calibrant.store.schema import whole_schema
 from tests.support.guarded import public_server
 from tests.support.model_server import ModelServer, verdict
 from tests.support.server import Server
@@ -52,7 +52,7 @@ class Team(Server):
     def rows(self):
         """Everything in the store."""
         with self.database.read() as connection:
-            tables = metadata.tables.values()
+            tables = whole_schema().tables.values()
             return {(t.name, *row) for t in tables for row in connection.execute(select(t))}
 
     def furnish(self, workspace):

@@ -36,6 +36,9 @@ class Listener:
     def show(self, message: str) -> None:
         logging.getLogger("calibrant").warning("%s", message)
 
+    def step(self, activity: str) -> None:
+        """Long work has moved on to this."""
+
     def watch(self, progress: Sequence[Progress]) -> AbstractContextManager[None]:
         """Entered for as long as the work goes on."""
         return nullcontext()

@@ -12,6 +12,14 @@ EventType = Literal[
     "run.interrupted",
     "run.failed",
     "gate.failed",
+    "task.paused",
+    "task.completed",
+    "task.cancelled",
+    "task.failed",
+    "finetune.blocked",
+    "arena.graduated",
+    "arena.demoted",
+    "arena.rolled_back",
     "webhook.ping",
 ]
 

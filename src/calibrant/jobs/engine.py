@@ -10,6 +10,7 @@ from dbos import DBOS, DBOSConfig, Serializer
 
 from calibrant.jobs.chunks import CHUNK_QUEUE
 from calibrant.jobs.runs import RUN_QUEUE
+from calibrant.jobs.tasks import TASK_QUEUE, TASKS_AT_ONCE
 from calibrant.store.database import Database
 
 WORKFLOW_VERSION = "1"
@@ -47,6 +48,7 @@ def start_engine(database: Database, executor_id: str) -> None:
     DBOS(config=config)
     DBOS.launch()
     DBOS.register_queue(RUN_QUEUE, on_conflict="always_update")
+    DBOS.register_queue(TASK_QUEUE, worker_concurrency=TASKS_AT_ONCE, on_conflict="always_update")
     DBOS.register_queue(
         CHUNK_QUEUE, worker_concurrency=1, polling_interval_sec=0.15, on_conflict="always_update"
     )

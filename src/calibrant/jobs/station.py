@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -30,14 +32,30 @@ class Station:
     closing: threading.Event = field(default_factory=threading.Event)
     closed: threading.Event = field(default_factory=threading.Event)
 
+    _at_work: set[threading.Thread] = field(default_factory=set)
+
     current: ClassVar["Station | None"] = None
 
     def pause(self, seconds: float) -> None:
         """How a step waits. It raises `HandedOn` if the worker is stopping."""
         if self.closing.wait(seconds):
             # A step that left earlier would make room for the queue to start another here.
+            self._at_work.discard(threading.current_thread())
             self.closed.wait()
             raise HandedOn
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Around work that a stopping worker gives time to put its things away."""
+        self._at_work.add(threading.current_thread())
+        try:
+            yield
+        finally:
+            self._at_work.discard(threading.current_thread())
+
+    def wait_until_idle(self, deadline: float) -> None:
+        while self._at_work and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def carry_out(self, work: Coroutine[Any, Any, Value]) -> Value:
         """How a step awaits. Once the worker is stopping, the work has a call's grace to end."""

@@ -1,4 +1,4 @@
-"""A worker: it takes queued runs, takes over from dead workers, and does the chores."""
+"""A worker: it takes queued runs and tasks, takes over from dead workers, and does the chores."""
 
 import logging
 import threading
@@ -19,11 +19,13 @@ from calibrant.jobs.engine import forget_old_workflows, start_engine
 from calibrant.jobs.runs import dispatch
 from calibrant.jobs.station import Station
 from calibrant.jobs.supplies import in_process_for
+from calibrant.jobs.tasks import dispatch_task
 from calibrant.store import queue
 from calibrant.store.database import Database
 from calibrant.store.liveness import new_holder
 from calibrant.store.presence import Presence
 from calibrant.store.queue import Ticket
+from calibrant.store.tasks import TaskTicket, open_task_tickets
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ class Worker:
         self._folder = folder
         self._concurrency = concurrency
         self._presence = Presence(database, self.id)
-        self._dispatched: set[Ticket] = set()
+        self._dispatched: set[Ticket | TaskTicket] = set()
         self._trust_locks_from = 0.0
         self._closing = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -79,6 +81,7 @@ class Worker:
         deadline = time.monotonic() + 10
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
+        station.wait_until_idle(deadline)
         DBOS.destroy()
         Station.current = None
         station.closed.set()
@@ -102,11 +105,12 @@ class Worker:
         self._threads.append(thread)
 
     def _dispatch(self) -> None:
-        tickets = queue.open_tickets(self._database)
+        tickets: list[Ticket | TaskTicket] = [*queue.open_tickets(self._database)]
+        tickets += open_task_tickets(self._database)
         self._dispatched.intersection_update(tickets)
         for ticket in tickets:
             if ticket not in self._dispatched:
-                dispatch(ticket)
+                dispatch(ticket) if isinstance(ticket, Ticket) else dispatch_task(ticket)
                 self._dispatched.add(ticket)
 
     def _watch_peers(self) -> None:

@@ -1,4 +1,4 @@
-"""Money set aside on a budget for its background runs, and released when the last one ends.
+"""Money set aside on a budget for its background runs or task, and released when they end.
 
 An escrow begins where the budget's `drawn` stood, so it has no ledger of its own to drift.
 """
@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, exists, func, select, update
 
 from calibrant.domain.run import UNFINISHED, Escrow
-from calibrant.store.tables import batches, budgets, holds, runs
+from calibrant.domain.task import ENDED
+from calibrant.store.tables import batches, budgets, holds, runs, tasks
 
 ESCROW_COLUMNS = (
     budgets.c.cap,
@@ -50,7 +51,8 @@ def release_if_unused(connection: Connection, budget_id: str) -> None:
         runs.c.budget_id == budget_id, runs.c.status.in_(UNFINISHED), runs.c.options.is_not(None)
     )
     awaits_batch = exists().where(batches.c.budget_id == budget_id, batches.c.ending.is_(None))
-    if not is_open(budget) or connection.scalar(select(in_use | awaits_batch)):
+    has_task = exists().where(tasks.c.budget_id == budget_id, tasks.c.status.not_in(ENDED))
+    if not is_open(budget) or connection.scalar(select(in_use | awaits_batch | has_task)):
         return
     # Whoever still has a hold is dead, and its calls in flight may have been billed.
     connection.execute(delete(holds).filter_by(budget_id=budget_id))

@@ -30,6 +30,8 @@ class NewRun:
     """What it starts with: recorded answers, or what another run already has."""
     is_incidental: bool = False
     """Imported, or re-scored to serve as a baseline: never what a user means by the last run."""
+    trial_of: str | None = None
+    """A task's id. Its trials can be read by their ids, but are in no list."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class StoredRun:
     options: str | None
     """As JSON, if its latest attempt was queued."""
     queued_by: str | None
+    trial_of: str | None
 
 
 class Runs:
@@ -69,7 +72,8 @@ class Runs:
                     test_set=save_tests(connection, self._workspace_id, new.tests),
                     workspace_id=self._workspace_id,
                     launch_id=launch_id,
-                    is_incidental=new.is_incidental,
+                    is_incidental=new.is_incidental or new.trial_of is not None,
+                    trial_of=new.trial_of,
                     attempt=0,
                 )
                 number = connection.execute(created.returning(runs.c.number)).scalar_one()
@@ -85,6 +89,9 @@ class Runs:
     def of_launch(self, launch_id: str) -> list[StoredRun]:
         return self._select(runs.c.launch_id == launch_id)[::-1]
 
+    def trials_of(self, task_id: str) -> list[StoredRun]:
+        return self._select(runs.c.trial_of == task_id)[::-1]
+
     def latest(
         self,
         limit: int,
@@ -97,7 +104,7 @@ class Runs:
         before: StoredRun | None = None,
         skip: int = 0,
     ) -> list[StoredRun]:
-        conditions: list[ColumnElement[bool]] = []
+        conditions: list[ColumnElement[bool]] = [runs.c.trial_of.is_(None)]
         if suite is not None:
             conditions.append((runs.c.suite == suite) | (runs.c.suite_id == suite))
         if systems:
@@ -262,4 +269,5 @@ def _stored(rows: list[Row[Any]]) -> StoredRun:
         tally=counts,
         options=row.options,
         queued_by=row.queued_by,
+        trial_of=row.trial_of,
     )

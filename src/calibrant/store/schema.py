@@ -1,5 +1,6 @@
 """Brings a database to the current schema."""
 
+from importlib import import_module
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
@@ -11,6 +12,13 @@ from calibrant.store.tables import SCHEMA_REVISION, metadata
 _alembic_version = Table(
     "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
 )
+
+
+def whole_schema() -> MetaData:
+    """With the tables that the store's packages define beside their queries."""
+    for path in Path(__file__).parent.glob("*/tables.py"):
+        import_module(f"calibrant.store.{path.parent.name}.tables")
+    return metadata
 
 
 def ensure_current(database: Database) -> None:
@@ -43,7 +51,7 @@ def migrate(connection: Connection) -> None:
 
 def _create(connection: Connection) -> None:
     """The same schema as the migrations give (a test holds them equal), without loading Alembic."""
-    metadata.create_all(connection, checkfirst=False)
+    whole_schema().create_all(connection, checkfirst=False)
     _alembic_version.create(connection)
     connection.execute(_alembic_version.insert().values(version_num=SCHEMA_REVISION))
 

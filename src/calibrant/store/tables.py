@@ -68,7 +68,7 @@ class Moment(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-def _workspace_id(*, primary_key: bool = False) -> Column[str]:
+def workspace_column(*, primary_key: bool = False) -> Column[str]:
     return Column(
         "workspace_id", Text, ForeignKey("workspaces.id"), nullable=False, primary_key=primary_key
     )
@@ -87,7 +87,7 @@ test_sets = Table(
     "test_sets",
     metadata,
     Column("id", Integer, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("digest", Text, nullable=False),
     Column("test_count", Integer, nullable=False),
     UniqueConstraint("workspace_id", "digest"),
@@ -106,7 +106,7 @@ suites = Table(
     "suites",
     metadata,
     Column("id", Text, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("name", Text, nullable=False),
     Column("version", Integer, nullable=False),
     UniqueConstraint("workspace_id", "name"),
@@ -126,7 +126,7 @@ suite_versions = Table(
 releases = Table(
     "releases",
     metadata,
-    _workspace_id(primary_key=True),
+    workspace_column(primary_key=True),
     Column("slug", Text, primary_key=True),
     Column("version", Integer, primary_key=True),
     Column("digest", Text, nullable=False),
@@ -155,7 +155,7 @@ budgets = Table(
     "budgets",
     metadata,
     Column("id", Text, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("cap", BigInteger),
     Column("drawn", BigInteger, nullable=False),
     Column("escrow_start", BigInteger),
@@ -175,12 +175,43 @@ holds = Table(
     Index(None, "budget_id"),
 )
 
+# `request` is what was asked for, and `state` what has been done; both are the kind's own JSON.
+# Whoever took it up last has its `attempt`, and only they may write.
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    workspace_column(),
+    Column("kind", Text, nullable=False),
+    Column("suite_id", ForeignKey("suites.id", ondelete="SET NULL")),
+    Column("budget_id", ForeignKey("budgets.id")),
+    Column("request", Text, nullable=False),
+    Column("state", Text),
+    Column("status", Text, nullable=False),
+    Column("pause_cause", Text),
+    Column("stop_reason", Text),
+    Column("activity", Text),
+    Column("created_by", Text, nullable=False),
+    Column("is_remote", Boolean, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("is_for_workers", Boolean, nullable=False),
+    Column("is_cancelling", Boolean, nullable=False),
+    Column("holder", Text),
+    Column("heartbeat_at", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    Index(None, "workspace_id", "kind", "number"),
+    Index(None, "status"),
+    sqlite_autoincrement=True,
+)
+
 runs = Table(
     "runs",
     metadata,
     Column("number", Integer, primary_key=True),
     Column("id", Text, nullable=False),
-    _workspace_id(),
+    workspace_column(),
     Column("launch_id", Text, nullable=False),
     Column("budget_id", ForeignKey("budgets.id")),
     Column("suite", Text, nullable=False),
@@ -197,6 +228,8 @@ runs = Table(
     Column("repeats", Integer, nullable=False),
     Column("rescored_from", Text),
     Column("is_incidental", Boolean, nullable=False),
+    # The task that it is a trial of.
+    Column("trial_of", ForeignKey("tasks.id", ondelete="CASCADE")),
     Column("status", Text, nullable=False),
     Column("stop_reason", Text),
     Column("cost_usd", Double),
@@ -220,6 +253,7 @@ runs = Table(
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
     Index(None, "launch_id"),
+    Index(None, "trial_of"),
     Index(None, "status"),
     sqlite_autoincrement=True,
 )
@@ -288,7 +322,7 @@ results = Table(
 cache = Table(
     "cache",
     metadata,
-    _workspace_id(primary_key=True),
+    workspace_column(primary_key=True),
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
 )
@@ -306,7 +340,7 @@ def _bytes_by_key(name: str) -> Table:
     return Table(
         name,
         metadata,
-        _workspace_id(primary_key=True),
+        workspace_column(primary_key=True),
         Column("key", Text, primary_key=True),
         Column("value", LargeBinary, nullable=False),
     )
@@ -327,7 +361,7 @@ users = Table(
 members = Table(
     "members",
     metadata,
-    _workspace_id(primary_key=True),
+    workspace_column(primary_key=True),
     Column("user_name", ForeignKey("users.name"), primary_key=True),
     Column("created_at", Moment, nullable=False),
 )
@@ -336,7 +370,7 @@ api_keys = Table(
     "api_keys",
     metadata,
     Column("id", Text, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("user_name", ForeignKey("users.name"), nullable=False),
     Column("digest", Text, nullable=False, unique=True),
     Column("last_characters", Text, nullable=False),
@@ -349,7 +383,7 @@ api_keys = Table(
 documents = Table(
     "documents",
     metadata,
-    _workspace_id(primary_key=True),
+    workspace_column(primary_key=True),
     Column("collection", Text, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("character_count", Integer, nullable=False),
@@ -362,7 +396,7 @@ consents = Table(
     "consents",
     metadata,
     Column("number", Integer, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("suite_id", ForeignKey("suites.id", ondelete="CASCADE"), nullable=False),
     Column("body", Text, nullable=False),
     Index(None, "suite_id", "number"),
@@ -372,7 +406,7 @@ external_targets = Table(
     "external_targets",
     metadata,
     Column("id", Text, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("name", Text, nullable=False),
     Column("body", Text, nullable=False),
     Column("sealed_key", LargeBinary, nullable=False),
@@ -391,7 +425,7 @@ webhooks = Table(
     "webhooks",
     metadata,
     Column("id", Text, primary_key=True),
-    _workspace_id(),
+    workspace_column(),
     Column("url", Text, nullable=False),
     Column("description", Text, nullable=False),
     Column("events", Text, nullable=False),
@@ -421,7 +455,7 @@ deliveries = Table(
 metric_series = Table(
     "metric_series",
     metadata,
-    _workspace_id(primary_key=True),
+    workspace_column(primary_key=True),
     Column("key", Text, primary_key=True),
     Column("metric", Text, nullable=False),
     Column("labels", Text, nullable=False),

@@ -18,6 +18,7 @@ from calibrant.store.runs import Runs
 from calibrant.store.shelves import SqlShelf
 from calibrant.store.suites import Suites
 from calibrant.store.tables import archive, shelf, workspaces
+from calibrant.store.tasks import Tasks
 from calibrant.store.webhooks import Webhooks
 
 
@@ -35,6 +36,7 @@ class Workspace:
         self.archive = SqlShelf(database, workspace_id, archive)
         self.shelf = SqlShelf(database, workspace_id, shelf)
         self.runs = Runs(database, workspace_id)
+        self.tasks = Tasks(database, workspace_id)
         self.metrics = Metrics(database, workspace_id)
         self.webhooks = Webhooks(database, workspace_id)
         self.external = External(database, workspace_id)

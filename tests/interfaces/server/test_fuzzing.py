@@ -1,6 +1,7 @@
 """Schemathesis, seeded and bounded. `FUZZ_EXAMPLES=100` searches each operation for longer."""
 
 import os
+from urllib.parse import quote
 
 import pytest
 import schemathesis
@@ -12,7 +13,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from calibrant.interfaces.server.routes import PREFIXES, routes_of
 from calibrant.operations.catalogue import CATALOGUE
-from tests.support.team import DOCUMENT
+from tests.support.exercises import EXERCISES
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 ROUTES = {route.operation.name: route for route in routes_of(CATALOGUE.values())}
@@ -35,8 +36,9 @@ def test_no_request_is_a_server_error_and_every_reply_is_as_described(team, desc
     operation = description[f"{PREFIXES[0]}/{route.path}"][route.method]
     headers = {"Authorization": f"Bearer {team.key(own.workspace)}"}
     # Made-up ids would all stop at the 404.
-    real = vars(own) | {"release": own.slug, "document": DOCUMENT["name"].replace("/", "%2F")}
-    in_path = {field: real[field] for field in route.path_fields if route.method != "DELETE"}
+    named = [] if route.method == "DELETE" else route.path_fields
+    real = EXERCISES[name](team, own) if named else {}
+    in_path = {field: quote(real[field], safe="") for field in named}
     modes = [GenerationMode.POSITIVE]
     if route.has_body and len(route.operation.input.model_fields) > len(route.path_fields):
         modes.append(GenerationMode.NEGATIVE)

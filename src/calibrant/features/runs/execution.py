@@ -91,6 +91,7 @@ class ActiveRun:
         self._wind_down(status, reason)
 
     def stop_for(self, error: CalibrantError) -> None:
+        self.job.stopped_by = self.job.stopped_by or error
         self.stop("stopped", error.message)
 
     def release(self) -> None:

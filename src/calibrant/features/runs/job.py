@@ -10,7 +10,7 @@ from calibrant.domain.record import Spec
 from calibrant.domain.run import Plan
 from calibrant.domain.score import ScorerInfo
 from calibrant.domain.system import RagSpec, RecordedSpec
-from calibrant.errors import InputError
+from calibrant.errors import CalibrantError, InputError
 from calibrant.features.releases.setups import library_of
 from calibrant.features.runs.answer_cache import AnswerCache
 from calibrant.features.runs.metering import RunMeter
@@ -62,6 +62,7 @@ class Job:
         self.plan = plan
         self.threshold = threshold
         self.ledger = RunLedger()
+        self.stopped_by: CalibrantError | None = None
         self.answer_cache = None
         if cache and options.cache_answers and plan.system:
             self.answer_cache = AnswerCache(cache, plan.system)

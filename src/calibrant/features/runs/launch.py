@@ -8,7 +8,7 @@ from typing import Any
 from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.run import UNFINISHED, Plan, Run
-from calibrant.errors import InputError
+from calibrant.errors import CalibrantError, InputError
 from calibrant.features.releases.versions import release_of
 from calibrant.features.runs.batching.choice import require_batch_api
 from calibrant.features.runs.blocking import wait_for
@@ -53,12 +53,19 @@ class Launch:
         options: CallOptions,
         serving: StoredRun | None = None,
         limiter: Limiter | None = None,
+        *,
+        budget_id: str | None = None,
+        trial_of: str | None = None,
     ) -> None:
-        """A launch that serves another run, by re-scoring its baseline, is under that run's cap."""
+        """A launch that serves another run, by re-scoring its baseline, is under that run's cap.
+
+        `budget_id` is that of a task, and the runs are its trials if `trial_of` names it.
+        """
         self.caller = caller
         self.options = options
         self._serving = serving
-        self._budget_id = serving.budget_id if serving and serving.is_capped else None
+        self._budget_id = serving.budget_id if serving and serving.is_capped else budget_id
+        self._trial_of = trial_of
         database = caller.workspace.database
         if limiter is None and (caller.is_remote or database.is_postgresql):
             limiter = SqlLimiter(database)  # Others are likely to be calling the same endpoints.
@@ -117,7 +124,11 @@ class Launch:
                 created_at=datetime.now(UTC),
             )
             is_incidental = self._serving is not None
-            new_runs.append(NewRun(run, draft.job.plan, draft.tests, draft.results, is_incidental))
+            new_runs.append(
+                NewRun(
+                    run, draft.job.plan, draft.tests, draft.results, is_incidental, self._trial_of
+                )
+            )
         self._runs = self.caller.workspace.runs.create(new_runs, new_id("launch"))
         self._work = list(zip(jobs, self._runs, strict=True))
 
@@ -197,6 +208,11 @@ class Launch:
         current = (self.caller.workspace.runs.get(stored.run.id) for stored in self._runs)
         return [stored for stored in current if stored]
 
+    @property
+    def stopped_by(self) -> CalibrantError | None:
+        """What stopped a run of this process early, such as a spent cap."""
+        return next((job.stopped_by for job, _ in self._work if job.stopped_by), None)
+
     def _has_open_batch(self) -> bool:
         database = self.caller.workspace.database
         return any(has_open_batch(database, stored.number) for _, stored in self._work)
@@ -210,7 +226,7 @@ class Launch:
                 "indexes": source.indexes,
             }
         setup, release_id = job.plan.system, job.plan.release
-        if setup and not release_id:
+        if setup and not (release_id or self._trial_of):
             release = release_of(self.caller.workspace, job.name, setup)
             release_id = release.id if release else None
         return {"release": release_id, "indexes": setup.indexes if setup else []}

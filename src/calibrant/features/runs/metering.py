@@ -20,9 +20,11 @@ class RunMeter:
     def __init__(self, store: Metrics, stored: StoredRun) -> None:
         self._store = store
         self._dataset, self._system = stored.run.suite, stored.run.system
+        if stored.trial_of:
+            self._system = "trial"  # Each has a name of its own, and series are kept for good.
         self._model = _model_used(stored)
-        # A new judge's view of old answers says nothing about how the system does now.
-        self._is_current = stored.run.rescored_from is None
+        # Neither a trial nor a new judge's view of old answers says how the system does now.
+        self._is_current = stored.run.rescored_from is None and stored.trial_of is None
         self._series: dict[tuple[str, ...], Series] = {}
         self._flush_at = monotonic() + FLUSH_SECONDS
 

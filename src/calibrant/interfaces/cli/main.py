@@ -21,6 +21,7 @@ from calibrant.interfaces.cli import (
     serving,
     setting_up,
     suites,
+    tasks,
     webhooks,
     working,
 )
@@ -39,6 +40,7 @@ add_commands(app, external.external_run_compare, external.estimate_run)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")
+app.add_typer(tasks.app, name="tasks")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
 app.add_typer(collections.app, name="collections")

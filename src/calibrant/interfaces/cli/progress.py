@@ -22,6 +22,9 @@ class TerminalListener(Listener):
     def show(self, message: str) -> None:
         tell(f"Note: {message}")
 
+    def step(self, activity: str) -> None:
+        tell(f"{activity}…")
+
     def watch(self, progress: Sequence[Progress]) -> AbstractContextManager[None]:
         gauges = [Gauge(counters) for counters in progress]
         return _live_bars(gauges) if sys.stderr.isatty() else _log_lines(gauges)

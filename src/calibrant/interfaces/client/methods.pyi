@@ -11,6 +11,7 @@ from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
 from calibrant.domain.release import Release
 from calibrant.domain.suite import ScorerSpec, SuggestionGeneration
 from calibrant.domain.system import ChatSpec, HttpSpec, PythonSpec, RagSpec, RecordedSpec
+from calibrant.domain.task import Task
 from calibrant.domain.webhook import NewWebhook, Webhook
 from calibrant.features.external.comparing import ExternalComparison
 from calibrant.features.external.reading import ExternalRun
@@ -30,6 +31,7 @@ from calibrant.operations.releases import ReleaseList, Reply
 from calibrant.operations.reports import ImportedRuns
 from calibrant.operations.runs import ResultPage, RunList
 from calibrant.operations.suites import SuiteList, TestList
+from calibrant.operations.tasks import TaskList
 from calibrant.operations.webhooks import DeliveryList, Ping, WebhookList
 from calibrant.operations.workspaces import Cleared, ScorerList
 
@@ -56,6 +58,8 @@ class Methods:
         """Stop runs, in whatever process they are. What they finished is kept."""
     def cancel_suite_runs(self, suite: str) -> RunList:
         """Stop whatever runs of a suite are queued or running."""
+    def cancel_task(self, task: str) -> Task:
+        """End a task. What it finished is kept, and what is left of its escrow is released."""
     def clear_cache(self) -> Cleared:
         """Forget the workspace's cached verdicts, answers and embeddings."""
     def compare_external_run(
@@ -128,6 +132,14 @@ class Methods:
                 "run.interrupted",
                 "run.failed",
                 "gate.failed",
+                "task.paused",
+                "task.completed",
+                "task.cancelled",
+                "task.failed",
+                "finetune.blocked",
+                "arena.graduated",
+                "arena.demoted",
+                "arena.rolled_back",
                 "webhook.ping",
             ]
         ] = ...,
@@ -241,6 +253,8 @@ class Methods:
         """Read a run's status, score and counts."""
     def get_suite(self, suite: str) -> SuiteView:
         """Read a suite's definition."""
+    def get_task(self, task: str) -> Task:
+        """Read a task's status, activity and escrow."""
     def grade_answers(
         self,
         *,
@@ -320,6 +334,10 @@ class Methods:
         """List the scorers that a suite can name."""
     def list_suites(self, *, start: int = 0, limit: int = 100) -> SuiteList:
         """List the workspace's suites."""
+    def list_tasks(
+        self, *, start: int = 0, limit: int = 100, kind: str | None = None, suite: str | None = None
+    ) -> TaskList:
+        """List tuning loops, searches, fine-tunes and other long work, newest first."""
     def list_tests(self, suite: str, *, start: int = 0, limit: int = 100) -> TestList:
         """Read a page of a suite's tests."""
     def list_webhooks(self, *, start: int = 0, limit: int = 100) -> WebhookList:
@@ -387,6 +405,10 @@ class Methods:
         like: str | None = None,
     ) -> Outcome:
         """Grade a run's stored answers in a new run, paying only for scores that it lacks."""
+    def resume_task(
+        self, task: str, *, add_funds_usd: float | None = None, background: bool = False
+    ) -> Task:
+        """Go on with a paused or interrupted task, with more money if it ran out."""
     def retry_runs(
         self,
         *,
@@ -480,6 +502,8 @@ class AsyncMethods:
         """Stop runs, in whatever process they are. What they finished is kept."""
     async def cancel_suite_runs(self, suite: str) -> RunList:
         """Stop whatever runs of a suite are queued or running."""
+    async def cancel_task(self, task: str) -> Task:
+        """End a task. What it finished is kept, and what is left of its escrow is released."""
     async def clear_cache(self) -> Cleared:
         """Forget the workspace's cached verdicts, answers and embeddings."""
     async def compare_external_run(
@@ -552,6 +576,14 @@ class AsyncMethods:
                 "run.interrupted",
                 "run.failed",
                 "gate.failed",
+                "task.paused",
+                "task.completed",
+                "task.cancelled",
+                "task.failed",
+                "finetune.blocked",
+                "arena.graduated",
+                "arena.demoted",
+                "arena.rolled_back",
                 "webhook.ping",
             ]
         ] = ...,
@@ -667,6 +699,8 @@ class AsyncMethods:
         """Read a run's status, score and counts."""
     async def get_suite(self, suite: str) -> SuiteView:
         """Read a suite's definition."""
+    async def get_task(self, task: str) -> Task:
+        """Read a task's status, activity and escrow."""
     async def grade_answers(
         self,
         *,
@@ -750,6 +784,10 @@ class AsyncMethods:
         """List the scorers that a suite can name."""
     async def list_suites(self, *, start: int = 0, limit: int = 100) -> SuiteList:
         """List the workspace's suites."""
+    async def list_tasks(
+        self, *, start: int = 0, limit: int = 100, kind: str | None = None, suite: str | None = None
+    ) -> TaskList:
+        """List tuning loops, searches, fine-tunes and other long work, newest first."""
     async def list_tests(self, suite: str, *, start: int = 0, limit: int = 100) -> TestList:
         """Read a page of a suite's tests."""
     async def list_webhooks(self, *, start: int = 0, limit: int = 100) -> WebhookList:
@@ -817,6 +855,10 @@ class AsyncMethods:
         like: str | None = None,
     ) -> Outcome:
         """Grade a run's stored answers in a new run, paying only for scores that it lacks."""
+    async def resume_task(
+        self, task: str, *, add_funds_usd: float | None = None, background: bool = False
+    ) -> Task:
+        """Go on with a paused or interrupted task, with more money if it ran out."""
     async def retry_runs(
         self,
         *,

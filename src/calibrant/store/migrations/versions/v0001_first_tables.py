@@ -1,4 +1,4 @@
-"""Workspaces, suites, releases, runs, results, budgets and caches."""
+"""The first schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -281,6 +281,73 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_holds_budget_id"), "holds", ["budget_id"], unique=False)
     op.create_table(
+        "suite_versions",
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=True),
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_suite_versions_suite_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["test_set"], ["test_sets.id"], name=op.f("fk_suite_versions_test_set")
+        ),
+        sa.PrimaryKeyConstraint("suite_id", "version", name=op.f("pk_suite_versions")),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
+        sa.Column("budget_id", sa.Text(), nullable=True),
+        sa.Column("request", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("pause_cause", sa.Text(), nullable=True),
+        sa.Column("stop_reason", sa.Text(), nullable=True),
+        sa.Column("activity", sa.Text(), nullable=True),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("is_remote", sa.Boolean(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("is_for_workers", sa.Boolean(), nullable=False),
+        sa.Column("is_cancelling", sa.Boolean(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["budget_id"], ["budgets.id"], name=op.f("fk_tasks_budget_id")),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_tasks_suite_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_tasks_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_tasks")),
+        sa.UniqueConstraint("id", name=op.f("uq_tasks_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_tasks_status"), "tasks", ["status"], unique=False)
+    op.create_index(
+        op.f("ix_tasks_workspace_id_kind_number"),
+        "tasks",
+        ["workspace_id", "kind", "number"],
+        unique=False,
+    )
+    op.create_table(
+        "tests",
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
+    )
+    op.create_table(
         "runs",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -301,6 +368,7 @@ def upgrade() -> None:
         sa.Column("repeats", sa.Integer(), nullable=False),
         sa.Column("rescored_from", sa.Text(), nullable=True),
         sa.Column("is_incidental", sa.Boolean(), nullable=False),
+        sa.Column("trial_of", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("stop_reason", sa.Text(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
@@ -322,6 +390,9 @@ def upgrade() -> None:
         ),
         sa.ForeignKeyConstraint(["test_set"], ["test_sets.id"], name=op.f("fk_runs_test_set")),
         sa.ForeignKeyConstraint(
+            ["trial_of"], ["tasks.id"], name=op.f("fk_runs_trial_of"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_runs_workspace_id")
         ),
         sa.PrimaryKeyConstraint("number", name=op.f("pk_runs")),
@@ -331,34 +402,9 @@ def upgrade() -> None:
     op.create_index(op.f("ix_runs_announced_at"), "runs", ["announced_at"], unique=False)
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_index(op.f("ix_runs_trial_of"), "runs", ["trial_of"], unique=False)
     op.create_index(
         op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
-    )
-    op.create_table(
-        "suite_versions",
-        sa.Column("suite_id", sa.Text(), nullable=False),
-        sa.Column("version", sa.Integer(), nullable=False),
-        sa.Column("spec", sa.Text(), nullable=False),
-        sa.Column("folder", sa.Text(), nullable=True),
-        sa.Column("test_set", sa.Integer(), nullable=False),
-        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["suite_id"], ["suites.id"], name=op.f("fk_suite_versions_suite_id"), ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
-            ["test_set"], ["test_sets.id"], name=op.f("fk_suite_versions_test_set")
-        ),
-        sa.PrimaryKeyConstraint("suite_id", "version", name=op.f("pk_suite_versions")),
-    )
-    op.create_table(
-        "tests",
-        sa.Column("test_set", sa.Integer(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("body", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
     )
     op.create_table(
         "batches",

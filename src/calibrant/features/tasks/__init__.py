@@ -1,0 +1,1 @@
+"""Long work that survives its process: leases, escrow, pausing and cancelling."""

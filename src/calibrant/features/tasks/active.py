@@ -1,0 +1,211 @@
+"""A task that this process holds.
+
+A kind of task is a function that takes an `ActiveTask` and does what is missing: it is called
+again after a pause, a crash or a hand-over, and goes on from the state that it saved last.
+Returning completes the task. `Pause` pauses it, as does a spent escrow or a refused key.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, TypeVar
+
+from calibrant.domain.model import ModelSpec
+from calibrant.domain.record import Record
+from calibrant.domain.task import PauseCause, TaskStatus
+from calibrant.errors import (
+    BudgetError,
+    CalibrantError,
+    LeaseLostError,
+    RunStoppedError,
+    StoreError,
+)
+from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.options import CallOptions
+from calibrant.features.tasks.managing import announce, find_task, state_of
+from calibrant.features.workspaces.caller import Caller
+from calibrant.llm.pool import ModelPool
+from calibrant.store.budget import Budget
+from calibrant.store.ledger import RunLedger
+from calibrant.store.liveness import HEARTBEAT_SECONDS
+from calibrant.store.runs import StoredRun
+from calibrant.store.tasks import StoredTask
+
+logger = logging.getLogger(__name__)
+
+Value = TypeVar("Value")
+State = TypeVar("State", bound=Record)
+Ending = tuple[TaskStatus, str | None, PauseCause | None]
+
+_LOOK_SECONDS = 0.1
+_NOT_FOR_A_TASK = {"max_cost_usd", "batch"}
+
+
+class Pause(Exception):  # noqa: N818 (It is no error.)
+    def __init__(self, cause: PauseCause, reason: str) -> None:
+        super().__init__(reason)
+        self.cause: PauseCause = cause
+
+
+class Halt(BaseException):
+    """The task is cancelled or handed on. Like Ctrl-C, it passes through `except Exception`."""
+
+
+class ActiveTask:
+    def __init__(
+        self,
+        caller: Caller,
+        stored: StoredTask,
+        holder: str,
+        closing: threading.Event | None = None,
+    ) -> None:
+        """`closing` is set when the worker that holds it is stopping."""
+        self.caller = caller
+        self.id = stored.task.id
+        self.budget_id = stored.budget_id
+        self._stored = stored
+        self._holder = holder
+        self._tasks = caller.workspace.tasks
+        self._closing = closing or threading.Event()
+        self._unwanted = threading.Event()
+
+    @property
+    def is_halting(self) -> bool:
+        return self._unwanted.is_set() or self._closing.is_set()
+
+    def request(self, kind: type[State]) -> State:
+        return kind.model_validate_json(self._stored.request)
+
+    def state(self, kind: type[State]) -> State:
+        return state_of(find_task(self.caller.workspace, self.id), kind)
+
+    def save(self, state: Record) -> None:
+        self._tasks.beat(self.id, self._holder, state=state.model_dump_json())
+
+    def tell(self, activity: str) -> None:
+        """Say what is being done now, to whoever is watching. It raises `Halt` if it is time to."""
+        self.sleep(0)
+        self._tasks.beat(self.id, self._holder, activity=activity)
+        self.caller.listener.step(activity)
+
+    def sleep(self, seconds: float) -> None:
+        """How a task waits. It raises `Halt` as soon as it is to stop."""
+        while not self.is_halting:
+            if seconds <= 0:
+                return
+            self._unwanted.wait(min(seconds, _LOOK_SECONDS))
+            seconds -= _LOOK_SECONDS
+        raise Halt
+
+    def wait_for(self, work: Coroutine[Any, Any, Value]) -> Value:
+        """How a task awaits. If it is to stop, the work is cancelled, and `Halt` raised."""
+
+        async def until_halted() -> Value:
+            future = asyncio.ensure_future(work)
+            try:
+                while not (future.done() or self.is_halting):
+                    await asyncio.wait([future], timeout=_LOOK_SECONDS)
+            finally:
+                if future.cancel():
+                    await asyncio.wait([future])
+            return future.result()
+
+        try:
+            return wait_for(until_halted())
+        except asyncio.CancelledError:
+            raise Halt from None
+
+    def launch(self, options: CallOptions, *, for_trials: bool) -> Launch:
+        """Under the task's escrow. Trials make no release, and are in no list of runs."""
+        given = set(CallOptions.model_fields) - _NOT_FOR_A_TASK
+        return Launch(
+            self.caller,
+            CallOptions(**options.model_dump(include=given), batch=False),
+            budget_id=self.budget_id,
+            trial_of=self.id if for_trials else None,
+        )
+
+    def execute(self, launch: Launch) -> list[StoredRun]:
+        """The runs, completed. If they stop early, so does the task."""
+        self.wait_for(launch.execute())
+        runs = launch.runs()
+        if isinstance(launch.stopped_by, RunStoppedError):
+            raise launch.stopped_by
+        for run in (stored.run for stored in runs if stored.run.status != "completed"):
+            raise Pause("stopped", run.stop_reason or f"Its run {run.id} was {run.status}.")
+        return runs
+
+    @asynccontextmanager
+    async def models(self, specs: Mapping[str, ModelSpec]) -> AsyncIterator[ModelPool]:
+        """For calls outside a run, under the escrow. Save what they give before the next."""
+        ledger, launch = RunLedger(), Launch(self.caller, CallOptions())
+        database = self.caller.workspace.database
+        ledger.budget = Budget(database, self.budget_id) if self.budget_id else None
+        try:
+            async with launch.http:
+                yield ModelPool(specs, launch.http, ledger, shelf=self.caller.workspace.shelf)
+        finally:
+            if ledger.budget:
+                ledger.budget.give_back()
+
+    def carry_out(self, work: Callable[["ActiveTask"], None]) -> None:
+        """Do the work, and record how it stopped. One that a worker hands on stays `running`."""
+        with self._heartbeat():
+            ending = self._ending_of(work)
+        if ending is None:
+            return
+        with suppress(LeaseLostError):
+            self._tasks.stop(self.id, self._holder, *ending)
+            stored = find_task(self.caller.workspace, self.id)
+            announce(self.caller.workspace, stored.task, stored.attempt)
+
+    def _ending_of(self, work: Callable[["ActiveTask"], None]) -> Ending | None:
+        try:
+            work(self)
+        except Halt:
+            return ("cancelled", None, None) if self._unwanted.is_set() else None
+        except KeyboardInterrupt:
+            return "interrupted", None, None
+        except Pause as pause:
+            return "paused", str(pause), pause.cause
+        except BudgetError:
+            advice = f"`calibrant tasks resume {self.id} --add-funds USD` goes on with more."
+            return "paused", f"The next call does not fit in its escrow. {advice}", "escrow"
+        except StoreError as error:
+            if error.is_passing:
+                raise
+            return "paused", error.message, "stopped"
+        except RunStoppedError as error:
+            return "paused", error.message, "stopped"
+        except CalibrantError as error:
+            return "failed", error.message, None
+        except Exception as error:
+            # It can be resumed, so that a mended Calibrant need not pay for its work again.
+            logger.exception("%s met an unforeseen failure.", self.id)
+            return "paused", f"It met an unforeseen {type(error).__name__}.", "stopped"
+        return "completed", None, None
+
+    @contextmanager
+    def _heartbeat(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(HEARTBEAT_SECONDS):
+                try:
+                    if self._tasks.beat(self.id, self._holder):
+                        self._unwanted.set()
+                except LeaseLostError:
+                    self._unwanted.set()
+                except StoreError:
+                    continue  # The work itself finds out whether the store stays away.
+
+        thread = threading.Thread(target=beat, name="calibrant-heartbeat", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()

@@ -1,0 +1,138 @@
+"""Commands about tasks of any kind, and what the commands that start one share."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, as_command, new_app
+from calibrant.interfaces.cli.options import given
+
+if TYPE_CHECKING:
+    from calibrant.domain.task import Task
+    from calibrant.features.workspaces.caller import Caller
+
+TaskArgument = Annotated[str, Argument(metavar="TASK", help="Its id, or `last`.")]
+BackgroundOption = Annotated[
+    bool, Option("--background", help="Queue it for a worker, and return at once.")
+]
+
+_POLL_SECONDS = 0.5
+
+
+def follow(caller: "Caller", task_id: str) -> "Task":
+    """Wait while a worker has the task, as one does under --server."""
+    from calibrant.domain.task import UNDER_WAY
+    from calibrant.errors import CalibrantError
+    from calibrant.operations.tasks import get_task
+
+    activity = None
+    try:
+        while (task := get_task(caller, task=task_id)).status in UNDER_WAY:
+            if task.activity and task.activity != activity:
+                caller.listener.step(activity := task.activity)
+            time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        raise CalibrantError(
+            f"Interrupted. The work goes on; `calibrant tasks cancel {task_id}` stops it."
+        ) from None
+    return task
+
+
+def exit_unless_done(task: "Task") -> None:
+    """Say why it stopped early and how to go on. Waiting for a person's review is no such stop."""
+    from calibrant.interfaces.cli.output import tell
+
+    if task.status in ("queued", "running", "completed") or task.pause_cause == "review":
+        return
+    can_go_on = task.status == "interrupted" or task.pause_cause == "stopped"
+    advice = f"`calibrant tasks resume {task.id}` goes on." if can_go_on else None
+    tell(" ".join(filter(None, [f"{task.id} is {task.status}.", task.stop_reason, advice])))
+    raise typer.Exit(ExitCode.STOPPED_EARLY)
+
+
+def list_tasks(
+    *,
+    context: typer.Context,
+    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Such as autofix.")] = None,
+    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="The latest N.")] = 20,
+    common: Common,
+) -> None:
+    if context.invoked_subcommand:
+        return
+    from calibrant.interfaces.cli.output import print_json, say
+    from calibrant.operations import tasks
+
+    with common.caller() as caller:
+        listed = tasks.list_tasks(caller, **given(kind=kind, limit=limit))
+    if common.json:
+        print_json(listed)
+    elif listed.tasks:
+        _show(*listed.tasks)
+    else:
+        say("No tasks yet. `calibrant autofix` and `calibrant autorag` start one.")
+
+
+def show(task: TaskArgument, common: Common) -> None:
+    """Show a task's status and cost."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.operations.tasks import get_task
+
+    with common.caller() as caller:
+        found = get_task(caller, task=task)
+    print_json(found) if common.json else _show(found)
+
+
+def resume(
+    *,
+    task: TaskArgument = "last",
+    add_funds: Annotated[
+        float | None, Option(min=0, metavar="USD", help="Add this to its escrow.")
+    ] = None,
+    background: BackgroundOption = False,
+    common: Common,
+) -> None:
+    """Go on with a paused or interrupted task."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.operations.tasks import resume_task
+
+    with common.caller(runs_users_code=True) as caller:
+        fields = given(task=task, add_funds_usd=add_funds, background=background)
+        resumed = resume_task(caller, **fields)
+        if not background:
+            resumed = follow(caller, resumed.id)
+    print_json(resumed) if common.json else _show(resumed)
+    exit_unless_done(resumed)
+
+
+def cancel(task: TaskArgument, common: Common) -> None:
+    """End a task, and release what is left of its escrow."""
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.operations.tasks import cancel_task
+
+    with common.caller() as caller:
+        cancelled = follow(caller, cancel_task(caller, task=task).id)
+    print_json(cancelled) if common.json else _show(cancelled)
+
+
+def _show(*tasks: "Task") -> None:
+    from calibrant.features.reports.formats.wording import cost
+    from calibrant.interfaces.cli.layout import TableRow, moment, show_table
+
+    rows: list[TableRow] = [
+        [
+            task.id,
+            task.status,
+            cost(task.cost_usd),
+            moment(task.created_at),
+            task.activity or task.stop_reason or "",
+        ]
+        for task in tasks
+    ]
+    show_table([["Task", "Status", "Cost", "Started", ""], *rows])
+
+
+app = new_app("List, resume and cancel tuning loops and fine-tunes.", needs_command=False)
+app.callback()(as_command(list_tasks))
+add_commands(app, show, resume, cancel)

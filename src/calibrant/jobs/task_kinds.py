@@ -1,0 +1,43 @@
+"""What carries out each kind of task, and setting one going. None of this needs DBOS."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+from calibrant.features.tasks.active import ActiveTask
+from calibrant.features.tasks.managing import find_task
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.liveness import new_holder
+from calibrant.store.presence import is_any_worker_there
+from calibrant.store.tasks import StoredTask
+
+# By name, so that a process loads only the kinds that it meets.
+KINDS = {
+    "autofix": "calibrant.features.autofix.loop:carry_out",
+    "autorag": "calibrant.features.autorag.search:carry_out",
+    "finetune": "calibrant.features.finetune.training:carry_out",
+    "gate": "calibrant.features.finetune.gating:carry_out",
+    "rubric": "calibrant.features.calibration.improving:carry_out",
+}
+
+
+def work_for(kind: str) -> Callable[[ActiveTask], None]:
+    work: Callable[[ActiveTask], None] = resolve_name(KINDS[kind])
+    return work
+
+
+def set_going(caller: Caller, stored: StoredTask, *, background: bool = False) -> StoredTask:
+    """Start or resume a task: here and now, or for a remote caller in a worker."""
+    workspace, task = caller.workspace, stored.task
+    if background or caller.is_remote:
+        workspace.tasks.begin_attempt(task.id, None)
+        if not is_any_worker_there(workspace.database):
+            caller.listener.notice(
+                "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
+            )
+    else:
+        holder = new_holder()
+        workspace.tasks.begin_attempt(task.id, holder)
+        # It keeps the trust of whoever asked for it, whoever resumes it.
+        owner = Caller(workspace, caller.listener, caller.folder, task.created_by, stored.is_remote)
+        ActiveTask(owner, stored, holder).carry_out(work_for(task.kind))
+    return find_task(workspace, task.id)

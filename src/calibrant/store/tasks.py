@@ -1,0 +1,241 @@
+"""Tasks. One process at a time holds a task, and a write by any other is refused."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+
+from calibrant.domain.record import new_id
+from calibrant.domain.task import ENDED, UNDER_WAY, PauseCause, Task, TaskStatus
+from calibrant.errors import ConflictError, LeaseLostError
+from calibrant.store.budget import MICRO_DOLLARS
+from calibrant.store.database import Database
+from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of, freeze, release_if_unused
+from calibrant.store.liveness import is_alive
+from calibrant.store.tables import budgets, tasks
+
+
+class TaskTicket(NamedTuple):
+    """One queueing of one task. It is void once that task has stopped or been taken up again."""
+
+    workspace_id: str
+    task_id: str
+    attempt: int
+
+
+@dataclass(frozen=True)
+class StoredTask:
+    task: Task
+    request: str
+    state: str | None
+    budget_id: str | None
+    is_remote: bool
+    attempt: int
+
+
+class Tasks:
+    def __init__(self, database: Database, workspace_id: str) -> None:
+        self._database = database
+        self._workspace_id = workspace_id
+
+    def create(
+        self,
+        kind: str,
+        request: str,
+        *,
+        suite_id: str | None,
+        user: str,
+        is_remote: bool,
+        escrow: int | None,
+    ) -> StoredTask:
+        """`escrow`, in micro-dollars, is frozen and is also the cap. Nobody has the task yet."""
+        task_id, budget_id = new_id(kind), None if escrow is None else new_id("budget")
+        with self._database.write() as connection:
+            if budget_id and escrow is not None:
+                owner = {"id": budget_id, "workspace_id": self._workspace_id}
+                connection.execute(insert(budgets).values(**owner, cap=escrow, drawn=0))
+                freeze(connection, budget_id, escrow)
+            connection.execute(
+                insert(tasks).values(
+                    id=task_id,
+                    workspace_id=self._workspace_id,
+                    kind=kind,
+                    suite_id=suite_id,
+                    budget_id=budget_id,
+                    request=request,
+                    status="interrupted",
+                    created_by=user,
+                    is_remote=is_remote,
+                    attempt=0,
+                    is_for_workers=False,
+                    is_cancelling=False,
+                    created_at=datetime.now(UTC),
+                )
+            )
+        return self._select(tasks.c.id == task_id)[0]
+
+    def get(self, task_id: str) -> StoredTask | None:
+        return next(iter(self._select(tasks.c.id == task_id)), None)
+
+    def latest(
+        self, limit: int, *, kinds: Sequence[str] = (), suite_id: str | None = None, skip: int = 0
+    ) -> list[StoredTask]:
+        conditions: list[ColumnElement[bool]] = [tasks.c.kind.in_(kinds)] if kinds else []
+        if suite_id:
+            conditions.append(tasks.c.suite_id == suite_id)
+        return self._select(*conditions, limit=limit, skip=skip)
+
+    def begin_attempt(self, task_id: str, holder: str | None) -> int:
+        """For `holder` to do now, or with none for a worker. It fences out whoever had it."""
+        with self._idle(task_id) as (connection, row):
+            _change(
+                connection,
+                task_id,
+                attempt=row.attempt + 1,
+                status="running" if holder else "queued",
+                is_for_workers=holder is None,
+                holder=holder,
+                heartbeat_at=datetime.now(UTC),
+                pause_cause=None,
+                stop_reason=None,
+            )
+        return int(row.attempt) + 1
+
+    def amend(self, task_id: str, change: Callable[[str | None], str]) -> None:
+        """Change the state of a task that nobody is working on."""
+        with self._idle(task_id) as (connection, row):
+            _change(connection, task_id, state=change(row.state))
+
+    def add_funds(self, task_id: str, amount: int) -> None:
+        with self._idle(task_id) as (connection, row):
+            raised = update(budgets).filter_by(id=row.budget_id).values(cap=budgets.c.cap + amount)
+            connection.execute(raised)
+            freeze(connection, row.budget_id, amount)
+
+    def cancel(self, task_id: str) -> None:
+        """At once if nobody is working on it; otherwise, when they next look."""
+        with self._database.write() as connection:
+            row = self._lock(connection, task_id)
+            if row.status == "running" and is_alive(row.holder, row.heartbeat_at):
+                _change(connection, task_id, is_cancelling=True)
+            elif row.status not in ENDED:
+                _stop(connection, row, "cancelled", None, None)
+
+    def hold(self, task_id: str, attempt: int, holder: str) -> bool:
+        """A worker takes it, from a dead one if need be. False if the attempt is over."""
+        held = update(tasks).filter_by(id=task_id, attempt=attempt).where(_is_under_way)
+        with self._database.write() as connection:
+            taken = held.values(status="running", holder=holder, heartbeat_at=datetime.now(UTC))
+            return bool(connection.execute(taken).rowcount)
+
+    def beat(self, task_id: str, holder: str, **changes: Any) -> bool:
+        """Show that the holder lives, and store these columns. True if it is to be cancelled."""
+        with self._held(task_id, holder) as (connection, row):
+            _change(connection, task_id, heartbeat_at=datetime.now(UTC), **changes)
+        return bool(row.is_cancelling)
+
+    def stop(
+        self,
+        task_id: str,
+        holder: str,
+        status: TaskStatus,
+        reason: str | None = None,
+        cause: PauseCause | None = None,
+    ) -> None:
+        with self._held(task_id, holder) as (connection, row):
+            if row.is_cancelling and status not in ENDED:
+                status, reason, cause = "cancelled", None, None
+            _stop(connection, row, status, reason, cause)
+
+    @contextmanager
+    def _idle(self, task_id: str) -> Iterator[tuple[Connection, Row[Any]]]:
+        with self._database.write() as connection:
+            row = self._lock(connection, task_id)
+            status = _status_of(row)
+            if status in ENDED:
+                raise ConflictError(f"{task_id} has ended: it is {status}. Start a new one.")
+            if status in UNDER_WAY:
+                raise ConflictError(
+                    f"{task_id} is {status}. Wait for it, or stop it with "
+                    f"`calibrant tasks cancel {task_id}`."
+                )
+            yield connection, row
+
+    @contextmanager
+    def _held(self, task_id: str, holder: str) -> Iterator[tuple[Connection, Row[Any]]]:
+        with self._database.write() as connection:
+            row = self._lock(connection, task_id)
+            if row.holder != holder or row.status != "running":
+                raise LeaseLostError(f"{task_id} was cancelled, or taken up by another process.")
+            yield connection, row
+
+    def _lock(self, connection: Connection, task_id: str) -> Row[Any]:
+        query = select(tasks).filter_by(id=task_id, workspace_id=self._workspace_id)
+        return connection.execute(query.with_for_update(key_share=True)).one()
+
+    def _select(
+        self, *conditions: ColumnElement[bool], limit: int | None = None, skip: int = 0
+    ) -> list[StoredTask]:
+        query = (
+            select(tasks, *ESCROW_COLUMNS)
+            .select_from(tasks.outerjoin(budgets))
+            .where(tasks.c.workspace_id == self._workspace_id, *conditions)
+            .order_by(tasks.c.number.desc())
+            .limit(limit)
+            .offset(skip or None)
+        )
+        with self._database.read() as connection:
+            return list(map(_stored, connection.execute(query)))
+
+
+_is_under_way = tasks.c.status.in_(UNDER_WAY)
+
+
+def open_task_tickets(database: Database) -> list[TaskTicket]:
+    query = select(tasks.c.workspace_id, tasks.c.id, tasks.c.attempt).order_by(tasks.c.number)
+    with database.read() as connection:
+        found = connection.execute(query.where(_is_under_way, tasks.c.is_for_workers))
+        return [TaskTicket(*row) for row in found]
+
+
+def _change(connection: Connection, task_id: str, **changes: Any) -> None:
+    connection.execute(update(tasks).filter_by(id=task_id).values(changes))
+
+
+def _stop(
+    connection: Connection,
+    row: Row[Any],
+    status: TaskStatus,
+    reason: str | None,
+    cause: PauseCause | None,
+) -> None:
+    _change(
+        connection,
+        row.id,
+        status=status,
+        stop_reason=reason,
+        pause_cause=cause,
+        activity=None,
+        holder=None,
+        finished_at=datetime.now(UTC) if status in ENDED else None,
+    )
+    if row.budget_id:
+        release_if_unused(connection, row.budget_id)
+
+
+def _status_of(row: Row[Any]) -> TaskStatus:
+    """What a worker left, another takes over. What a command left waits to be resumed."""
+    is_left = row.status == "running" and not is_alive(row.holder, row.heartbeat_at)
+    status: TaskStatus = "interrupted" if is_left and not row.is_for_workers else row.status
+    return status
+
+
+def _stored(row: Row[Any]) -> StoredTask:
+    escrow = escrow_of(row)
+    plain = {name: getattr(row, name) for name in Task.model_fields if name in tasks.c}
+    cost_usd = escrow.spent_micro_usd / MICRO_DOLLARS if escrow else None
+    task = Task(**plain | {"status": _status_of(row)}, cost_usd=cost_usd, escrow=escrow)
+    return StoredTask(task, row.request, row.state, row.budget_id, row.is_remote, row.attempt)
