@@ -9,6 +9,7 @@ CalibrantError
 │   └── UnconfirmedCostError
 ├── SecretStorageError  a secret could not be sealed or opened
 │   └── UnreadableSecretError
+├── StorageError        the folder or bucket for large files cannot be used
 ├── UnreachableError    a Calibrant server gave no reply
 ├── CallError           one call failed for good; the other tests go on
 └── RunStoppedError     no further call can succeed; the run stops and can be resumed
@@ -72,6 +73,11 @@ class SecretStorageError(CalibrantError):
 class UnreadableSecretError(SecretStorageError):
     code = "secret_unreadable"
     status = 500
+
+
+class StorageError(CalibrantError):
+    code = "storage_unavailable"
+    status = 503
 
 
 class UnreachableError(CalibrantError):

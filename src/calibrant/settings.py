@@ -17,6 +17,12 @@ class Settings(BaseModel):
     master_key_file: Path | None = None
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
+    storage: str | None = None
+    """A folder or a bucket. By default, `storage` in `home`."""
+    public_storage: str | None = None
+    """For the pages of public TrustRuns. By default, `public` in `storage`."""
+    public_storage_url: str | None = None
+    """Where the world reads `public_storage`. By default, the server's `/trust`."""
     log_level: str = "info"
 
     @classmethod
