@@ -7,6 +7,8 @@ from sqlalchemy import select
 from calibrant.domain.record import new_id
 from calibrant.errors import NotFoundError
 from calibrant.store.access import Access
+from calibrant.store.arena.impressions import Impressions
+from calibrant.store.arena.presets import Presets
 from calibrant.store.cache import SqlCache
 from calibrant.store.database import Database, upsert_into
 from calibrant.store.documents import Collections
@@ -40,6 +42,8 @@ class Workspace:
         self.metrics = Metrics(database, workspace_id)
         self.webhooks = Webhooks(database, workspace_id)
         self.external = External(database, workspace_id)
+        self.presets = Presets(database, workspace_id)
+        self.impressions = Impressions(database, workspace_id)
 
     def open_cache(self) -> SqlCache:
         return SqlCache(self.database, self.id)

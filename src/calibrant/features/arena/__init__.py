@@ -1,0 +1,1 @@
+"""The arena: real people compare variants' answers, and what they find feeds the suites."""

@@ -1,0 +1,1 @@
+"""Presets, impressions with their answers and scores, and picks."""

@@ -1,0 +1,227 @@
+"""Impressions, each with its answers and its pick."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select
+
+from calibrant.domain.arena import Impression, Judged, Pick, VariantAnswer, Vote
+from calibrant.domain.case import question_text
+from calibrant.domain.record import digest
+from calibrant.domain.result import Result
+from calibrant.store.arena.tables import answers, impressions, picks
+from calibrant.store.cases import PAGE_SIZE
+from calibrant.store.database import Database, upsert_into
+
+_WITH_PICKS = impressions.outerjoin(picks)
+_PICK_COLUMNS = (picks.c.outcome, picks.c.winner, picks.c.picked_by, picks.c.picked_at)
+
+
+class Impressions:
+    def __init__(self, database: Database, workspace_id: str) -> None:
+        self._database = database
+        self._workspace_id = workspace_id
+        self._is_ours = impressions.c.workspace_id == workspace_id
+
+    def add(self, keyed: Iterable[tuple[str | None, Impression]]) -> list[str]:
+        """Each with the key that its sender knows it by, if any. Gives the ids, in order.
+
+        Where a key has been seen before, nothing is added and the id is the earlier one's.
+        """
+        with self._database.write() as connection:
+            return [self._add(connection, key, impression) for key, impression in keyed]
+
+    def add_pick(self, impression: Impression, pick: Pick) -> bool:
+        """False if it has one already."""
+        with self._database.write() as connection:
+            number = connection.scalar(
+                select(impressions.c.number).where(self._is_ours, impressions.c.id == impression.id)
+            )
+            return number is not None and _add_pick(connection, number, impression, pick)
+
+    def get(self, impression_id: str) -> Impression | None:
+        return next(iter(self._page([impressions.c.id == impression_id], 1)), None)
+
+    def page(
+        self, preset_id: str | None, start: int, limit: int, **filters: Any
+    ) -> list[Impression]:
+        """Newest first. With no preset, the conversations."""
+        conditions = [impressions.c.preset_id == preset_id, *_conditions(**filters)]
+        return self._page(conditions, limit, start)
+
+    def stream(self, preset_id: str | None = None, **filters: Any) -> Iterator[Impression]:
+        """Oldest first. With no preset, all the workspace's."""
+        conditions = _conditions(**filters)
+        if preset_id:
+            conditions.append(impressions.c.preset_id == preset_id)
+        after = 0
+        while True:
+            query = _query(self._is_ours, *conditions, impressions.c.number > after)
+            with self._database.read() as connection:
+                rows = connection.execute(query.order_by("number").limit(PAGE_SIZE)).all()
+                page = _assemble(connection, rows)
+            yield from page
+            if len(rows) < PAGE_SIZE:
+                return
+            after = rows[-1].number
+
+    def counts(self, preset_id: str) -> tuple[int, int]:
+        """Of its impressions, and of their picks."""
+        query = (
+            select(func.count(), func.count(picks.c.number))
+            .select_from(_WITH_PICKS)
+            .where(self._is_ours, impressions.c.preset_id == preset_id)
+        )
+        with self._database.read() as connection:
+            shown, picked = connection.execute(query).one()
+        return shown, picked
+
+    def votes(self, preset_id: str, after: int = 0) -> list[Vote]:
+        """In the order in which they were cast, from the one after the number `after`."""
+        query = (
+            select(picks, impressions.c.id, impressions.c.question_digest)
+            .join(impressions)
+            .where(self._is_ours, impressions.c.preset_id == preset_id, picks.c.number > after)
+            .order_by(picks.c.number)
+        )
+        with self._database.read() as connection:
+            return [
+                Vote(
+                    row.number,
+                    row.id,
+                    row.question_digest,
+                    tuple(json.loads(row.shown)),
+                    row.outcome,
+                    row.winner,
+                    row.picked_at,
+                )
+                for row in connection.execute(query)
+            ]
+
+    def judged(self, preset_id: str, limit: int | None = None) -> list[Judged]:
+        """The newest impressions with a scored answer, newest first. Erased ones are left out."""
+        is_scored = answers.c.score.is_not(None)
+        has_score = select(answers).where(answers.c.impression == impressions.c.number, is_scored)
+        newest = (
+            select(impressions.c.number, impressions.c.id, impressions.c.question, picks.c.winner)
+            .select_from(_WITH_PICKS)
+            .where(self._is_ours, impressions.c.preset_id == preset_id, has_score.exists())
+            .where(impressions.c.erased_at.is_(None))
+            .order_by(impressions.c.number.desc())
+            .limit(limit)
+            .subquery()
+        )
+        query = (
+            select(newest, answers.c.variant, answers.c.score)
+            .join(answers, answers.c.impression == newest.c.number)
+            .where(is_scored)
+            .order_by(newest.c.number.desc(), answers.c.position)
+        )
+        found: list[Judged] = []
+        with self._database.read() as connection:
+            for row in connection.execute(query):
+                if not found or found[-1].impression_id != row.id:
+                    found.append(Judged(row.id, row.question, {}, row.winner))
+                found[-1].scores[row.variant] = row.score
+        return found
+
+    def _page(
+        self, conditions: Sequence[ColumnElement[bool]], limit: int, start: int = 0
+    ) -> list[Impression]:
+        query = _query(self._is_ours, *conditions).order_by(impressions.c.number.desc())
+        with self._database.read() as connection:
+            return _assemble(connection, connection.execute(query.offset(start).limit(limit)).all())
+
+    def _add(self, connection: Connection, key: str | None, impression: Impression) -> str:
+        identity = {
+            "workspace_id": self._workspace_id,
+            "key": impression.id if key is None else digest([impression.preset_id, key]),
+        }
+        added = upsert_into(connection, impressions).on_conflict_do_nothing()
+        number = connection.scalar(
+            added.returning(impressions.c.number),
+            {
+                **identity,
+                **impression_columns(impression),
+                "id": impression.id,
+                "preset_id": impression.preset_id,
+                "question_digest": digest(impression.question),
+                "needs_judging": impression.source in ("logged", "imported"),
+                "created_at": impression.created_at,
+            },
+        )
+        if number is None:
+            earlier: str = connection.scalars(select(impressions.c.id).filter_by(**identity)).one()
+            return earlier
+        rows = [
+            {"impression": number, "position": at, "variant": each.variant}
+            | answer_columns(each.result)
+            for at, each in enumerate(impression.answers)
+        ]
+        connection.execute(insert(answers), rows)
+        if impression.pick:
+            _add_pick(connection, number, impression, impression.pick)
+        return impression.id
+
+
+def impression_columns(impression: Impression) -> dict[str, Any]:
+    return {
+        "end_user": impression.end_user,
+        "question": question_text(impression.question),
+        "feedback": impression.feedback,
+        "body": impression.model_dump_json(exclude={"answers", "pick"}, exclude_defaults=True),
+        "erased_at": impression.erased_at,
+    }
+
+
+def answer_columns(result: Result) -> dict[str, Any]:
+    return {"score": result.score, "body": result.model_dump_json(exclude_defaults=True)}
+
+
+def _conditions(
+    *, picked: bool | None = None, feedback: str | None = None, end_user: str | None = None
+) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if picked is not None:
+        conditions.append(picks.c.number.is_not(None) if picked else picks.c.number.is_(None))
+    if feedback is not None:
+        conditions.append(impressions.c.feedback == feedback)
+    if end_user is not None:
+        conditions.append(impressions.c.end_user == end_user)
+    return conditions
+
+
+def _query(*conditions: ColumnElement[bool]) -> Any:
+    columns = (impressions.c.number, impressions.c.body, *_PICK_COLUMNS)
+    return select(*columns).select_from(_WITH_PICKS).where(*conditions)
+
+
+def _assemble(connection: Connection, rows: Sequence[Row[Any]]) -> list[Impression]:
+    query = (
+        select(answers)
+        .where(answers.c.impression.in_([row.number for row in rows]))
+        .order_by(answers.c.impression, answers.c.position)
+    )
+    given = defaultdict(list)
+    for each in connection.execute(query):
+        result = Result.model_validate_json(each.body)
+        given[each.impression].append(VariantAnswer(variant=each.variant, result=result))
+    return [
+        Impression(**json.loads(row.body), answers=given[row.number], pick=_pick_of(row))
+        for row in rows
+    ]
+
+
+def _pick_of(row: Row[Any]) -> Pick | None:
+    if row.outcome is None:
+        return None
+    return Pick(**{column.name: getattr(row, column.name) for column in _PICK_COLUMNS})
+
+
+def _add_pick(connection: Connection, number: int, impression: Impression, pick: Pick) -> bool:
+    shown = json.dumps([each.variant for each in impression.shown.values()])
+    added = upsert_into(connection, picks).on_conflict_do_nothing().returning(picks.c.number)
+    row = {"impression": number, "shown": shown, **dict(pick)}
+    return connection.scalar(added, row) is not None
