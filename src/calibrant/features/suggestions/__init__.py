@@ -1,0 +1,1 @@
+"""Why a run's tests failed, grouped by cause, and what a model suggests doing about it."""

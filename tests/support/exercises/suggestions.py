@@ -1,0 +1,1 @@
+NAMING_A_RECORD = {"suggest_fixes": lambda team, own: {"run": own.run}}
