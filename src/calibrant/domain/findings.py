@@ -64,6 +64,17 @@ class Cause(Record):
     count: int
 
 
+class Suggestion(Record):
+    """A fix that a model suggests. Nobody has tried it."""
+
+    fix: str
+    causes: list[str]
+    failure_count: int | None
+    """The failed results with those causes."""
+    test_ids: list[str]
+    """A few of them."""
+
+
 class RunSummary(Run):
     """The counts after `test_count` are of results: one for each test and repeat."""
 
@@ -88,6 +99,7 @@ class RunSummary(Run):
     """The commonest reasons for errors and unscored results."""
     diagnoses: list[DiagnosisTotal]
     """Why results failed, commonest first. A failure without a diagnosis is in none of them."""
+    suggestions: list[Suggestion] = Field(default_factory=list)
 
 
 class Change(Record):

@@ -47,6 +47,8 @@ class Plan(Record):
     """The id of the external target that answers. A worker is supplied with the system."""
     scorers: list[ScorerSpec]
     judge: str | None = None
+    merger: str | None = None
+    """The model that suggests fixes once the run is done. It is among `models`."""
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     """The judges. The system has its own models, which may go by the same aliases."""
     folder: str | None = None

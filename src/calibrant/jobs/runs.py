@@ -1,12 +1,16 @@
 """A background run's workflow: a plain sequence of phases. The store has the last word."""
 
+from dataclasses import replace
+
 from dbos import DBOS, SetWorkflowID
 
-from calibrant.features.runs.assignment import run_of
+from calibrant.features.runs.assignment import options_of, run_of
 from calibrant.features.runs.crew import ending_for
+from calibrant.features.runs.resuming import with_current_project
+from calibrant.features.suggestions.merging import suggest_for_new_run
 from calibrant.jobs.batching import judge_by_batch
 from calibrant.jobs.chunks import prepare_once, work_in_chunks, workflow_id_of
-from calibrant.jobs.station import station
+from calibrant.jobs.station import Station, station
 from calibrant.store import queue
 from calibrant.store.queue import Ticket
 
@@ -53,4 +57,15 @@ def _size_up(ticket: Ticket) -> tuple[int, bool]:
 @DBOS.step(name="finish")
 def _finish(ticket: Ticket, may_go_on: bool) -> bool:
     here = station()
+    here.patiently(lambda: _suggest_fixes(here, ticket))  # While its escrow is still open.
     return here.patiently(lambda: queue.finish(here.database, ticket, may_go_on=may_go_on))
+
+
+def _suggest_fixes(here: Station, ticket: Ticket) -> None:
+    if (found := run_of(here.database, here.folder, ticket)) is None:
+        return
+    caller, stored = found
+    is_done = stored.tally.done == stored.run.test_count * stored.run.repeats
+    if stored.plan.merger and is_done and queue.is_wanted(here.database, ticket):
+        stored = replace(stored, plan=with_current_project(caller, stored))
+        suggest_for_new_run(caller, stored, use_cache=options_of(stored).cache)

@@ -231,7 +231,7 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    drafts = draft_runs(launch, suite, request)
+    drafts = draft_runs(launch, suite, request, with_suggestions=True)
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         start_runs(launch, suite, drafts)
@@ -269,7 +269,7 @@ def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> 
     if suite.stored and not len(suite.tests):
         releases = [find_release(caller.workspace, each).id for each in request.releases]
         return estimate_of_nothing(suite.source, [*request.systems, *releases])
-    drafts = draft_runs(Launch(caller, request), suite, request)
+    drafts = draft_runs(Launch(caller, request), suite, request, with_suggestions=True)
     is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
     is_background = request.background or (caller.is_remote and is_large)
     return estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
@@ -286,7 +286,7 @@ def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outc
             wait_for(launch.execute())
     runs = launch.runs()
     if not launch.is_queued:
-        return gating.outcome(runs, launch.options)
+        return gating.outcome(_with_suggestions(launch, runs), launch.options)
     if gating.is_asked_for:
         ids = " ".join(stored.run.id for stored in runs)
         caller.listener.notice(
@@ -295,6 +295,17 @@ def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outc
         )
     summaries = [standing_of(caller.workspace, stored) for stored in runs]
     return Outcome(runs=summaries, notices=caller.listener.notices)
+
+
+def _with_suggestions(launch: Launch, runs: list[StoredRun]) -> list[StoredRun]:
+    due = [stored for stored in runs if stored.plan.merger and stored.run.status == "completed"]
+    if not due:
+        return runs
+    from calibrant.features.suggestions.merging import suggest_for_new_run
+
+    for stored in due:
+        suggest_for_new_run(launch.caller, stored, use_cache=launch.options.cache)
+    return launch.runs()
 
 
 def _was_done_at_once(run: Run) -> bool:

@@ -54,6 +54,8 @@ class StoredRun:
     """As JSON, if its latest attempt was queued."""
     queued_by: str | None
     trial_of: str | None
+    suggestions: str | None = None
+    """As JSON, if a model has made some since the run last changed."""
 
 
 class Runs:
@@ -213,7 +215,7 @@ def begin_attempt(connection: Connection, run: Row[Any], **changes: Any) -> Row[
         update(runs)
         .filter_by(number=run.number)
         .values(attempt=attempt, tally=tally(connection, run.number, attempt).dump(), **changes)
-        .values(announced_at=None)
+        .values(announced_at=None, suggestions=None)
         .values(dict.fromkeys(["stop_reason", "finished_at", "summary", "stopping", "seen_at"]))
     )
     return connection.execute(begun.returning(runs)).one()
@@ -270,4 +272,5 @@ def _stored(rows: list[Row[Any]]) -> StoredRun:
         options=row.options,
         queued_by=row.queued_by,
         trial_of=row.trial_of,
+        suggestions=row.suggestions,
     )

@@ -234,6 +234,7 @@ runs = Table(
     Column("stop_reason", Text),
     Column("cost_usd", Double),
     Column("summary", Text),
+    Column("suggestions", Text),
     # Each time that it is taken up or queued is an attempt. `tally` counts this one's results.
     Column("attempt", Integer, nullable=False),
     Column("tally", Text),

@@ -43,7 +43,8 @@ def test_a_run_gets_suggestions_once_and_every_report_shows_them(project):
     assert run["costUSD"] == pytest.approx(17 * CALL_MICRO_USD / 1e6)
     assert "Rude and dismissive" in project.server.requests[-1].text
 
-    assert "&lt;b&gt;name" in project.cli("report", "--format", "html").out
+    project.cli("report", "--out", "report.html")
+    assert "&lt;b&gt;name" in (project.folder / "report.html").read_text()
     assert r"\<b\>name" in project.cli("report", "--format", "markdown").out
     assert FIX in project.cli("suggest").out
     assert project.calls("merger") == 1
@@ -55,7 +56,7 @@ def test_a_run_gets_suggestions_once_and_every_report_shows_them(project):
 
 
 def test_the_merger_stays_within_the_cap_and_the_run_stands(project):
-    ended = project.cli("run", "suite.yaml", "--max-cost", 0.005, "--json")
+    ended = project.cli("run", "suite.yaml", "--max-cost", 0.012, "--json")
     assert (ended.run["status"], ended.run["suggestions"]) == ("completed", [])
     assert "no suggested fixes" in ended.err
     assert project.calls("merger") == 0

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from pydantic import Field, ValidationError
+from pydantic_core import from_json
 
-from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
+from calibrant.domain.findings import Comparison, GateVerdict, RunSummary, Suggestion
 from calibrant.domain.record import Record
 from calibrant.features.reports.standings import standings
 from calibrant.features.reports.summary import summarize
@@ -22,6 +23,14 @@ class Outcome(Record):
 
 
 def summary_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
+    summary = _scores_of(workspace, stored)
+    if stored.suggestions is None:
+        return summary
+    suggestions = list(map(Suggestion.model_validate, from_json(stored.suggestions)))
+    return summary.model_copy(update={"suggestions": suggestions})
+
+
+def _scores_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
     """Kept once a run has ended, so that listing runs does not read all their results."""
     if stored.summary:
         # One kept by another version of Calibrant may have other fields; it is then made anew.

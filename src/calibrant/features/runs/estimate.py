@@ -14,6 +14,7 @@ from calibrant.features.runs.launch import Draft
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.harness.engine import skip_reason
 from calibrant.llm.batch.offers import PRICE_SHARE
+from calibrant.llm.structured import forecast_json
 from calibrant.llm.usage import Forecast
 from calibrant.scorers.judged.base import JudgedScorer
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from calibrant.systems.rag import RagSystem
 
 CHARACTERS_PER_TOKEN = 4
+MERGER_REQUEST_BYTES = 20_000
+"""The most that a request for suggested fixes holds."""
+_TYPICAL_MERGER_TOKENS = 300
 
 # What is assumed of a system whose answers and speed cannot be known before it is asked.
 OUTSIDE_SECONDS = 2.0
@@ -92,6 +96,10 @@ def estimate(
             started = totals.seconds
             _add_test(totals, draft, case, recorded, batchable)
             totals.longest_test_seconds = max(totals.longest_test_seconds, totals.seconds - started)
+        if merger := draft.job.merger:
+            longest = [{"role": "user", "content": "x" * MERGER_REQUEST_BYTES}]
+            forecast = forecast_json(merger, longest, {}, _TYPICAL_MERGER_TOKENS)
+            totals.add_call(merger.spec, forecast, forecast)
         most_batchable = max(most_batchable, totals.batchable_calls - batchable_before)
     is_large = most_batchable >= choice.BATCH_FROM
     by_batch = most_batchable > 0 and (is_background and is_large if batch is None else batch)

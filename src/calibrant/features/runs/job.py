@@ -78,6 +78,7 @@ class Job:
         self.pools = (self._system_models, self._judges)
         system = in_process.system or self._build_system(in_process.function, http)
         self.harness = Harness(system, self._build_scorers(in_process.scorers), threshold)
+        self.merger = self._judges.get(plan.merger) if plan.merger else None
         self._meter: RunMeter | None = None
 
     def meter_for(self, stored: StoredRun) -> RunMeter:

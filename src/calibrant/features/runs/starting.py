@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from calibrant.domain.system import RecordedSpec
+from calibrant.features.releases.setups import resolve_models
 from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.lost_sources import notice_lost_sources
@@ -21,7 +22,12 @@ from calibrant.store.results import Placed
 
 
 def draft_runs(
-    launch: Launch, suite: LoadedSuite, choices: Choices, in_process: InProcess | None = None
+    launch: Launch,
+    suite: LoadedSuite,
+    choices: Choices,
+    in_process: InProcess | None = None,
+    *,
+    with_suggestions: bool = False,
 ) -> list[Draft]:
     """A draft for each system. Nothing is stored and no call is made."""
     caller = launch.caller
@@ -42,6 +48,9 @@ def draft_runs(
             )
             results = unscored_results(answers, choices.repeats)
             plan = plan.model_copy(update={"answers_digest": answers.digest})
+        if with_suggestions and spec.merger:
+            models = plan.models | resolve_models([spec.merger], spec.models)
+            plan = plan.model_copy(update={"merger": spec.merger, "models": models})
         job = launch.build(name, plan, spec.threshold, in_process)
         check_tests(
             job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable

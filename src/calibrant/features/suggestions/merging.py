@@ -46,7 +46,9 @@ changes, never the answer to one test.
 
 Reply with one JSON object: {{"suggestions": [{{"fix": "...", "causes": [1]}}]}}"""
 
-_ITEM = strict_object(fix={"type": "string"}, causes={"type": "array", "items": {"type": "integer"}})
+_ITEM = strict_object(
+    fix={"type": "string"}, causes={"type": "array", "items": {"type": "integer"}}
+)
 _SCHEMA = strict_object(suggestions={"type": "array", "items": _ITEM})
 
 

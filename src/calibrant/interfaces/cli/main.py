@@ -20,6 +20,7 @@ from calibrant.interfaces.cli import (
     releases,
     serving,
     setting_up,
+    suggesting,
     suites,
     tasks,
     webhooks,
@@ -30,7 +31,7 @@ from calibrant.interfaces.cli.invocation import ExitCode, add_commands, new_app
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
 add_commands(app, setting_up.init, generating.generate)
 add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
-add_commands(app, reading.compare, reading.results, reading.report)
+add_commands(app, reading.compare, reading.results, reading.report, suggesting.suggest)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, external.external_use, external.external_target_add, external.external_targets)

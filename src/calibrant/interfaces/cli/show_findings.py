@@ -11,6 +11,7 @@ from calibrant.domain.findings import (
     Failure,
     GateVerdict,
     RunSummary,
+    Suggestion,
 )
 from calibrant.domain.result import Diagnosis
 from calibrant.features.reports.formats import diagnoses, wording
@@ -61,6 +62,8 @@ def show_runs(
     _show_parts("Scorer", overview.by_scorer(), overview)
     _show_parts("Tag", overview.by_tag(), overview)
     _show_diagnoses(overview)
+    for run in overview.ranked:
+        show_suggestions(overview.names[run.id], run.suggestions)
     regressions: list[Change] = []
     if len(overview.comparisons) == 1:
         regressions = overview.comparisons[0].regressions[: _MAX_EXAMPLES - 1]
@@ -90,6 +93,14 @@ def show_comparison(comparison: Comparison) -> None:
         _show_differences("Scorer", wording.most_telling(comparison.by_scorer))
     _show_differences("Tag", wording.most_telling(comparison.by_tag))
     _show_regressions(overview, comparison, comparison.regressions[:_MAX_REGRESSIONS])
+
+
+def show_suggestions(name: str, suggestions: Sequence[Suggestion]) -> None:
+    if suggestions:
+        show_heading(f"Suggested fixes for {name} (by a model; untested)")
+    for number, suggestion in enumerate(suggestions, 1):
+        line = plain(f"{suggestion.fix} ") + plain(one_line(diagnoses.grounds(suggestion)), "dim")
+        show_line(line, indent=5, lead=plain(f"  {number}.", "bold"))
 
 
 def _show_headline(headline: Headline) -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from calibrant.domain.findings import DiagnosisTotal, RunSummary
+from calibrant.domain.findings import DiagnosisTotal, RunSummary, Suggestion
 from calibrant.domain.result import DiagnosisKind
 
 LABELS: dict[DiagnosisKind, str] = {
@@ -48,6 +48,14 @@ def totals(run: RunSummary) -> list[Total]:
     known = [Total(each.kind, LABELS[each.kind], each.count, _hint(each)) for each in run.diagnoses]
     rest = failed_count(run) - sum(total.number for total in known)
     return [*known, Total(None, _UNDIAGNOSED, rest, _TO_DIAGNOSE)] if known and rest else known
+
+
+def grounds(suggestion: Suggestion) -> str:
+    """What a suggested fix is meant to mend; empty if its model did not say."""
+    if suggestion.failure_count is None:
+        return ""
+    causes, tests = "; ".join(suggestion.causes), ", ".join(suggestion.test_ids[:3])
+    return f"{causes} ({suggestion.failure_count:,} failed, such as {tests})."
 
 
 def _hint(total: DiagnosisTotal) -> str:

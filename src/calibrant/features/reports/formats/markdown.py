@@ -52,6 +52,7 @@ def _blocks(overview: Overview) -> Iterator[str]:
         yield _differences("Paired comparison", pairs)
         yield _bullets(overview.shared_caveats())
     yield _diagnoses(overview)
+    yield _suggestions(overview)
     yield _folded("Scores by scorer", _parts("Scorer", overview.by_scorer(), overview))
     yield _folded("Scores by tag", _parts("Tag", overview.by_tag(), overview))
     if len(overview.comparisons) == 1:
@@ -93,6 +94,17 @@ def _diagnoses(overview: Overview) -> str:
             [overview.names[run.id], total.label, f"{total.number:,}", total.suggestion]
             for run in overview.diagnosed()
             for total in diagnoses.totals(run)
+        ],
+    )
+
+
+def _suggestions(overview: Overview) -> str:
+    return _table(
+        ["System", "Suggested fix (by a model; untested)", "For"],
+        [
+            [overview.names[run.id], suggestion.fix, diagnoses.grounds(suggestion)]
+            for run in overview.ranked
+            for suggestion in run.suggestions
         ],
     )
 
