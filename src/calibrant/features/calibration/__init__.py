@@ -1,0 +1,1 @@
+"""Anchoring judges to people: ratings, agreement, nomination and corrected scores."""
