@@ -227,6 +227,8 @@ runs = Table(
     Column("test_count", Integer, nullable=False),
     Column("repeats", Integer, nullable=False),
     Column("rescored_from", Text),
+    # Shared by the runs that scored the same answers, and so share their ratings.
+    Column("answer_set", Text, nullable=False),
     Column("is_incidental", Boolean, nullable=False),
     # The task that it is a trial of.
     Column("trial_of", ForeignKey("tasks.id", ondelete="CASCADE")),
@@ -253,6 +255,7 @@ runs = Table(
     Index(None, "announced_at"),
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
+    Index(None, "workspace_id", "answer_set"),
     Index(None, "launch_id"),
     Index(None, "trial_of"),
     Index(None, "status"),

@@ -26,7 +26,9 @@ class FeedbackBox:
         with self._database.write() as connection:
             lock(connection, f"feedback {self._workspace_id} {topic}")
             replaced = delete(test_feedback).filter_by(**same).returning(test_feedback.c.id)
-            feedback = feedback.model_copy(update={"id": connection.scalar(replaced) or feedback.id})
+            feedback = feedback.model_copy(
+                update={"id": connection.scalar(replaced) or feedback.id}
+            )
             connection.execute(
                 insert(test_feedback).values(
                     **same,

@@ -69,7 +69,8 @@ class Ratings:
         with self._database.write() as connection:
             insert = upsert_into(connection, ratings)
             changes = {
-                name: insert.excluded[name] for name in ("score", "body", "recorded_by", "updated_at")
+                name: insert.excluded[name]
+                for name in ("score", "body", "recorded_by", "updated_at")
             }
             rate = insert.on_conflict_do_update(index_elements=_IDENTITY, set_=changes)
             skip = insert.on_conflict_do_update(
@@ -111,7 +112,9 @@ class Ratings:
         with self._database.read() as connection:
             return [Mark(*row) for row in connection.execute(query)]
 
-    def topics(self, *, answer_set: str | None = None, suite: str | None = None) -> dict[Topic, int]:
+    def topics(
+        self, *, answer_set: str | None = None, suite: str | None = None
+    ) -> dict[Topic, int]:
         """How many ratings each has, the latest rated first. `suite` is an id or a name."""
         query = (
             select(*_TOPIC, func.count())
@@ -134,7 +137,9 @@ class Ratings:
         scored = (
             select(runs.c.number, runs.c.finished_at, suites.c.version)
             .select_from(runs.outerjoin(suites))
-            .where(self._is_own_run(), runs.c.answer_set.in_(select(ratings.c.answer_set).where(own)))
+            .where(
+                self._is_own_run(), runs.c.answer_set.in_(select(ratings.c.answer_set).where(own))
+            )
             .order_by(runs.c.number)
         )
         with self._database.read() as connection:
@@ -229,4 +234,6 @@ def _stored(row: Row[Any]) -> StoredRating:
         workspace=row.workspace_id,
         offer=from_json(row.offer),
     )
-    return StoredRating(Topic(row.answer_set, row.scorer_key, row.rubric_version), row.answer, rating)
+    return StoredRating(
+        Topic(row.answer_set, row.scorer_key, row.rubric_version), row.answer, rating
+    )
