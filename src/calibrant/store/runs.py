@@ -10,6 +10,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, select, update
 
 from calibrant.domain.case import Case
+from calibrant.domain.record import digest
 from calibrant.domain.run import UNFINISHED, Plan, Run
 from calibrant.store import endings
 from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
@@ -53,6 +54,8 @@ class StoredRun:
     options: str | None
     """As JSON, if its latest attempt was queued."""
     queued_by: str | None
+    answer_set: str
+    """Shared by the runs that scored the same answers. Up to its slash, by those of one suite."""
     trial_of: str | None
     suggestions: str | None = None
     """As JSON, if a model has made some since the run last changed."""
@@ -74,6 +77,7 @@ class Runs:
                     test_set=save_tests(connection, self._workspace_id, new.tests),
                     workspace_id=self._workspace_id,
                     launch_id=launch_id,
+                    answer_set=self._answer_set(connection, new),
                     is_incidental=new.is_incidental or new.trial_of is not None,
                     trial_of=new.trial_of,
                     attempt=0,
@@ -90,6 +94,10 @@ class Runs:
 
     def of_launch(self, launch_id: str) -> list[StoredRun]:
         return self._select(runs.c.launch_id == launch_id)[::-1]
+
+    def of_answer_set(self, answer_set: str) -> list[StoredRun]:
+        """Newest first."""
+        return self._select(runs.c.answer_set == answer_set)
 
     def trials_of(self, task_id: str) -> list[StoredRun]:
         return self._select(runs.c.trial_of == task_id)[::-1]
@@ -176,6 +184,15 @@ class Runs:
             lock_tests(connection, self._workspace_id)
             connection.execute(delete(runs).filter_by(number=stored.number))
             drop_unused_tests(connection, self._workspace_id)
+
+    def _answer_set(self, connection: Connection, new: NewRun) -> str:
+        run, handed_over = new.run, new.plan.answers_digest
+        if run.rescored_from:
+            source = {"workspace_id": self._workspace_id, "id": run.rescored_from}
+            if inherited := connection.scalar(select(runs.c.answer_set).filter_by(**source)):
+                return str(inherited)
+        origin = digest([handed_over, new.tests.digest, run.repeats]) if handed_over else run.id
+        return f"{digest(run.suite)}/{origin}"
 
     def _select(
         self, *conditions: ColumnElement[bool], limit: int | None = None, skip: int = 0
@@ -272,5 +289,6 @@ def _stored(rows: list[Row[Any]]) -> StoredRun:
         options=row.options,
         queued_by=row.queued_by,
         trial_of=row.trial_of,
+        answer_set=row.answer_set,
         suggestions=row.suggestions,
     )
