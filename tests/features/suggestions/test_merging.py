@@ -56,7 +56,10 @@ def test_a_run_gets_suggestions_once_and_every_report_shows_them(project):
 
 
 def test_the_merger_stays_within_the_cap_and_the_run_stands(project):
-    ended = project.cli("run", "suite.yaml", "--max-cost", 0.012, "--json")
+    suite = json.loads((project.folder / "suite.yaml").read_text())
+    suite["models"]["merger"]["price"]["output"] = 1000
+    project.write("suite.yaml", suite)
+    ended = project.cli("run", "suite.yaml", "--max-cost", 1, "--json")
     assert (ended.run["status"], ended.run["suggestions"]) == ("completed", [])
     assert "no suggested fixes" in ended.err
     assert project.calls("merger") == 0
