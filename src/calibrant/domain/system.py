@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from calibrant.domain.address import VARIABLE, is_http_url, is_literal_secret, url_holds_secret
 from calibrant.domain.index import Exclusion, Patch
 from calibrant.domain.model import CallLimits
+from calibrant.domain.parameter import Parameter
 from calibrant.domain.record import Share, Spec
 
 _USE_A_VARIABLE = (
@@ -166,7 +167,25 @@ def plain_source(source: str, folder: str) -> str:
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
-class PythonSpec(_System):
+class _OwnSystem(_System):
+    parameters: dict[str, Parameter] = Field(default_factory=dict)
+    """Values that the system receives. Auto-Fix rewrites the one called `prompt`, and AutoRAG
+    searches those with `choices`, or with `min` and `max`."""
+
+    @field_validator("parameters")
+    @classmethod
+    def _have_plain_names(cls, parameters: dict[str, Parameter]) -> dict[str, Parameter]:
+        for name in parameters:
+            if not (name.isascii() and name.isidentifier()):
+                raise ValueError(f"{name!r} is no name for a parameter; write one such as top_k")
+        return parameters
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: parameter.value for name, parameter in self.parameters.items()}
+
+
+class PythonSpec(_OwnSystem):
     type: Literal["python"]
     target: str
     """`module:function`, sync or async. The module may lie beside the suite file."""
@@ -176,7 +195,7 @@ class PythonSpec(_System):
     """At most this many calls a minute."""
 
 
-class HttpSpec(CallLimits, _System):
+class HttpSpec(CallLimits, _OwnSystem):
     type: Literal["http"]
     url: str
     method: Literal["POST", "PUT", "GET"] = "POST"

@@ -57,6 +57,8 @@ def suite_json_schema() -> dict[str, Any]:
         (properties["scorers"], "items"),
     ):
         holder[key] = {"anyOf": [{"type": "string"}, holder[key]]}
+    parameter = schema["$defs"]["Parameter"]
+    schema["$defs"]["Parameter"] = {"anyOf": [_TEXT, parameter]}
     properties["name"]["description"] = "By default, the file's name."
     properties["tests"] = {
         "description": "A file of tests, relative to this one, or the tests themselves.",

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +31,17 @@ def build_system(
     try:
         if isinstance(spec, ChatSpec):
             return ChatSystem(spec, pool.get(spec.model))
-        return FunctionSystem(_load_function(spec.target, folder), spec.timeout, spec.rpm)
+        function = _load_function(spec.target, spec.values, folder)
+        if spec.parameters:
+            function = partial(function, **spec.values)
+        return FunctionSystem(function, spec.timeout, spec.rpm)
     except InputError as error:
         raise InputError(
             f"System {name!r}: {error.message}", field=error.field or f"systems.{name}"
         ) from error
 
 
-def _load_function(target: str, folder: Path | None) -> Callable[..., Any]:
+def _load_function(target: str, values: dict[str, Any], folder: Path | None) -> Callable[..., Any]:
     function: Callable[..., Any] = load_object(target, folder)
     if not callable(function) or inspect.isclass(function):
         raise InputError(
@@ -49,9 +53,10 @@ def _load_function(target: str, folder: Path | None) -> Callable[..., Any]:
     except (ValueError, TypeError):  # Compiled functions may not tell.
         return function
     try:
-        signature.bind("question")
+        signature.bind("question", **values)
     except TypeError:
+        wanted = f"and then {', '.join(values)} by name" if values else "as its one argument"
         raise InputError(
-            f"{target!r} must take the question as its one argument, but takes {signature}."
+            f"{target!r} must take the question {wanted}, but takes {signature}."
         ) from None
     return function

@@ -32,7 +32,7 @@ class HttpSystem:
                 field="body",
             )
         headers = {key: variables.in_header(key, value) for key, value in spec.headers.items()}
-        self._template = BodyTemplate(spec.body, variables.read, owner)
+        self._template = BodyTemplate(spec.body, spec.values, variables.read, owner)
         self._http = http
         self._endpoint = Endpoint(
             url,

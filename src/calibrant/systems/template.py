@@ -1,12 +1,12 @@
 """The body of an `http` system's request."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from calibrant.domain.address import VARIABLE
 from calibrant.domain.case import Question, question_text
-from calibrant.errors import CallError, InputError
+from calibrant.errors import CallError, InputError, choices_hint
 from calibrant.net.bodies import encode
 from calibrant.systems.chat import as_messages
 
@@ -19,14 +19,29 @@ _PLACES = "{{question}}, {{question.FIELD}} or {{messages}}"
 class BodyTemplate:
     """Is taken apart once, so that the text of a test is never searched for placeholders."""
 
-    def __init__(self, body: Any, read_variable: Callable[[str], str], owner: str) -> None:
+    def __init__(
+        self,
+        body: Any,
+        parameters: Mapping[str, Any],
+        read_variable: Callable[[str], str],
+        owner: str,
+    ) -> None:
         self._read_variable = read_variable
         self._owner = owner
+        self._parameters = parameters
+        self._unsent = set(parameters)
         self._holds_test = False
         self.fill: Filler = self._compile(body)
         if not self._holds_test:
             raise InputError(
                 f"The body of {owner} has no place for the test. Put {_PLACES} in it, in quotes.",
+                field="body",
+            )
+        if self._unsent:
+            name = min(self._unsent)
+            raise InputError(
+                f"The body of {owner} has no place for its parameter {name}. "
+                f"Put {{{{parameters.{name}}}}} in it, in quotes.",
                 field="body",
             )
 
@@ -51,8 +66,10 @@ class BodyTemplate:
     def _placeholder(self, written: str) -> Filler:
         if written.startswith("$"):
             return _constant(self._read_variable(written[2:-1]))
-        self._holds_test = True
         name = written[2:-2].strip()
+        if name.startswith("parameters."):
+            return _constant(self._parameter(name.removeprefix("parameters.")))
+        self._holds_test = True
         if name == "question":
             return lambda question: question
         if name == "messages":
@@ -63,6 +80,16 @@ class BodyTemplate:
             f"The body of {self._owner} has the unknown placeholder {written}. Use {_PLACES}.",
             field="body",
         )
+
+    def _parameter(self, name: str) -> Any:
+        if name not in self._parameters:
+            raise InputError(
+                f"The body of {self._owner} asks for {name!r}, which is not under its "
+                f"`parameters`. {choices_hint(name, self._parameters)}",
+                field="body",
+            )
+        self._unsent.discard(name)
+        return self._parameters[name]
 
 
 def _constant(value: Any) -> Filler:

@@ -53,6 +53,11 @@ def _settings(setup: Setup) -> dict[str, Any]:
     for role in ("model", "embedding"):
         if model := setup.models.get(settings.get(role) or ""):
             settings |= {f"{role}.{key}": value for key, value in model.model_dump().items()}
+    for name, parameter in settings.pop("parameters", {}).items():
+        settings[f"parameters.{name}"] = parameter.pop("value")
+        settings |= {
+            f"parameters.{name}.{key}": each for key, each in parameter.items() if each != []
+        }
     if setup.spec.type == "python":
         settings |= {"code": setup.code_version, "folder": setup.folder}
     return settings

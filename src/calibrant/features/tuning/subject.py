@@ -1,0 +1,64 @@
+"""The system that is tuned, and the version of the suite that measures it."""
+
+from calibrant.domain.case import Case
+from calibrant.domain.record import Record
+from calibrant.domain.release import Setup
+from calibrant.domain.run import Plan
+from calibrant.errors import InputError
+from calibrant.features.releases.setups import system_names
+from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.options import CallOptions, Choices
+from calibrant.features.runs.starting import draft_runs
+from calibrant.features.suites.loading import LoadedSuite, find_suite
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.workspaces import Workspace
+
+
+class Subject(Record):
+    """Kept in a task's request, so that later edits to the suite or documents change nothing."""
+
+    suite: str
+    suite_id: str
+    suite_version: int
+    system: str
+    """The slug of its releases."""
+    baseline: Setup
+    grading: Plan
+    threshold: float
+
+
+def choose_subject(caller: Caller, suite: LoadedSuite, system: str | None) -> Subject:
+    """Check all that is free to check, and store a suite file. `system` may name a release."""
+    if system is None:
+        system, *others = names = system_names(caller, suite)
+        if others:
+            raise InputError(
+                f"{suite.source} has several systems. Choose one with --system: "
+                f"{', '.join(names)}.",
+                field="system",
+            )
+    launch = Launch(caller, CallOptions())
+    job = draft_runs(launch, suite, Choices(systems=[system]))[0].job
+    setup = job.plan.system
+    if setup is None or setup.spec.type == "recorded":
+        raise InputError(
+            f"{system!r} is a table of recorded answers, which cannot be asked again and so "
+            "cannot be tuned.",
+            field="system",
+        )
+    launch.check([job])
+    stored = suite.stored or caller.workspace.suites.put(suite.spec, suite.tests, str(suite.folder))
+    return Subject(
+        suite=stored.name,
+        suite_id=stored.id,
+        suite_version=stored.version,
+        system=job.name.rpartition("@")[0] if job.plan.release else job.name,
+        baseline=setup,
+        grading=job.plan.model_copy(update={"system": None, "release": None}),
+        threshold=job.threshold,
+    )
+
+
+def cases_of(workspace: Workspace, subject: Subject) -> list[Case]:
+    suite = find_suite(workspace, f"{subject.suite_id}@{subject.suite_version}")
+    return list(workspace.suites.tests(suite))
