@@ -1,9 +1,9 @@
 """How to reach a model, and what it costs."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from calibrant.domain.address import is_http_url, url_holds_secret
 from calibrant.domain.record import Spec
@@ -57,6 +57,10 @@ class VertexSpec(Spec):
 
 _RESERVED_FIELDS = ("model", "messages", "max_tokens", "max_completion_tokens", "n", "stream")
 
+JURY = "jury"
+"""Stands as the `model` of a jury, which has none of its own."""
+Combine = Literal["mean", "median"]
+
 
 class ModelSpec(CallLimits):
     model: str = Field(min_length=1)
@@ -78,6 +82,29 @@ class ModelSpec(CallLimits):
     """Further fields for every request."""
     batch: bool | None = None
     """Whether its address has a batch API, at half price. By default, only known hosts do."""
+    jury: list[str] | None = Field(None, min_length=2, max_length=9)
+    """In place of `model`: aliases or presets of judges, whose verdicts make one score."""
+    combine: Combine = "mean"
+    """How a jury's verdicts make one score."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _jury_needs_no_model(cls, value: Any) -> Any:
+        return {"model": JURY} | value if isinstance(value, dict) and "jury" in value else value
+
+    @model_validator(mode="after")
+    def _is_a_model_or_a_jury(self) -> Self:
+        if self.jury is None:
+            if self.combine != "mean":
+                raise ValueError("`combine` is for a jury; list its members under `jury`")
+            return self
+        bare = ModelSpec(model=JURY)
+        for name, value in self:
+            if name not in ("jury", "combine") and value != getattr(bare, name):
+                raise ValueError(f"a jury has no `{name}` of its own; give it to its members")
+        if len(set(self.jury)) < len(self.jury):
+            raise ValueError("a member is listed twice in `jury`; list each once")
+        return self
 
     @field_validator("base_url")
     @classmethod

@@ -18,7 +18,9 @@ class Claim(Record):
     reasoning: Text = ""
 
 
-class Score(Record):
+class BareScore(Record):
+    """What a jury keeps of each member's score: all that a score has but members."""
+
     status: ScoreStatus = "scored"
     score: Share | None = None
     reasoning: Text = ""
@@ -36,6 +38,15 @@ class Score(Record):
         if (self.score is None) == (self.status == "scored"):
             raise ValueError("a score has a number exactly when its status is 'scored'")
         return self
+
+    @classmethod
+    def of(cls, score: "BareScore") -> Self:
+        return cls(**{name: getattr(score, name) for name in BareScore.model_fields})
+
+
+class Score(BareScore):
+    members: dict[str, BareScore] = Field(default_factory=dict)
+    """Where the judge is a jury: each member's own score, by its alias or preset."""
 
     @classmethod
     def skipped(cls, reason: str, **details: Any) -> Self:

@@ -72,7 +72,8 @@ def suite_json_schema() -> dict[str, Any]:
     }
     properties["$schema"] = {"type": "string"}
     schema["$defs"]["Test"] = TEST_SCHEMA
-    del schema["required"]
+    del schema["required"], schema["$defs"]["ModelSpec"]["required"]
+    schema["$defs"]["ModelSpec"]["anyOf"] = [{"required": ["model"]}, {"required": ["jury"]}]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **schema,

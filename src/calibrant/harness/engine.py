@@ -14,6 +14,7 @@ from calibrant.errors import CalibrantError, RunStoppedError
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.diagnosis import diagnose
 from calibrant.scorers.judged.base import JudgedScorer
+from calibrant.scorers.judged.jury import Jury, calls_of, seat
 from calibrant.scorers.refusal import is_refusal
 from calibrant.systems.base import System
 
@@ -36,7 +37,7 @@ class WeightedScorer:
             weight=spec.weight,
             threshold=spec.threshold,
             version=scorer.version,
-            judge=scorer.judge.spec.model if isinstance(scorer, JudgedScorer) else None,
+            judge=_judge_name(scorer),
         )
         return cls(scorer, info)
 
@@ -98,7 +99,7 @@ class Harness:
                 return Result(repeat=repeat, status="error", error=_cause(failure))
 
         refusal = answer.declined or is_refusal(answer.text)
-        scores = {key: kept for key, kept in earlier.scores.items() if kept.status != "failed"}
+        scores = _worth_keeping(earlier.scores)
         for weighted in self.scorers:
             scorer, key = weighted.scorer, weighted.info.key
             if key in scores:
@@ -106,15 +107,23 @@ class Harness:
             started = perf_counter()
             score = _score_by_rule(scorer, case, answer, refusal)
             if score is None:
-                if answers_only and isinstance(scorer, JudgedScorer):
+                steps: Mapping[str, Scorer] = calls_of(key, scorer) or {key: scorer}
+                lacking = [place for place in steps if place not in scores]
+                if answers_only and lacking and weighted.info.judge is not None:
                     continue
-                if scorer.is_costly and has_unsaved_work and checkpoint:
-                    await checkpoint(
-                        Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
-                    )
-                    started = perf_counter()
-                score = await _score(scorer, case, answer)
-                has_unsaved_work |= scorer.is_costly
+                for place in lacking:
+                    if scorer.is_costly and has_unsaved_work and checkpoint:
+                        paused = perf_counter()
+                        await checkpoint(
+                            Result(repeat=repeat, answer=answer, refusal=refusal, scores=scores)
+                        )
+                        started += perf_counter() - paused
+                    scores[place] = await _score(steps[place], case, answer)
+                    has_unsaved_work |= scorer.is_costly
+                if isinstance(scorer, Jury):
+                    score = scorer.verdict({m: scores.pop(seat(key, m)) for m in scorer.members})
+                else:
+                    score = scores[key]
             scores[key] = score
             if self.observer:
                 self._observe(self.observer, weighted.info, score, perf_counter() - started)
@@ -124,8 +133,8 @@ class Harness:
 
     def observe(self, key: str, score: Score, seconds: float) -> None:
         """Tell the observer of a score that came by another way than `evaluate`."""
-        if self.observer:
-            info = next(info for info in self._infos if info.key == key)
+        # A jury's member has no line of its own.
+        if self.observer and (info := next((i for i in self._infos if i.key == key), None)):
             self._observe(self.observer, info, score, seconds)
 
     async def _ask(self, system: System, case: Case, repeat: int) -> Answer:
@@ -179,6 +188,25 @@ class Harness:
             if info.threshold and score is not None and not reaches(score, info.threshold):
                 return False
         return reaches(mean, self._threshold)
+
+
+def _judge_name(scorer: Scorer) -> str | None:
+    if isinstance(scorer, Jury):
+        return scorer.name
+    return scorer.judge.spec.model if isinstance(scorer, JudgedScorer) else None
+
+
+def _worth_keeping(scores: Mapping[str, Score]) -> dict[str, Score]:
+    """All but the failures. Of a jury that failed, the verdicts that its members did give."""
+    kept = {}
+    for key, score in scores.items():
+        if score.status != "failed":
+            kept[key] = score
+            continue
+        for name, member in score.members.items():
+            if member.status != "failed":
+                kept[seat(key, name)] = Score.of(member)
+    return kept
 
 
 def _score_by_rule(scorer: Scorer, case: Case, answer: Answer, refusal: bool) -> Score | None:

@@ -8,7 +8,7 @@ from calibrant.domain.suite import SharedSpec
 from calibrant.errors import InputError
 from calibrant.files.project import PROJECT_FILE, read_project
 from calibrant.llm.chat import ChatModel
-from calibrant.llm.pool import ModelPool
+from calibrant.llm.pool import ModelPool, Panel
 from calibrant.llm.presets import PRESETS
 from calibrant.net.client import HttpClient
 
@@ -20,13 +20,14 @@ class Judges:
         self._http = http
         self._model_alias = model_alias
 
-    def get(self, judge: str | ModelSpec | None) -> ChatModel:
+    def get(self, judge: str | ModelSpec | None) -> ChatModel | Panel:
         """The judge that a strategy names, or else the settings', or else the project's."""
         if isinstance(judge, ModelSpec):
-            pool, reference = ModelPool({judge.model: judge}, self._http), judge.model
+            aliases = self._project.models if judge.jury else {}
+            pool, reference = ModelPool(aliases | {judge.model: judge}, self._http), judge.model
         else:
             pool, reference = ModelPool(self._project.models, self._http), judge or self._default()
-        model = pool.get(reference)
+        model = pool.judge(reference)
         pool.check_keys()
         return model
 

@@ -22,6 +22,7 @@ from calibrant.scorers.base import Scorer
 from calibrant.scorers.context_hit import ContextHit
 from calibrant.scorers.exact_match import ExactMatch
 from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
+from calibrant.scorers.judged.jury import judged_by
 from calibrant.scorers.keyword_inclusion import KeywordInclusion
 
 
@@ -134,7 +135,7 @@ class JudgedStrategy(BuiltInStrategy):
     def connected(self, judges: Judges) -> Self:
         """A copy with its judge, so that one strategy can serve several services."""
         strategy = copy(self)
-        strategy._scorer = JUDGED_SCORERS[self.scorer_type](judges.get(self._judge))
+        strategy._scorer = judged_by(judges.get(self._judge), JUDGED_SCORERS[self.scorer_type])
         return strategy
 
     async def calculate(self, case: QualityCase, output: dict[str, Any]) -> Score:

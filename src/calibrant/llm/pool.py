@@ -1,19 +1,26 @@
 """The models of one run."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from calibrant.domain.model import ModelSpec
+from calibrant.domain.model import Combine, ModelSpec
 from calibrant.errors import InputError
 from calibrant.llm.access import read_key
 from calibrant.llm.chat import ChatModel
-from calibrant.llm.presets import is_local, resolve_model
+from calibrant.llm.presets import is_local, members_of, resolve_model
 from calibrant.llm.protocols import Cache, Ledger
 from calibrant.llm.shelf import Shelf
 from calibrant.net.client import HttpClient
 
 if TYPE_CHECKING:
     from calibrant.llm.embeddings import Embedder
+
+
+class Panel(NamedTuple):
+    """The models of a jury, by alias or preset."""
+
+    members: dict[str, ChatModel]
+    combine: Combine
 
 
 class ModelPool:
@@ -48,6 +55,12 @@ class ModelPool:
                 )
             self.in_use[reference] = ChatModel(spec, self._http, self._ledger, self._cache)
         return self.in_use[reference]
+
+    def judge(self, reference: str) -> ChatModel | Panel:
+        members = members_of(reference, self._models)
+        if members == [reference]:
+            return self.get(reference)
+        return Panel({name: self.get(name) for name in members}, self._models[reference].combine)
 
     def embedder(self, reference: str) -> "Embedder":
         """Checks what it can, and loads nothing."""

@@ -57,8 +57,10 @@ def resolve_model(
 ) -> ModelSpec:
     """The complete spec for an alias or a preset. A complete spec resolves to itself.
 
-    `folder` is what the path of a local model is relative to.
+    `folder` is what the path of a local model is relative to. Of a jury it gives the first
+    member, which does the writing where a judge is asked for something other than a verdict.
     """
+    reference = members_of(reference, models)[0]
     spec = models.get(reference)
     if spec and (spec.vertex or spec.api == "vertex"):
         return _on_vertex(reference, spec)
@@ -84,6 +86,18 @@ def resolve_model(
         f"or write its `model` as {as_preset}.",
         field=f"models.{reference}.base_url",
     )
+
+
+def members_of(reference: str, models: Mapping[str, ModelSpec]) -> list[str]:
+    """A jury's members. Any other model is its own only member."""
+    members = models[reference].jury if reference in models else None
+    for member in members or ():
+        if member in models and models[member].jury:
+            raise InputError(
+                f"The jury {reference!r} holds the jury {member!r}. List models only.",
+                field=f"models.{reference}.jury",
+            )
+    return members or [reference]
 
 
 def is_local(spec: ModelSpec) -> bool:

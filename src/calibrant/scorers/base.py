@@ -1,7 +1,6 @@
 """The one interface of a scorer."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
@@ -12,10 +11,10 @@ from calibrant.domain.score import Score
 class Scorer(ABC):
     """Gives one answer a score from 0 to 1. Its constructor's arguments are its options."""
 
-    grades_retrieval: ClassVar[bool] = False
+    grades_retrieval: bool = False
     """A scorer of retrieval reads the contexts, so it still applies to a refusal."""
 
-    needs_contexts: ClassVar[bool] = False
+    needs_contexts: bool = False
     """It is skipped for a system that does not report what it retrieved."""
 
     is_costly: bool = False

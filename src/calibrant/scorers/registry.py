@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from calibrant.llm.chat import ChatModel
+    from calibrant.llm.pool import Panel
+    from calibrant.scorers.judged.base import JudgedScorer
 
 ENTRY_POINT_GROUP = "calibrant.scorers"
 
@@ -53,13 +56,13 @@ def default_scorers(has_judge: bool) -> list[ScorerSpec]:
 
 
 def build_scorer(
-    spec: ScorerSpec, *, judge_for: Callable[[str | None], "ChatModel"], folder: Path | None
+    spec: ScorerSpec, *, judge_for: Callable[[str | None], "ChatModel | Panel"], folder: Path | None
 ) -> Scorer:
     """Check a scorer's options and build it. `judge_for` is called only if it needs a judge."""
     name = _ALIASES.get(spec.type, spec.type)
     built_in = _built_in(name)
     is_judged = built_in is not None and name not in _MODEL_FREE
-    supplied: dict[str, Any] = {"judge": judge_for(spec.judge)} if is_judged else {}
+    judge = judge_for(spec.judge) if is_judged else None
     users_own = None if built_in else _load_users_own(spec.type, folder)
     try:
         if spec.judge is not None and not is_judged:
@@ -68,10 +71,13 @@ def build_scorer(
             from calibrant.scorers.custom import build_custom
 
             return build_custom(users_own, spec.options)
-        if "folder" in option_parameters(built_in):
-            supplied["folder"] = folder
-        parameters = option_parameters(built_in, without=_NOT_OPTIONS)
-        return built_in(**supplied, **checked_options(spec.options, parameters))
+        options = checked_options(spec.options, option_parameters(built_in, without=_NOT_OPTIONS))
+        if judge is not None:
+            from calibrant.scorers.judged.jury import judged_by
+
+            return judged_by(judge, partial(_judged()[name], **options))
+        supplied = {"folder": folder} if "folder" in option_parameters(built_in) else {}
+        return built_in(**supplied, **options)
     except InputError as error:
         message = f"Scorer {spec.reported_key!r}: {error.message}"
         raise InputError(message, field=error.field or "scorers") from error.__cause__
@@ -79,7 +85,7 @@ def build_scorer(
 
 def describe_scorers() -> list[ScorerDescription]:
     """Every scorer that a suite can name by type. Installed ones are listed, not imported."""
-    classes = {name: _model_free(name) for name in _MODEL_FREE} | _judged()
+    classes: dict[str, type[Scorer]] = {name: _model_free(name) for name in _MODEL_FREE} | _judged()
     built_in = [
         ScorerDescription(
             type=name,
@@ -114,7 +120,7 @@ def _model_free(name: str) -> type[Scorer]:
     return scorer
 
 
-def _judged() -> dict[str, type[Scorer]]:
+def _judged() -> "dict[str, type[JudgedScorer]]":
     from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
 
     return dict(JUDGED_SCORERS)

@@ -13,6 +13,7 @@ from calibrant.errors import InputError, UnconfirmedCostError
 from calibrant.features.external.consent import require_consent
 from calibrant.features.external.live import LiveSystem
 from calibrant.features.external.targets import find_target, key_of
+from calibrant.features.runs.batching.choice import judged_scorers
 from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.options import CallOptions, Choices
@@ -201,7 +202,7 @@ def _start(
     **origin: Any,
 ) -> Started:
     caller, scorers = launch.caller, draft.job.harness.scorers
-    judged_count = sum(each.info.judge is not None for each in scorers)
+    judged_count = len(judged_scorers(draft.job))
     judge_calls = answer_count * judged_count
     if judge_calls > UNCONFIRMED_JUDGE_CALLS and not options.confirm_cost:
         raise UnconfirmedCostError(

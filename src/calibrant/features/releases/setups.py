@@ -16,7 +16,7 @@ from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.user_code import load_object
-from calibrant.llm.presets import resolve_model
+from calibrant.llm.presets import members_of, resolve_model
 
 if TYPE_CHECKING:
     from calibrant.rag.library import Library
@@ -33,6 +33,17 @@ def resolve_models(
 ) -> dict[str, ModelSpec]:
     return {
         reference: resolve_model(reference, models, folder) for reference in references if reference
+    }
+
+
+def resolve_judges(
+    references: Iterable[str | None], models: Mapping[str, ModelSpec]
+) -> dict[str, ModelSpec]:
+    """A jury stays a jury, and its members stand beside it."""
+    named = [reference for reference in references if reference]
+    members = [member for reference in named for member in members_of(reference, models)]
+    return resolve_models(members, models) | {
+        reference: models[reference] for reference in named if reference not in members
     }
 
 
@@ -76,6 +87,9 @@ def set_up(caller: Caller, suite: LoadedSuite, name: str) -> Setup:
 def pin_down(
     caller: Caller, spec: SystemSpec, models: Mapping[str, ModelSpec], folder: Path
 ) -> Setup:
+    for reference in spec.model_references:
+        if reference in models and models[reference].jury:
+            raise InputError(f"{reference!r} is a jury, which can only judge. Name one model.")
     return Setup(
         spec=spec,
         models=resolve_models(spec.model_references, models, folder),

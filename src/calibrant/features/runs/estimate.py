@@ -16,7 +16,7 @@ from calibrant.harness.engine import skip_reason
 from calibrant.llm.batch.offers import PRICE_SHARE
 from calibrant.llm.structured import forecast_json
 from calibrant.llm.usage import Forecast
-from calibrant.scorers.judged.base import JudgedScorer
+from calibrant.scorers.judged.jury import calls_of
 
 if TYPE_CHECKING:
     from calibrant.systems.chat import ChatSystem
@@ -160,17 +160,18 @@ def _add_test(
     typical, longest = (recorded, recorded) if recorded else _add_answer(totals, draft.job, case)
     for weighted in draft.job.harness.scorers:
         scorer = weighted.scorer
-        if not isinstance(scorer, JudgedScorer) or skip_reason(scorer, case):
+        if weighted.info.judge is None or skip_reason(scorer, case):
             continue
         is_settled_by_rule = case.expect_refusal and not scorer.grades_retrieval
         if is_settled_by_rule or (scorer.needs_contexts and typical.contexts is None):
             continue
-        totals.judge_calls += 1
-        forecast = scorer.forecast(case, typical)
-        totals.add_call(scorer.judge.spec, forecast, scorer.forecast(case, longest))
-        if weighted.info.key in batchable:
-            totals.batchable_calls += 1
-            totals.batch_saving_usd += (forecast.cost_usd or 0) * (1 - PRICE_SHARE)
+        for place, call in calls_of(weighted.info.key, scorer).items():
+            totals.judge_calls += 1
+            forecast = call.forecast(case, typical)
+            totals.add_call(call.judge.spec, forecast, call.forecast(case, longest))
+            if place in batchable:
+                totals.batchable_calls += 1
+                totals.batch_saving_usd += (forecast.cost_usd or 0) * (1 - PRICE_SHARE)
 
 
 def _add_answer(totals: _Totals, job: Job, case: Case) -> tuple[Answer, Answer]:

@@ -18,7 +18,7 @@ from calibrant.features.runs.options import CallOptions
 from calibrant.features.workspaces.caller import Caller
 from calibrant.harness.engine import Harness, WeightedScorer
 from calibrant.llm.chat import ChatModel
-from calibrant.llm.pool import ModelPool
+from calibrant.llm.pool import ModelPool, Panel
 from calibrant.llm.protocols import Cache
 from calibrant.net.client import HttpClient
 from calibrant.scorers.base import Scorer
@@ -154,7 +154,7 @@ class Job:
             for spec in self.plan.scorers
         ]
 
-    def _judge(self, own_judge: str | None) -> ChatModel:
+    def _judge(self, own_judge: str | None) -> ChatModel | Panel:
         judge = own_judge or self.plan.judge
         if judge is None:
             raise InputError(
@@ -162,7 +162,7 @@ class Job:
                 "or pass --judge openai:MODEL.",
                 field="judge",
             )
-        return self._judges.get(judge)
+        return self._judges.judge(judge)
 
     def _limited(self, spec: Limited) -> Limited:
         """The spec with those of the caller's limits that apply to its kind."""

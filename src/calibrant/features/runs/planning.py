@@ -7,7 +7,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, choices_hint
-from calibrant.features.releases.setups import resolve_models, set_up, system_names
+from calibrant.features.releases.setups import resolve_judges, set_up, system_names
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.runs.options import Choices
 from calibrant.features.suites.editing import changed_spec
@@ -46,7 +46,7 @@ def plan_grading(spec: SuiteSpec, folder: str | None) -> Plan:
     return Plan(
         scorers=spec.scorers,
         judge=spec.judge,
-        models=resolve_models(judges, spec.models),
+        models=resolve_judges(judges, spec.models),
         folder=folder,
     )
 

@@ -18,6 +18,7 @@ from calibrant.features.runs.planning import (
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.recorded import place_answers, unscored_results
 from calibrant.features.suites.loading import LoadedSuite
+from calibrant.llm.presets import members_of
 from calibrant.store.results import Placed
 
 
@@ -49,8 +50,9 @@ def draft_runs(
             results = unscored_results(answers, choices.repeats)
             plan = plan.model_copy(update={"answers_digest": answers.digest})
         if with_suggestions and spec.merger:
-            models = plan.models | resolve_models([spec.merger], spec.models)
-            plan = plan.model_copy(update={"merger": spec.merger, "models": models})
+            merger = members_of(spec.merger, spec.models)[0]
+            models = plan.models | resolve_models([merger], spec.models)
+            plan = plan.model_copy(update={"merger": merger, "models": models})
         job = launch.build(name, plan, spec.threshold, in_process)
         check_tests(
             job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable

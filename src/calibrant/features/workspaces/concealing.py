@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from calibrant.domain.findings import Failure
 from calibrant.domain.record import Spec
-from calibrant.domain.score import Score, ScorerInfo
+from calibrant.domain.score import BareScore, ScorerInfo
 from calibrant.features.workspaces.caller import Caller
 
 Value = TypeVar("Value")
@@ -73,7 +73,7 @@ def _may_hold_path(record: BaseModel, name: str) -> bool:
     if (options := record.model_extra) is not None:  # A scorer, in either of its spellings.
         is_file = name in ("schema", "nli") and not str(options[name]).lstrip().startswith("{")
         return is_file or ":" in getattr(record, "type", "")
-    if isinstance(record, Score | Failure):
+    if isinstance(record, BareScore | Failure):
         return name in ("reasoning", "reasons") and record.score is None
     if isinstance(record, Spec | ScorerInfo):
         return name in _PATHS

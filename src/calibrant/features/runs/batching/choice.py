@@ -4,14 +4,19 @@ from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
 from calibrant.llm.batch.offers import has_batch_api, why_no_batch
 from calibrant.scorers.judged.base import JudgedScorer
+from calibrant.scorers.judged.jury import calls_of
 
 BATCH_FROM = 500
 """A background run with this many judge calls sends them by batch, unless told otherwise."""
 
 
 def judged_scorers(job: Job) -> dict[str, JudgedScorer]:
-    scorers = {weighted.info.key: weighted.scorer for weighted in job.harness.scorers}
-    return {key: scorer for key, scorer in scorers.items() if isinstance(scorer, JudgedScorer)}
+    """One for each call that an answer takes: a jury's members stand here in its place."""
+    return {
+        place: scorer
+        for weighted in job.harness.scorers
+        for place, scorer in calls_of(weighted.info.key, weighted.scorer).items()
+    }
 
 
 def batchable_scorers(job: Job, *, is_asked_for: bool) -> dict[str, JudgedScorer]:

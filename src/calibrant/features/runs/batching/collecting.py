@@ -13,6 +13,7 @@ from calibrant.llm.batch.provider import BatchProvider, Status
 from calibrant.llm.usage import cost_of
 from calibrant.llm.wire import MALFORMED, Completion
 from calibrant.net.bodies import decode, encode
+from calibrant.scorers.judged.jury import is_settled
 from calibrant.store.batches import Order
 from calibrant.store.budget import MICRO_DOLLARS, micro_dollars
 from calibrant.store.results import Placed, Slot
@@ -67,7 +68,7 @@ class Replies:
             scores = {}
             for key, scorer in scorers.items():
                 number = numbers.get((position, result.repeat, key))
-                if number is None or key in result.scores:
+                if number is None or is_settled(key, result.scores):
                     continue
                 started = perf_counter()
                 self.file.seek(self.offsets[number])

@@ -10,6 +10,7 @@ from calibrant.llm.batch.offers import PRICE_SHARE
 from calibrant.llm.batch.provider import BatchProvider
 from calibrant.net.bodies import encode
 from calibrant.scorers.judged.base import JudgeCall, JudgedScorer
+from calibrant.scorers.judged.jury import is_settled
 from calibrant.store.batches import Order, Room
 from calibrant.store.budget import micro_dollars
 from calibrant.store.results import Slot
@@ -45,7 +46,9 @@ def needs_of(
         if result.answer is None or result.status != "pending":
             continue
         for key, scorer in scorers.items():
-            if key in result.scores or (call := scorer.call_for(case, result.answer)) is None:
+            if is_settled(key, result.scores):
+                continue
+            if (call := scorer.call_for(case, result.answer)) is None:
                 continue
             if scorer.judge.cache is not None:
                 if call.key in seen:
