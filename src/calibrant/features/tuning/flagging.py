@@ -1,0 +1,114 @@
+"""Chunks that keep appearing behind wrong answers, each confirmed by running without it."""
+
+from collections.abc import Iterator, Sequence
+
+from calibrant.domain.case import Case
+from calibrant.domain.index import Exclusion
+from calibrant.domain.release import Setup
+from calibrant.domain.system import RagSpec
+from calibrant.domain.tuning import FlaggedChunk, Passage
+from calibrant.features.tuning.changing import documents_of, with_edits
+from calibrant.features.tuning.copies import Place
+from calibrant.features.tuning.suspects import REPEATED, Suspect, find_suspects, joined, places_of
+from calibrant.features.tuning.trials import Trial, Trials
+
+TRIALS_AT_MOST = 5
+"""Flagging costs at most this many trials on its tests: the setup's own, a control, and the rest
+for running without suspects."""
+
+_MOST_SUSPECTS = 40
+_CLEAR_CHANGE = 0.2
+"""A test whose score moves by less has not got better or worse."""
+
+
+def flag_chunks(trials: Trials, setup: Setup, tests: Sequence[Case]) -> list[FlaggedChunk]:
+    """Surest first; none unless the system is `rag`. Asked again, it costs nothing."""
+    if not isinstance(setup.spec, RagSpec):
+        return []
+    return list(_Inquiry(trials, setup, setup.spec, tests).flagged())
+
+
+def exclusion_of(chunk: FlaggedChunk) -> Exclusion:
+    return Exclusion(doc=chunk.doc, span=chunk.span)
+
+
+class _Inquiry:
+    def __init__(self, trials: Trials, setup: Setup, spec: RagSpec, tests: Sequence[Case]) -> None:
+        self._trials = trials
+        self._setup = setup
+        self._patched = [Place(patch.doc, patch.span) for patch in spec.patches]
+        self._rows = trials.run(setup, tests).rows
+        sources = documents_of(trials.task.caller, setup).values()
+        self._texts = {doc: text for texts in sources for doc, text in texts.items()}
+        self._answers_left = (TRIALS_AT_MOST - 2) * len(tests)
+
+    def flagged(self) -> Iterator[FlaggedChunk]:
+        suspects = find_suspects(self._rows, self._texts, self._trials.subject.threshold)
+        suspects = suspects[:_MOST_SUSPECTS]
+        for number, suspect in enumerate(suspects, 1):
+            self._trials.task.tell(f"Running without suspect chunk {number} of {len(suspects)}")
+            if chunk := self._confirmed(suspect):
+                yield chunk
+
+    def _confirmed(self, suspect: Suspect) -> FlaggedChunk | None:
+        """The least text whose absence does the most good."""
+        extents = self._extents(suspect)
+        tests = [
+            case
+            for _, case, result in self._rows
+            if result.answer and any(map(extents[-1].overlaps, places_of(result.answer.contexts)))
+        ]
+        best = None
+        for place in extents:
+            if len(tests) > self._answers_left or any(map(place.overlaps, self._patched)):
+                break
+            self._answers_left -= len(tests)
+            exclusion = Exclusion(doc=place.doc, span=place.span)
+            without = with_edits(self._trials.task.caller, self._setup, [exclusion])
+            # These tests were picked for failing, so a system that varies would do better anyway.
+            control = self._trials.run(self._setup, tests, key="control")
+            chunk = self._judged(suspect, place, self._trials.run(without, tests), control)
+            if chunk and (best is None or chunk.gain > best.gain):
+                best = chunk
+        return best
+
+    def _extents(self, suspect: Suspect) -> list[Place]:
+        """A copy's title or lead-in can go on outranking the source, once the copy is gone."""
+        place, original = suspect.place, suspect.original
+        extents = [place, joined([place, *suspect.chunks])]
+        length = len(self._texts[place.doc])
+        if original and original.doc != place.doc and 2 * (place.span[1] - place.span[0]) >= length:
+            extents.append(Place(place.doc, (0, length)))
+        return list(dict.fromkeys(extents))
+
+    def _judged(
+        self, suspect: Suspect, place: Place, without: Trial, control: Trial
+    ) -> FlaggedChunk | None:
+        gains = {case.id: after - before for case, after, before in without.pairs_with(control)}
+        improved = [test for test, gain in gains.items() if gain >= _CLEAR_CHANGE]
+        worsened = [test for test, gain in gains.items() if gain <= -_CLEAR_CHANGE]
+        mended = suspect.failures.intersection(improved)
+        if suspect.original:
+            is_confirmed = bool(mended) and sum(gains.values()) > 0
+            cause = f"It repeats a passage of {suspect.original.doc}, with another answer."
+        else:
+            is_confirmed = len(mended) >= max(REPEATED, len(gains) / 2) and not worsened
+            cause = f"It was behind {len(suspect.failures)} wrong answers, and no test needs it."
+        if not is_confirmed:
+            return None
+        return FlaggedChunk(
+            **dict(self._passage(place)),
+            line=self._texts[place.doc].count("\n", 0, place.span[0]) + 1,
+            reason=f"{cause} Without it, {len(improved)} of the {len(gains)} tests that retrieved "
+            f"it got better, and {len(worsened) or 'none'} got worse.",
+            gain=sum(gains.values()) / len(gains),
+            test_count=len(gains),
+            improved=improved,
+            worsened=worsened,
+            conflicts_with=suspect.original and self._passage(suspect.original),
+        )
+
+    def _passage(self, place: Place) -> Passage:
+        return Passage(
+            doc=place.doc, span=place.span, text=self._texts[place.doc][slice(*place.span)]
+        )

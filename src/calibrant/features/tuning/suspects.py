@@ -1,0 +1,80 @@
+"""The text that may lie behind a trial's wrong answers, before anything is run without it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from calibrant.domain.answer import Context
+from calibrant.domain.result import Result, Row
+from calibrant.domain.score import reaches
+from calibrant.features.tuning.copies import Copy, CopyFinder, Place
+
+REPEATED = 3
+"""Behind fewer failures than this, a sound chunk that merely outranks the source is as likely."""
+
+
+@dataclass
+class Suspect:
+    place: Place
+    chunks: list[Place]
+    """Those that it was retrieved in."""
+    original: Place | None = None
+    """What it is a copy of."""
+    failures: set[str] = field(default_factory=set)
+
+
+def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -> list[Suspect]:
+    """Copies first, and then by the number of failures."""
+    finder = CopyFinder(texts)
+    copies: list[Suspect] = []
+    behind: dict[Place, set[str]] = defaultdict(set)
+    needed: list[Place] = []
+    for _, case, result in rows:
+        if result.answer is None:
+            continue
+        retrieved = places_of(result.answer.contexts)
+        found = retrieved + places_of(result.answer.discarded)
+        sources = finder.sources(case, found)
+        needed += sources if case.span else [s for s in sources if any(map(s.overlaps, retrieved))]
+        if not _is_wrong(result, threshold):
+            continue
+        for chunk in retrieved:
+            behind[chunk].add(case.id)
+            if copy := next(filter(None, (finder.copy_in(chunk, s, case) for s in sources)), None):
+                _note(copies, copy, chunk, case.id)
+    repeated = [
+        Suspect(chunk, [chunk], failures=failures)
+        for chunk, failures in behind.items()
+        if len(failures) >= REPEATED
+        and not any(map(chunk.overlaps, [*needed, *(each.place for each in copies)]))
+    ]
+    return [*_worst_first(copies), *_worst_first(repeated)]
+
+
+def places_of(contexts: Iterable[Context] | None) -> list[Place]:
+    return [Place(each.doc, each.span) for each in contexts or () if each.doc and each.span]
+
+
+def joined(places: Iterable[Place]) -> Place:
+    """Of one document."""
+    docs, spans = zip(*places, strict=True)
+    return Place(docs[0], (min(span[0] for span in spans), max(span[1] for span in spans)))
+
+
+def _is_wrong(result: Result, threshold: float) -> bool:
+    """A low score counts even where the other scorers carry the test over its threshold."""
+    scores = (each.score for each in result.scores.values() if each.score is not None)
+    return any(not reaches(score, threshold) for score in scores)
+
+
+def _note(suspects: list[Suspect], copy: Copy, chunk: Place, test_id: str) -> None:
+    suspect = next((each for each in suspects if each.place.overlaps(copy.place)), None)
+    if suspect is None:
+        suspects.append(suspect := Suspect(copy.place, [], copy.original))
+    suspect.place = joined([suspect.place, copy.place])
+    suspect.chunks.append(chunk)
+    suspect.failures.add(test_id)
+
+
+def _worst_first(suspects: list[Suspect]) -> list[Suspect]:
+    return sorted(suspects, key=lambda each: (-len(each.failures), each.place))
