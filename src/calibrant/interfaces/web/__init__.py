@@ -1,0 +1,1 @@
+"""The web app: pages rendered on the server, from the same operations as the API."""

@@ -1,0 +1,1 @@
+"""Defining a page in a module of this package is enough to serve it."""

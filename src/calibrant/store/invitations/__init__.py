@@ -1,0 +1,1 @@
+"""Sign-in links to the web app, and the sign-ins that they began."""
