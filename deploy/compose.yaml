@@ -27,7 +27,7 @@ x-calibrant: &calibrant
 services:
   server:
     <<: *calibrant
-    command: [serve, --host, 0.0.0.0, --port, "8400", --no-worker]
+    command: [serve, --host, 0.0.0.0, --port, "8400", --no-worker, --no-link]
     ports:
       - 127.0.0.1:${CALIBRANT_PORT:-8400}:8400
     healthcheck:

@@ -58,6 +58,24 @@ def any_database(_own_store, request):
             yield database
 
 
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """This process's own."""
+    from tests.support.browser import running_chromium
+
+    with running_chromium(tmp_path_factory.mktemp("chromium")) as address:
+        yield address
+
+
+# Not for the session: Playwright holds an event loop, which async tests cannot share.
+@pytest.fixture(scope="module")
+def browser(chromium):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.connect_over_cdp(chromium)
+
+
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty working folder, and the command line in it."""

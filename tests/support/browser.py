@@ -61,7 +61,9 @@ class Person:
         self.csrf_token = re.search('data-csrf="(.+?)"', self.get("/no-such-page").text)[1]
 
     def get(self, path):
-        return self.team.request("GET", path, headers={"Cookie": self.cookie})
+        return self.team.request(
+            "GET", path, headers={"Cookie": self.cookie, "Accept": "text/html"}
+        )
 
     def post(self, path, json=None, **form):
         headers = {"Cookie": self.cookie, "X-CSRF-Token": self.csrf_token}

@@ -55,7 +55,7 @@ def test_serve_names_a_port_in_use(project):
 
 def test_serve_starts_with_no_set_up_on_loopback_and_stops_cleanly(project):
     process = project.spawn("serve", "--port", 0, "--json")
-    url = json.loads("".join(process.stdout.readline() for _ in range(3)))["url"]
+    url = json.loads("".join(process.stdout.readline() for _ in range(4)))["url"]
     assert url.startswith("http://127.0.0.1:")
     headers = {"Authorization": f"Bearer {project.json('keys', 'create')['key']}"}
     request = urllib.request.Request(f"{url}/scored-qa/suites", headers=headers)

@@ -28,7 +28,7 @@ def person(team, workspace):
 
 @pytest.fixture
 def open_page(browser, team, workspace):
-    """`open_page("/runs", "viewer")` gives a Playwright page. Further keywords are its context's."""
+    """`open_page("/runs", "viewer")` gives a Playwright page. Keywords go to its context."""
     with ExitStack() as stack:
 
         def open_page(path, role="admin", user="ada", workspace=workspace, **options):

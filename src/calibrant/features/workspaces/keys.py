@@ -50,13 +50,13 @@ def create_key(
         last_characters=secret[-4:],
         created_at=datetime.now(UTC),
     )
-    workspace.access.add_key(key, _digest(secret))
+    workspace.access.add_key(key, secret_digest(secret))
     return key
 
 
 def revoke_key(workspace: Workspace, reference: str) -> ApiKey:
     """By its id or, for one that was found lying about, by the key itself."""
-    found = find_key(workspace.database, _digest(reference))
+    found = find_key(workspace.database, secret_digest(reference))
     key_id = found.key.id if found else reference
     if key_id not in {key.id for key in workspace.access.api_keys()}:
         raise NotFoundError(
@@ -69,7 +69,7 @@ def revoke_key(workspace: Workspace, reference: str) -> ApiKey:
 
 
 def authenticate(database: Database, secret: str) -> Grant:
-    found = find_key(database, _digest(secret))
+    found = find_key(database, secret_digest(secret))
     if found is None or found.key.revoked_at is not None:
         raise UnauthenticatedError(
             "The API key is unknown, or was revoked. `calibrant keys create` makes one."
@@ -77,6 +77,6 @@ def authenticate(database: Database, secret: str) -> Grant:
     return Grant(Workspace(database, found.workspace_id, found.workspace_name), found.key)
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     # 192 random bits cannot be guessed, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()

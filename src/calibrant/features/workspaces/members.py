@@ -3,6 +3,7 @@
 from calibrant.domain.access import Member
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.invitations.queries import Invitations
 from calibrant.store.workspaces import Workspace, all_workspaces
 
 
@@ -25,6 +26,7 @@ def add_member(workspace: Workspace, user: str) -> Member:
 def remove_member(workspace: Workspace, user: str) -> Member:
     member = _find_member(workspace, user)
     workspace.access.remove_member(user)
+    Invitations(workspace).revoke(user_name=user)
     return member
 
 

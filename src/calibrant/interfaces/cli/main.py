@@ -23,6 +23,7 @@ from calibrant.interfaces.cli import (
     suggesting,
     suites,
     tasks,
+    viewing,
     webhooks,
     working,
 )
@@ -39,7 +40,7 @@ add_commands(app, external.external_target_remove, external.external_run)
 add_commands(app, external.external_run_live, external.external_runs, external.external_run_get)
 add_commands(app, external.external_run_compare, external.estimate_run)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
-add_commands(app, working.worker, serving.serve, mcp.mcp)
+add_commands(app, working.worker, serving.serve, viewing.view, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(releases.app, name="releases")
@@ -47,6 +48,7 @@ app.add_typer(suites.app, name="suites")
 app.add_typer(collections.app, name="collections")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(serving.keys_app, name="keys")
+app.add_typer(viewing.invitations_app, name="invitations")
 app.add_typer(serving.members_app, name="members")
 
 

@@ -1,6 +1,7 @@
 """`calibrant serve`, and the keys and members that let people in."""
 
 import logging
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -19,9 +20,11 @@ def serve(
         str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
     worker: Annotated[bool, Option(help="Also do queued runs in this process.")] = True,
+    link: Annotated[bool, Option(help="Print a link that signs in to the web app, once.")] = True,
     json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
-    """Serve the REST API."""
+    """Serve the web app and the REST API."""
+    from calibrant.features.workspaces.invitations import invite_operator
     from calibrant.features.workspaces.opening import open_workspace
     from calibrant.files.project import read_project
     from calibrant.interfaces.cli.output import print_json
@@ -34,14 +37,21 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         configure_logging()
-        database = stack.enter_context(open_workspace()).database
+        workspace = stack.enter_context(open_workspace())
+        database = workspace.database
         if worker:
             from calibrant.jobs.worker import Worker
 
             stack.enter_context(Worker(database, folder))
         app, url = create_app(database, folder), url_of(listener)
+        # A browser cannot open the address that stands for all of them.
+        here = url.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")
+        base = os.environ.get("CALIBRANT_PUBLIC_URL", here).rstrip("/")
+        sign_in_url = base + invite_operator(workspace).path if link else None
         if json:
-            print_json({"url": url})
+            print_json({"url": url, "signInUrl": sign_in_url})
+        elif link:
+            print(f"Sign in at {sign_in_url}\nThe link works once, within an hour.", flush=True)
         logging.getLogger(__name__).info(
             "Serving on %s. `calibrant keys create` makes a key. Ctrl-C stops it.", url
         )

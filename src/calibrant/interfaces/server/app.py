@@ -15,14 +15,15 @@ from calibrant.interfaces.server.openapi import describe
 from calibrant.interfaces.server.replies import problem, reply
 from calibrant.interfaces.server.request_log import RequestLog
 from calibrant.interfaces.server.routes import PREFIXES, routes_of
+from calibrant.interfaces.web.site import Site
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.store.database import Database
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create_app(database: Database, folder: Path) -> FastAPI:
-    """`folder` is where the operator's `calibrant.toml` stands."""
+def create_app(database: Database, folder: Path, owner: str | None = None) -> FastAPI:
+    """`folder` is where the operator's `calibrant.toml` stands. For `owner`, see `Site`."""
     # With no `openapi_url` there are no documentation pages either, which would need a CDN.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(RequestLog)
@@ -50,6 +51,8 @@ def create_app(database: Database, folder: Path) -> FastAPI:
 
     for prefix in PREFIXES:
         serve_under(prefix)
+    site = Site(database, folder, owner)
+    site.add_to(app)
 
     @app.exception_handler(CalibrantError)
     async def refused(request: Request, error: CalibrantError) -> Response:
@@ -57,6 +60,8 @@ def create_app(database: Database, folder: Path) -> FastAPI:
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
+        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+            return await site.unrouted(request)
         status = HTTPStatus(error.status_code)
         message = f"{status.phrase}. The API stands under {PREFIXES[0]}; /openapi.json lists it."
         return problem(status, status.name.lower(), message, headers=error.headers)

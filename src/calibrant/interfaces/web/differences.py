@@ -25,9 +25,13 @@ def diff_lines(before: str, after: str) -> list[Line]:
         words = _blocks(*(_WORDS.findall("\n".join(part)) for part in (old_part, new_part)))
         is_edit = bool(old_part and new_part)
         if old_part:
-            lines.append(Line("removed", [("".join(w), is_edit and not same) for same, w, _ in words]))
+            lines.append(
+                Line("removed", [("".join(w), is_edit and not same) for same, w, _ in words])
+            )
         if new_part:
-            lines.append(Line("added", [("".join(w), is_edit and not same) for same, _, w in words]))
+            lines.append(
+                Line("added", [("".join(w), is_edit and not same) for same, _, w in words])
+            )
     return lines
 
 

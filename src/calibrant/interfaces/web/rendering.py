@@ -45,7 +45,9 @@ def assets() -> dict[str, Asset]:
 @cache
 def environment() -> Environment:
     made = Environment(
-        loader=ChoiceLoader([PackageLoader(_OWN), PrefixLoader({"report": PackageLoader(_REPORT)})]),
+        loader=ChoiceLoader(
+            [PackageLoader(_OWN), PrefixLoader({"report": PackageLoader(_REPORT)})]
+        ),
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,

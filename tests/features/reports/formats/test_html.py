@@ -1,7 +1,5 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.run import Evidence
@@ -10,17 +8,6 @@ from calibrant.features.reports.report import Report
 from calibrant.features.reports.summary import summarize
 from tests.support.evidence import ERROR, FAILED, PENDING, evidence, trial
 from tests.support.reports import diagnosed, diagnosed_run, rendered, runs_saying
-from tests.support.requirements import missing
-
-
-# Not for the session: Playwright holds an event loop, which async tests cannot share.
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        missing("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
