@@ -38,6 +38,8 @@ class Item:
     costs_usd: Mapping[str, float | None] = field(default_factory=dict)
     """By judge."""
     answer_length: int | None = None
+    lot: str = ""
+    """Its place in the order of the random draw. By default, a digest of its id."""
     drawn: bool = False
     """Whether `next_priority` has offered it as `random`, under this rubric version."""
     probability: float | None = None

@@ -5,21 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from calibrant.domain.calibration import OfferReason
 from calibrant.domain.case import ToolCall
-from calibrant.domain.record import Record, Share, Text
+from calibrant.domain.record import Interval, Record, Share, Text
 
 LONGEST_REMARK = 10_000
-
-OfferReason = Literal[
-    "random",
-    "queued",
-    "judges-disagree",
-    "raters-disagree",
-    "near-threshold",
-    "second-opinion",
-    "unprompted",
-]
-"""`unprompted`: the rater chose the answer."""
 
 
 class Rater(Record):
@@ -31,9 +21,10 @@ class Rater(Record):
 class Offer(Record):
     """Why an answer was put before a rater. The server works it out; no client can claim it."""
 
-    reason: OfferReason
+    reason: OfferReason | Literal["unprompted"]
+    """`unprompted`: the rater chose it."""
     probability: Share | None
-    """The chance that its draw had of picking it; 1 if it was picked by rule."""
+    """For `random`, the chance that any answer had of being drawn by then. By rule, it is 1."""
     note: str | None = None
     """Why it was queued."""
 
@@ -147,3 +138,30 @@ class DefaultJudge(Record):
     rho: float
     n: int
     provisional: bool
+
+
+class Correction(Record):
+    """The score that people would give, from their ratings of a random sample."""
+
+    estimate: float
+    interval: Interval
+    scorer_keys: list[str]
+    """Those whose ratings went into it. Any others count as they scored."""
+    rated_count: int
+    skipped_count: int
+    """Drawn, but skipped. The interval allows for any rating of them."""
+    more_ratings_to_halve: int
+    """About how many more random ratings would halve the interval."""
+    halving_needs_more_tests: bool
+    """Rating every answer would not halve it: the tests must grow along with the ratings."""
+
+
+class CorrectedComparison(Record):
+    """A minus B as people would score them. The figures need a random sample on both sides."""
+
+    a: Correction | None
+    b: Correction | None
+    difference: float | None = None
+    interval: Interval | None = None
+    rated_count: int = 0
+    """Tests whose answers were drawn and rated on both sides."""

@@ -84,7 +84,7 @@ def random_share(items: Iterable[Item]) -> RandomShare:
 
 
 def _lot(item: Item) -> str:
-    return text_digest(f"lot:{item.id}")
+    return item.lot or text_digest(f"lot:{item.id}")
 
 
 def _drawn(run: list[Item]) -> list[Item]:

@@ -18,10 +18,8 @@ class FeedbackBox:
 
     def add(self, feedback: Feedback) -> Feedback:
         """It replaces this rater's open remark of the same kind on the test, and takes its id."""
-        topic = digest(
-            [feedback.suite_id, feedback.test_id, feedback.question, feedback.kind]
-            + [feedback.rater.user_id]
-        )
+        test = [feedback.suite_id, feedback.test_id, feedback.question]
+        topic = digest([*test, feedback.kind, feedback.rater.user_id])
         same = {"workspace_id": self._workspace_id, "topic": topic, "status": "open"}
         with self._database.write() as connection:
             lock(connection, f"feedback {self._workspace_id} {topic}")
