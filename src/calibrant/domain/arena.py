@@ -9,6 +9,7 @@ from pydantic import Field
 from calibrant.domain.case import Question
 from calibrant.domain.record import Record, Text
 from calibrant.domain.result import Result
+from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import ScorerSpec
 
 LABELS = ascii_uppercase
@@ -33,6 +34,8 @@ class PresetSettings(Record):
     """In place of the suite's."""
     daily_judge_budget_usd: float = Field(1.0, ge=0, le=1e9)
     """The most that scoring impressions may cost in one day, from midnight UTC."""
+    wait_seconds: float = Field(60, gt=0, le=600)
+    """How long a person waits for the slowest variant. The others are then shown without it."""
 
     @property
     def is_judged(self) -> bool:
@@ -79,6 +82,8 @@ class Impression(Record):
     """The preset's variants that were not asked."""
     saved_usd: float | None = None
     """What asking those would have been expected to cost."""
+    scorers: list[ScorerInfo] = Field(default_factory=list)
+    """Those that scored its answers, once any have."""
     feedback: Feedback | None = None
     end_user: Text | None = None
     """The application's own id for the person, by which their text can be erased."""
@@ -94,6 +99,16 @@ class Impression(Record):
         """By label."""
         answered = (each for each in self.answers if each.result.answer is not None)
         return dict(zip(LABELS, answered, strict=False))
+
+    @property
+    def awaits_answers(self) -> bool:
+        return any(not (each.result.answer or each.result.error) for each in self.answers)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the variants must stay hidden, because a person has yet to pick."""
+        has_choice = len(self.shown) > 1 or self.awaits_answers
+        return self.source == "asked" and self.pick is None and has_choice
 
 
 class Vote(NamedTuple):

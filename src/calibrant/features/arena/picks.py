@@ -43,6 +43,10 @@ def record_pick(
 def new_pick(impression: Impression, outcome: Outcome, winner: str | None, user: str) -> Pick:
     """`winner` is a label or, for answers that were never hidden, a variant."""
     shown = impression.shown
+    if impression.erased_at:
+        raise ConflictError(f"{impression.id} has been erased.")
+    if impression.awaits_answers:
+        raise ConflictError(f"{impression.id} is still waiting for an answer.")
     if len(shown) < 2:
         raise ConflictError(f"{impression.id} has fewer than two answers, so none can be picked.")
     if (outcome == "winner") != (winner is not None):

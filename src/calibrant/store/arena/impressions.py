@@ -149,6 +149,7 @@ class Impressions:
                 "preset_id": impression.preset_id,
                 "question_digest": digest(impression.question),
                 "needs_judging": impression.source in ("logged", "imported"),
+                "has_failed_score": False,
                 "created_at": impression.created_at,
             },
         )

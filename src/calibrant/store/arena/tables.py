@@ -42,6 +42,7 @@ impressions = Table(
     Column("feedback", Text),
     Column("body", Text, nullable=False),
     Column("needs_judging", Boolean, nullable=False),
+    Column("has_failed_score", Boolean, nullable=False),
     Column("holder", Text),
     Column("heartbeat_at", Moment),
     Column("created_at", Moment, nullable=False),
@@ -82,4 +83,22 @@ picks = Table(
     Column("picked_by", Text, nullable=False),
     Column("picked_at", Moment, nullable=False),
     sqlite_autoincrement=True,
+)
+
+# It outlives its impression, so that an end user's tests can still be found and erased.
+promotions = Table(
+    "promotions",
+    metadata,
+    workspace_column(primary_key=True),
+    Column("impression_id", Text, primary_key=True),
+    Column("suite_id", Text, primary_key=True),
+    Column("end_user", Text),
+    Index(None, "workspace_id", "end_user"),
+)
+
+redactions = Table(
+    "redactions",
+    metadata,
+    workspace_column(primary_key=True),
+    Column("body", Text, nullable=False),
 )

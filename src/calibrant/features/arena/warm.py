@@ -1,0 +1,110 @@
+"""Releases kept ready to answer: their indexes stay open, and their connections too.
+
+A release never changes, so none of this goes stale. They all answer on one event loop, in a thread
+of its own, since connections belong to the loop that opened them.
+"""
+
+import asyncio
+import atexit
+import threading
+from collections import OrderedDict
+from concurrent.futures import Future
+from functools import cache
+
+from calibrant.domain.case import Case
+from calibrant.domain.result import Result
+from calibrant.domain.run import Plan
+from calibrant.errors import CalibrantError, StoreError
+from calibrant.features.releases.versions import find_usable_release
+from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.options import CallOptions
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.database import Database
+
+MOST_KEPT = 64
+
+
+def start_answer(
+    caller: Caller, release_id: str, case: Case, seconds: float | None = None
+) -> Future[Result]:
+    """Whatever keeps the release from answering, in time or at all, is the result's `error`."""
+    with _starting:
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(_answer(caller, release_id, case, seconds), loop)
+
+
+class _Warm:
+    def __init__(self, caller: Caller, release_id: str) -> None:
+        """It may take long, and so is not done on the shared loop."""
+        release = find_usable_release(caller.workspace, release_id)
+        launch = Launch(caller, CallOptions(cache=False))
+        self._job = launch.build(release.id, Plan(system=release.setup, scorers=[]), threshold=0)
+        launch.check([self._job])
+        self._job.harness.release = release.id
+        self._http = launch.http
+        self._in_flight = 0
+        self._is_retired = False
+        wait_for(self._prepare())
+
+    async def answer(self, case: Case) -> Result:
+        self._in_flight += 1
+        try:
+            return await self._job.harness.evaluate(case)
+        finally:
+            self._in_flight -= 1
+            if self._is_retired:
+                await self.retire()
+
+    async def retire(self) -> None:
+        self._is_retired = True
+        if not self._in_flight:
+            await self._http.close()
+
+    async def _prepare(self) -> None:
+        async with self._http:
+            await self._job.prepare()
+
+
+_starting = threading.Lock()
+# Least recently used first. Only the shared loop touches it.
+_kept: OrderedDict[tuple[Database, str, str], asyncio.Task[_Warm]] = OrderedDict()
+
+
+async def _answer(caller: Caller, release_id: str, case: Case, seconds: float | None) -> Result:
+    try:
+        async with asyncio.timeout(seconds):
+            result = await (await _warm(caller, release_id)).answer(case)
+    except TimeoutError:
+        return Result(status="error", error=f"It gave no answer in {seconds:g} s.")
+    except StoreError:
+        raise
+    except CalibrantError as error:
+        return Result(status="error", error=error.message)
+    return Result(answer=result.answer, refusal=result.refusal) if result.answer else result
+
+
+async def _warm(caller: Caller, release_id: str) -> _Warm:
+    key = (caller.workspace.database, caller.workspace.id, release_id)
+    task = _kept.get(key)
+    if task is None or (task.done() and task.exception()):
+        task = _kept[key] = asyncio.create_task(asyncio.to_thread(_Warm, caller, release_id))
+    _kept.move_to_end(key)
+    await _retire_all_but(MOST_KEPT)
+    # One person's patience running out must not undo what the next is waiting for.
+    return await asyncio.shield(task)
+
+
+async def _retire_all_but(count: int) -> None:
+    while len(_kept) > count:
+        _, task = _kept.popitem(last=False)
+        if task.done() and not task.exception():
+            await task.result().retire()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="calibrant-releases", daemon=True).start()
+    atexit.register(lambda: asyncio.run_coroutine_threadsafe(_retire_all_but(0), loop).result(5))
+    return loop
