@@ -1,4 +1,4 @@
-"""End users' text: how it comes in, what is redacted from it, and how a test shows that it has some."""
+"""End users' text: how it comes in, what is redacted, and how a test shows that it holds some."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal

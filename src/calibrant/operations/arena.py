@@ -156,7 +156,7 @@ def import_picks(caller: Caller, request: ImportPicks) -> intake.Imported:
 
 @operation("POST arena/impressions/{impression}/pick", "write")
 def pick_answer(caller: Caller, request: PickAnswer) -> ImpressionView:
-    """Record a person's pick: a winner, a tie or both bad. It is final, and reveals the variants."""
+    """Record a person's pick: a winner, a tie or both bad. It is final, and ends the blinding."""
     picked = picks.record_pick(caller, request.impression, request.outcome, request.winner)
     return ImpressionView.of(picked)
 

@@ -187,7 +187,9 @@ def _job_for(launch: Launch, preset: Preset) -> Job:
             Choices(scorers=scorers, judge=preset.judge),
         )
         job = launch.build(preset.name, plan_grading(spec, folder), spec.threshold)
-        if any(each.info.weight and not skip_reason(each.scorer, probe) for each in job.harness.scorers):
+        if any(
+            each.info.weight and not skip_reason(each.scorer, probe) for each in job.harness.scorers
+        ):
             return job
         if spec.judge is None:
             break

@@ -24,7 +24,9 @@ class Settings:
     ] = None
     suite: Annotated[
         str | None,
-        Option(metavar="NAME", help="Score impressions with this stored suite's scorers and judge."),
+        Option(
+            metavar="NAME", help="Score impressions with this stored suite's scorers and judge."
+        ),
     ] = None
     scorer: Annotated[
         list[str] | None, Option(metavar="KEY", help="Score them with this. Repeatable.")

@@ -26,7 +26,9 @@ def show_presets(presets: Sequence[PresetView]) -> None:
 
 
 def show_preset(preset: PresetView) -> None:
-    counts = f"{counted(preset.impression_count, 'impression')}, {counted(preset.pick_count, 'pick')}"
+    counts = (
+        f"{counted(preset.impression_count, 'impression')}, {counted(preset.pick_count, 'pick')}"
+    )
     show_line(plain(f"{preset.name}: {counts}", "bold"))
     lines = [f"Variants: {_variants(preset)}"]
     if status := preset.judging:
