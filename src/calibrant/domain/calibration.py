@@ -33,6 +33,8 @@ class Item:
     group: str | None = None
     ratings: Mapping[str, float] = field(default_factory=dict)
     """By rater."""
+    settled: float | None = None
+    """A rating that the raters settled on, to stand in place of their mean."""
     judges: Mapping[str, float] = field(default_factory=dict)
     """By judge. One that gave no usable verdict is absent."""
     costs_usd: Mapping[str, float | None] = field(default_factory=dict)
@@ -51,7 +53,28 @@ class Item:
     @property
     def human(self) -> float:
         """The mean rating of a rated item, rounded so that equal means tie in a ranking."""
+        if self.settled is not None:
+            return self.settled
         return round(fsum(self.ratings.values()) / len(self.ratings), 12)
+
+
+class TableOptions(Record):
+    """How to read a table of people's and judges' scores."""
+
+    scale: str | None = None
+    """`LOW:HIGH`, such as `1:5`. By default `0:1`."""
+    judge_scale: str | None = None
+    """If the judges use another."""
+    human: list[str] = Field(default_factory=list)
+    """The raters' columns. By default `human`."""
+    judges: list[str] = Field(default_factory=list)
+    """The judges' columns. By default `judges`."""
+    by: str | None = None
+    """A column, for a further report on each of its values."""
+    probability: str | None = None
+    """The column with each row's chance of being rated, unless all had the same."""
+    next: int = Field(0, ge=0, le=1000)
+    """How many rows to list for rating next."""
 
 
 class Offer(Record):

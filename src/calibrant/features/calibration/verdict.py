@@ -112,10 +112,10 @@ def _steps_below_the_bar(
 
 def _standing(judge: JudgeAgreement) -> str:
     assert judge.rho is not None
-    text = f"{judge.judge}, with {_shown(judge.rho)} on {judge.n} rated answers"
+    text = f"{judge.judge}, with {_shown(judge.rho)} on {judge.n:,} rated answers"
     random = judge.random_rho
     if random.value is not None and random.n < judge.n:
-        text += f" ({_shown(random.value)} on the {random.n} chosen at random)"
+        text += f" ({_shown(random.value)} on the {random.n:,} chosen at random)"
     return f"{text}."
 
 
@@ -132,7 +132,7 @@ def _how_people_agree(people: InterRater) -> str:
     if people.rho is None or people.alpha is None:
         return "The answers with two ratings are too few or too alike to show how people agree."
     text = (
-        f"On {people.n} answers, one person agrees with the others at rho {_shown(people.rho)} "
+        f"On {people.n:,} answers, one person agrees with the others at rho {_shown(people.rho)} "
         f"(Krippendorff's alpha {people.alpha:.2f})."
     )
     return text if _clears(people.rho) else f"{text} People miss the bar too."

@@ -18,6 +18,7 @@ from calibrant.interfaces.cli import (
     mcp,
     reading,
     releases,
+    score_table,
     serving,
     setting_up,
     suggesting,
@@ -34,6 +35,7 @@ add_commands(app, setting_up.init, generating.generate)
 add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
 add_commands(app, reading.compare, reading.results, reading.report, suggesting.suggest)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
+add_commands(app, score_table.calibrate)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, external.external_use, external.external_target_add, external.external_targets)
 add_commands(app, external.external_target_remove, external.external_run)
