@@ -1,0 +1,210 @@
+"""Making a release the incumbent of a preset, once it has beaten the one that is."""
+
+from collections.abc import Iterator, Sequence
+
+from calibrant.domain.arena import Preset
+from calibrant.domain.case import CRITICAL_TAG
+from calibrant.domain.findings import Comparison, Difference, Gate
+from calibrant.domain.graduation import Graduation, PresetChange, SuiteEvidence
+from calibrant.domain.release import Release
+from calibrant.errors import ConflictError, InputError
+from calibrant.features.arena.auditing import announce_changes, require_room
+from calibrant.features.arena.calibrated import calibration_status
+from calibrant.features.arena.demoting import current_tally, is_shown_worse, live_record
+from calibrant.features.arena.presets import find_preset
+from calibrant.features.releases.versions import find_usable_release
+from calibrant.features.reports.baselines import graded_alike
+from calibrant.features.reports.formats import wording
+from calibrant.features.reports.gate import check_gate
+from calibrant.features.reports.outcome import summary_of
+from calibrant.features.reports.rows import counted
+from calibrant.features.runs.lookup import evidence_of
+from calibrant.features.runs.options import CallOptions
+from calibrant.features.runs.rescoring import identity
+from calibrant.features.suites.loading import LoadedSuite, load_stored
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.graduation.changes import editing
+from calibrant.store.runs import StoredRun
+from calibrant.store.workspaces import Workspace
+
+_RUNS_LOOKED_AT = 500
+
+
+def graduate(
+    caller: Caller,
+    *,
+    suite: str,
+    preset: str | None,
+    release: str | None,
+    apply: bool,
+    allow_uncalibrated: bool = False,
+    gate: Gate | None = None,
+    options: CallOptions | None = None,
+    runs: Sequence[StoredRun] = (),
+) -> Graduation:
+    """On the runs that the suite already has. A release that is not eligible changes nothing.
+
+    With no `release`, the best of those last run together. `runs` are looked at before the suite's
+    own, for a caller whose runs are in no list. `options` serve if a run must be re-scored.
+    """
+    workspace = caller.workspace
+    arena, loaded = find_preset(workspace, preset), load_stored(caller, suite)
+    if (incumbent := arena.incumbent) is None:
+        raise InputError(
+            f"The preset {arena.name!r} has no variants, so no incumbent to beat. Give it some.",
+            field="preset",
+        )
+    history = [*runs, *_finished_runs(workspace, loaded)]
+    candidate = find_usable_release(workspace, release or _best(workspace, history, incumbent))
+    if candidate.id == incumbent:
+        raise ConflictError(f"{incumbent} is already the incumbent.", field="release")
+
+    run = next((each for each in history if each.run.release == candidate.id), None)
+    baseline = _baseline(history, incumbent, run)
+    evidence, notes = None, []
+    if run and baseline:
+        among = _candidate_count(history, run, incumbent)
+        ours, theirs = graded_alike(caller, run, baseline, options or CallOptions())
+        verdict = check_gate(
+            gate or Gate(), evidence_of(workspace, ours), evidence_of(workspace, theirs), among=among
+        )
+        status, remark = calibration_status(workspace, run)
+        evidence = SuiteEvidence(
+            suite=run.run.suite,
+            suite_version=run.run.suite_version,
+            run_id=ours.run.id,
+            baseline_run_id=theirs.run.id,
+            score=verdict.score,
+            comparison=_overall(verdict.comparison) if verdict.comparison else None,
+            corrected_for=among,
+            calibration=status,
+        )
+        reasons = [*verdict.reasons, *_not_ahead(verdict.comparison, incumbent)]
+        for is_blocking, sentence in _omissions(workspace, loaded, run):
+            (reasons if is_blocking else notes).append(sentence)
+        (reasons if status == "uncalibrated" and not allow_uncalibrated else notes).append(remark)
+    else:
+        reasons = [
+            f"{incumbent if run else candidate.id} has no finished run on {loaded.spec.name!r}. "
+            f"Run both: `calibrant run {loaded.spec.name} --release {incumbent} "
+            f"--release {candidate.id}`."
+        ]
+    live = live_record(current_tally(workspace, arena), arena, candidate.id, incumbent)
+    if is_shown_worse(live):
+        reasons.append(f"People picked {incumbent} over it, {live.losses:,} times to {live.wins:,}.")
+    graduation = Graduation(
+        preset=arena.name,
+        release=candidate.id,
+        incumbent=incumbent,
+        eligible=not reasons,
+        reasons=reasons,
+        notes=notes,
+        evidence=evidence,
+        live=live if live.wins or live.losses else None,
+    )
+    if not (apply and graduation.eligible):
+        return graduation
+    change = _apply(caller, arena, candidate, graduation)
+    return graduation.model_copy(update={"applied": True, "change": change})
+
+
+def _apply(
+    caller: Caller, preset: Preset, release: Release, graduation: Graduation
+) -> PresetChange:
+    """The old incumbent stays as a variant, so that live picks can still prove it the better."""
+    workspace = caller.workspace
+    with editing(workspace.database, workspace.id, preset.id) as edit:
+        if edit.preset.incumbent != graduation.incumbent:
+            raise ConflictError(
+                f"The incumbent has just changed to {edit.preset.incumbent}. Ask again.",
+                field="preset",
+            )
+        variants = list(dict.fromkeys([*edit.preset.variants, release.id]))
+        require_room(preset, variants)
+        edit.activate(release)
+        change = edit.record(
+            variants,
+            release.id,
+            kind="graduated",
+            variant=release.id,
+            evidence=graduation.evidence,
+            live=graduation.live,
+            changed_by=caller.user,
+        )
+    announce_changes(workspace.database)
+    return change
+
+
+def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
+    """Of releases, newest first; but those of the whole suite as it is now come before the rest."""
+    assert suite.stored
+    now = suite.stored.version, len(suite.tests)
+    finished = [
+        stored
+        for stored in workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite.stored.id)
+        if stored.run.release and stored.run.status in ("completed", "decided")
+    ]
+    return sorted(finished, key=lambda each: (each.run.suite_version, each.run.test_count) != now)
+
+
+def _best(workspace: Workspace, history: Sequence[StoredRun], incumbent: str) -> str:
+    others = [each for each in history if each.run.release != incumbent]
+    if not others:
+        raise InputError(
+            f"No release but the incumbent, {incumbent}, has a finished run on this suite. "
+            "Run its variants first: `calibrant arena run SUITE`.",
+            field="release",
+        )
+
+    def score_with_zeros(stored: StoredRun) -> float:
+        summary = summary_of(workspace, stored)
+        return (summary.score or 0) * summary.scored_count / summary.result_count
+
+    together = [each for each in others if each.launch_id == others[0].launch_id]
+    return str(max(together, key=score_with_zeros).run.release)
+
+
+def _baseline(
+    history: Sequence[StoredRun], incumbent: str, run: StoredRun | None
+) -> StoredRun | None:
+    """The incumbent's run from the same command, or else its latest that was done in full."""
+    own = [each for each in history if each.run.release == incumbent]
+    beside = [each for each in own if run and each.launch_id == run.launch_id]
+    return next(iter(beside or [each for each in own if each.run.status == "completed"]), None)
+
+
+def _candidate_count(history: Sequence[StoredRun], run: StoredRun, incumbent: str) -> int:
+    """Whoever names the best of several has picked it by these same scores."""
+    together = {each.run.release for each in history if each.launch_id == run.launch_id}
+    return len(together - {incumbent})
+
+
+def _overall(comparison: Comparison) -> Difference:
+    return Difference(**{name: getattr(comparison, name) for name in Difference.model_fields})
+
+
+def _not_ahead(comparison: Comparison | None, incumbent: str) -> Iterator[str]:
+    """The gate has its own reasons for a loss, and for runs that do not compare."""
+    if comparison and comparison.interval and comparison.verdict == "inconclusive":
+        more = comparison.more_tests_needed
+        advice = f" About {counted(more, 'more test')} would decide it." if more else ""
+        yield (
+            f"It is not clearly better than {incumbent}: the difference is "
+            f"{wording.gap(comparison)}.{advice}"
+        )
+
+
+def _omissions(
+    workspace: Workspace, suite: LoadedSuite, run: StoredRun
+) -> Iterator[tuple[bool, str]]:
+    """What the run lacks of the suite as it is now, and whether that bars graduation."""
+    asked = set(map(identity, workspace.runs.tests(run)))
+    lacking = [
+        CRITICAL_TAG in map(str.casefold, case.tags)
+        for case in suite.tests
+        if identity(case) not in asked
+    ]
+    if lacking:
+        critical = f", {sum(lacking):,} of them critical. Run it again" if any(lacking) else ""
+        tests = counted(len(suite.tests), "test")
+        yield any(lacking), f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests}{critical}."
