@@ -36,6 +36,10 @@ class PresetSettings(Record):
     """The most that scoring impressions may cost in one day, from midnight UTC."""
     wait_seconds: float = Field(60, gt=0, le=600)
     """How long a person waits for the slowest variant. The others are then shown without it."""
+    prefilter_keep: int = Field(3, ge=1, le=MOST_VARIANTS)
+    """How many warm variants are asked each question, beside the incumbent and the cold ones."""
+    auto_demote: bool = True
+    """Take out a variant once picks have shown it to be worse."""
 
     @property
     def is_judged(self) -> bool:

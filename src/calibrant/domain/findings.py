@@ -166,6 +166,8 @@ class Disclosure(Record):
 class Comparison(Difference):
     corrected_for: int = 1
     """The number of comparisons for which its p-value, interval and verdict are corrected."""
+    anytime_valid: bool = False
+    """Its figures allow for a run having stopped on what it showed."""
     more_tests_needed: int | None
     """If inconclusive, about how many more tests would decide a gap of the size seen."""
     regressed_count: int

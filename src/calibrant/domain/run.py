@@ -16,12 +16,14 @@ from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import ScorerSpec
 
 RunStatus = Literal[
-    "queued", "running", "completed", "stopped", "cancelled", "interrupted", "failed"
+    "queued", "running", "completed", "decided", "stopped", "cancelled", "interrupted", "failed"
 ]
-"""`stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died.
+"""`decided`: it needed no more of its tests to be told from its rival.
+`stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died.
 `failed`: a background run that no worker would or could go on with."""
 
 UNFINISHED = ("queued", "running")
+LARGEST_SEED = 1_000_000_000
 
 
 class Escrow(Record):
@@ -45,6 +47,8 @@ class Plan(Record):
     """The system is a function that only the caller's own process can supply."""
     external_target: str | None = None
     """The id of the external target that answers. A worker is supplied with the system."""
+    until_decided: bool = False
+    """It keeps step with the other run of its launch, and stops when their verdict is certain."""
     scorers: list[ScorerSpec]
     judge: str | None = None
     merger: str | None = None
@@ -76,8 +80,15 @@ class Run(Record):
     escrow: Escrow | None = None
     """None for a run that was never queued, or whose price is unknown."""
     rescored_from: str | None = None
+    order_seed: int | None = Field(None, ge=0, le=LARGEST_SEED)
+    """Of the random order of its tests, if it was begun with `--until-decided`."""
     created_at: datetime
     finished_at: datetime | None = None
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether what it has done may depend on what it showed, so that usual intervals fail."""
+        return self.order_seed is not None and self.status != "completed"
 
 
 def grading_of(run: Run) -> dict[str, object]:

@@ -7,6 +7,7 @@ from calibrant.domain.record import Record
 
 EventType = Literal[
     "run.completed",
+    "run.decided",
     "run.stopped",
     "run.cancelled",
     "run.interrupted",

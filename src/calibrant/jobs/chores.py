@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from calibrant.features.arena.auditing import announce_changes
 from calibrant.features.reports.announcing import announce_runs
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
 from calibrant.jobs.batching import tend_leftovers
@@ -16,6 +17,7 @@ class Chore(NamedTuple):
 
 CHORES: list[Chore] = [
     Chore(announce_runs, 1),
+    Chore(announce_changes, 10),
     Chore(tend_leftovers, 1),
     Chore(start_deliveries, 1),
     Chore(forget_old_deliveries, 3600),

@@ -25,9 +25,13 @@ LARGEST_BACKLOG = 32
 """In chunks. Each has a lease to keep alive, and is kept from other workers."""
 
 
-def work_in_chunks(ticket: Ticket, test_count: int, *, answers_only: bool = False) -> None:
+def work_in_chunks(
+    ticket: Ticket, test_count: int, *, answers_only: bool = False, in_order: bool = False
+) -> None:
     """A phase of a run's workflow. It returns when no worker has a chunk of the run."""
     size = min(max(test_count // CHUNKS_WANTED, SMALLEST_CHUNK), LARGEST_CHUNK)
+    if in_order:
+        size = max(test_count, 1)
     for rank, start in enumerate(range(0, test_count, size), 1):
         # Every run's first chunks go before any run's later ones, so none waits for a long one.
         with SetEnqueueOptions(priority=rank):

@@ -30,12 +30,13 @@ def dispatch(ticket: Ticket) -> None:
 def carry_out_run(ticket: Ticket) -> None:
     ticket = Ticket(*ticket)  # It travels as a JSON list.
     try:
-        test_count, has_indexes = _size_up(ticket)
+        test_count, has_indexes, is_refereed = _size_up(ticket)
         if has_indexes:
             prepare_once(ticket)
-        judge_by_batch(ticket, test_count)
+        if not is_refereed:
+            judge_by_batch(ticket, test_count)
         for number in range(1, MOST_ROUNDS + 1):
-            work_in_chunks(ticket, test_count)
+            work_in_chunks(ticket, test_count, in_order=is_refereed)
             if _finish(ticket, number < MOST_ROUNDS):
                 break
     except Exception as error:
@@ -46,12 +47,13 @@ def carry_out_run(ticket: Ticket) -> None:
 
 
 @DBOS.step(name="size_up")
-def _size_up(ticket: Ticket) -> tuple[int, bool]:
+def _size_up(ticket: Ticket) -> tuple[int, bool, bool]:
     here = station()
     if found := here.patiently(lambda: run_of(here.database, here.folder, ticket)):
         _, stored = found
-        return stored.run.test_count, bool(stored.plan.system and stored.plan.system.indexes)
-    return 0, False
+        has_indexes = bool(stored.plan.system and stored.plan.system.indexes)
+        return stored.run.test_count, has_indexes, stored.plan.until_decided
+    return 0, False, False
 
 
 @DBOS.step(name="finish")

@@ -11,10 +11,11 @@ from pydantic_core import to_json
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED, Run
+from calibrant.domain.run import LARGEST_SEED, UNFINISHED, Run
 from calibrant.errors import InputError
 from calibrant.features.releases.versions import find_release
 from calibrant.features.reports.baselines import prepare_rescoring_like
+from calibrant.features.reports.deciding import appoint_referee, check_decidable
 from calibrant.features.reports.gating import GateOptions, Gating
 from calibrant.features.reports.outcome import Outcome
 from calibrant.features.reports.progress import standing_of
@@ -27,6 +28,7 @@ from calibrant.features.runs.lookup import find_run, find_runs, read_rows
 from calibrant.features.runs.options import CallOptions, Choices
 from calibrant.features.runs.rescoring import rescore, rescore_by_suite
 from calibrant.features.runs.result_view import ResultView
+from calibrant.features.runs.shuffling import in_random_order
 from calibrant.features.runs.starting import draft_runs, start_runs
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.workspaces.caller import Caller
@@ -50,6 +52,10 @@ class RunSettings(Choices, CallOptions, GateOptions):
     resume: bool = False
     background: bool = False
     """Queue the runs for a worker, however few their tests."""
+    until_decided: bool = False
+    """Two systems take the tests in random order, and stop once it is certain which is better."""
+    seed: int = Field(0, ge=0, le=LARGEST_SEED)
+    """Of that order."""
 
 
 class SuiteChoices(StoredSuite, Choices):
@@ -182,7 +188,7 @@ def _grade(caller: Caller, path: Path, name: str, request: GradeFile | GradeAnsw
     drafts = draft_grading(launch, path, name, request.columns, request.by, request)
     if not _resumed(launch, gating, request, name, None, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
-        launch.create(drafts, suite=name)
+        launch.create(_in_order(drafts, request), suite=name)
     return best_first(_finish(launch, gating, background=request.background))
 
 
@@ -234,8 +240,15 @@ def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     drafts = draft_runs(launch, suite, request, with_suggestions=True)
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
-        start_runs(launch, suite, drafts)
+        start_runs(launch, suite, _in_order(drafts, request))
     return _finish(launch, gating, background=request.background)
+
+
+def _in_order(drafts: Sequence[Draft], request: RunSettings) -> Sequence[Draft]:
+    if not request.until_decided:
+        return drafts
+    check_decidable([draft.job.name for draft in drafts], request, request)
+    return in_random_order(drafts, request.seed)
 
 
 def _resumed(
@@ -253,15 +266,24 @@ def _resumed(
     runs = resuming.runs_to_resume(caller, name, request.systems + releases, suite, drafts)
     if not runs:
         return False
+    if request.until_decided:
+        check_decidable([each.run.system for each in runs], request, request, resumed=runs)
+    is_decided = request.until_decided and any(each.run.status == "decided" for each in runs)
+    is_over = is_decided or all(resuming.lacks_nothing(caller.workspace, each) for each in runs)
     # A system can change unseen, so a job that always resumed would pass on an old run for good.
-    if gating.is_asked_for and all(resuming.lacks_nothing(caller.workspace, each) for each in runs):
+    if gating.is_asked_for and is_over:
+        state = "decided" if is_decided else "complete"
         raise InputError(
-            f"There is nothing to resume: run {runs[0].run.id} is complete. Leave out --resume to "
+            f"There is nothing to resume: run {runs[0].run.id} is {state}. Leave out --resume to "
             f"gate a new run, or gate that one with `calibrant gate {runs[0].run.id}`.",
             field="resume",
         )
     gating.choose_baselines(_tests_of_runs(caller, runs))
-    resuming.resume(launch, runs, suite)
+    if is_decided:
+        caller.listener.notice("These runs have their verdict: nothing more is needed.")
+        launch.take_up(runs, [])
+    else:
+        resuming.resume(launch, runs, suite)
     return True
 
 
@@ -277,6 +299,7 @@ def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> 
 
 def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outcome:
     caller = launch.caller
+    appoint_referee(launch)
     if background:
         launch.enqueue()
     elif caller.is_remote:

@@ -116,7 +116,9 @@ class _Fit:
                 value + reach * error,
                 t_p_value(abs(value) / error, freedom),
             )
-            for value, error in zip((contrasts @ self._values).tolist(), errors.tolist(), strict=True)
+            for value, error in zip(
+                (contrasts @ self._values).tolist(), errors.tolist(), strict=True
+            )
         ]
 
     def _scatter(self) -> Floats:

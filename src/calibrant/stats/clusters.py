@@ -1,6 +1,7 @@
 """The mean of clustered values and its standard error. Every interval here rests on this."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from math import fsum, sqrt
 from operator import mul
@@ -9,6 +10,10 @@ from typing import NamedTuple, Self
 from calibrant.stats.distributions import t_critical
 
 ALPHA = 0.05
+
+
+def largest_cluster(labels: Iterable[Hashable]) -> int:
+    return max(Counter(label for label in labels if label is not None).values(), default=1)
 
 
 class Fit(NamedTuple):

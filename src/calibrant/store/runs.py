@@ -176,7 +176,7 @@ class Runs:
             run = endings.lock_run(connection, stored.number)
             if run and run.status in UNFINISHED:
                 endings.stop(connection, run, "cancelled", None)
-            elif run and run.status != "completed":
+            elif run and run.status not in ("completed", "decided"):
                 endings.end(connection, run, "cancelled", None)
 
     def delete(self, stored: StoredRun) -> None:

@@ -227,6 +227,7 @@ runs = Table(
     Column("test_count", Integer, nullable=False),
     Column("repeats", Integer, nullable=False),
     Column("rescored_from", Text),
+    Column("order_seed", Integer),
     # Shared by the runs that scored the same answers, and so share their ratings.
     Column("answer_set", Text, nullable=False),
     Column("is_incidental", Boolean, nullable=False),

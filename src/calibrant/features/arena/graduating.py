@@ -61,12 +61,16 @@ def graduate(
 
     run = next((each for each in history if each.run.release == candidate.id), None)
     baseline = _baseline(history, incumbent, run)
-    evidence, notes = None, []
+    evidence = None
+    notes: list[str] = []
     if run and baseline:
         among = _candidate_count(history, run, incumbent)
         ours, theirs = graded_alike(caller, run, baseline, options or CallOptions())
         verdict = check_gate(
-            gate or Gate(), evidence_of(workspace, ours), evidence_of(workspace, theirs), among=among
+            gate or Gate(),
+            evidence_of(workspace, ours),
+            evidence_of(workspace, theirs),
+            among=among,
         )
         status, remark = calibration_status(workspace, run)
         evidence = SuiteEvidence(
@@ -91,7 +95,9 @@ def graduate(
         ]
     live = live_record(current_tally(workspace, arena), arena, candidate.id, incumbent)
     if is_shown_worse(live):
-        reasons.append(f"People picked {incumbent} over it, {live.losses:,} times to {live.wins:,}.")
+        reasons.append(
+            f"People picked {incumbent} over it, {live.losses:,} times to {live.wins:,}."
+        )
     graduation = Graduation(
         preset=arena.name,
         release=candidate.id,
@@ -207,4 +213,7 @@ def _omissions(
     if lacking:
         critical = f", {sum(lacking):,} of them critical. Run it again" if any(lacking) else ""
         tests = counted(len(suite.tests), "test")
-        yield any(lacking), f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests}{critical}."
+        yield (
+            any(lacking),
+            f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests}{critical}.",
+        )

@@ -6,15 +6,21 @@ from calibrant.domain.findings import Comparison, Difference, PartDifference, Ve
 from calibrant.domain.run import Evidence, Run
 from calibrant.errors import InputError
 from calibrant.features.reports.changes import find_changes
-from calibrant.features.reports.disclosure import disclose, run_name, sample_size_notes
-from calibrant.features.reports.pairing import Differences, Pairing
+from calibrant.features.reports.disclosure import (
+    disclose,
+    run_name,
+    sample_size_notes,
+    stopping_note,
+)
+from calibrant.features.reports.pairing import AnyGaps, Differences, Pairing
 from calibrant.features.reports.rows import counted
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.stats.clusters import ALPHA
 from calibrant.stats.multiple import Corrected, bonferroni, holm
-from calibrant.stats.paired import Gaps
 
 CHANGES_LISTED = 50
+STOPPING_ROUTES = 2
+"""Under `--until-decided` a verdict can come early or at the end. Each way gets half the 5%."""
 
 
 class NotComparableError(InputError):
@@ -51,11 +57,15 @@ def compare_sheets(
     pairing = _pair(a, b)
     noise = replicate_sd**2 * (1 / a.run.repeats + 1 / b.run.repeats)
     gaps = pairing.overall.gaps(noise)
-    corrected = bonferroni(gaps.p_value if gaps else 1, among)
+    corrected = correct(gaps.p_value if gaps else 1, a.run, b.run, among)
     overall = _difference(gaps, corrected)
     is_open = overall.verdict == "inconclusive"
     more_needed = gaps.more_needed(corrected.alpha) if gaps and is_open else None
-    notes = list(sample_size_notes(overall, gaps.effective_count if gaps else 0, more_needed))
+    effective_count = gaps.effective_count if gaps else 0
+    has_no_gap = is_open and more_needed is None and not pairing.is_sample
+    notes = list(sample_size_notes(overall, effective_count, has_no_gap=has_no_gap))
+    if _could_stop_early(a.run, b.run):
+        notes.append(stopping_note(is_sample=pairing.is_sample))
     if among > 1:
         notes.append(
             f"Verdicts and intervals are corrected for the {among:,} pairs of runs "
@@ -65,11 +75,21 @@ def compare_sheets(
         **dict(overall),
         **find_changes(pairing, limit)._asdict(),
         corrected_for=among,
+        anytime_valid=pairing.is_sample,
         more_tests_needed=more_needed,
         by_scorer=_parts(pairing.by_scorer),
         by_tag=_parts(dict(sorted(pairing.by_tag.items())), noise),
         disclosure=disclose(pairing, notes),
     )
+
+
+def correct(p_value: float, a: Run, b: Run, among: int) -> Corrected:
+    return bonferroni(p_value, among * (STOPPING_ROUTES if _could_stop_early(a, b) else 1))
+
+
+def _could_stop_early(a: Run, b: Run) -> bool:
+    were_rivals = a.order_seed is not None and a.order_seed == b.order_seed
+    return were_rivals or a.is_sample or b.is_sample
 
 
 def _pair(a: ScoreSheet, b: ScoreSheet) -> Pairing:
@@ -87,7 +107,7 @@ def _pair(a: ScoreSheet, b: ScoreSheet) -> Pairing:
     return pairing
 
 
-def _difference(gaps: Gaps | None, corrected: Corrected) -> Difference:
+def _difference(gaps: "AnyGaps | None", corrected: Corrected) -> Difference:
     if gaps is None:
         return Difference(
             difference=None, interval=None, p_value=None, pair_count=0, verdict="inconclusive"
@@ -101,7 +121,7 @@ def _difference(gaps: Gaps | None, corrected: Corrected) -> Difference:
     )
 
 
-def verdict_on(gaps: Gaps, corrected: Corrected) -> Verdict:
+def verdict_on(gaps: AnyGaps, corrected: Corrected) -> Verdict:
     if corrected.p_value >= ALPHA:
         return "inconclusive"
     return "better" if gaps.mean > 0 else "worse"

@@ -42,7 +42,7 @@ def disclose(pairing: Pairing, conclusions: Sequence[str]) -> Disclosure:
 
 
 def sample_size_notes(
-    overall: Difference, effective_count: float, more_needed: int | None
+    overall: Difference, effective_count: float, *, has_no_gap: bool
 ) -> Iterator[str]:
     if overall.interval is None:
         yield "No test was scored in both runs, so nothing can be concluded."
@@ -56,11 +56,24 @@ def sample_size_notes(
         f"This rests on {sample}, which can measure a difference to within about "
         f"{(high - low) / 2:.3f}.{size}"
     )
-    if overall.verdict == "inconclusive" and more_needed is None:
+    if has_no_gap:
         yield (
             "The runs score the same on average, so there is no gap for more tests to decide; "
             "more tests would only narrow the interval."
         )
+
+
+def stopping_note(*, is_sample: bool) -> str:
+    if is_sample:
+        return (
+            "This is a random sample that could stop at any time. The verdict and the intervals "
+            "allow for that, but a difference that stopped a run tends to overstate the gap, and a "
+            "loss on one tag may not have shown yet."
+        )
+    return (
+        "These runs could have stopped early, which was a second chance of a verdict. The p-value "
+        "is doubled for that, and the interval is a little wider than a plain run's."
+    )
 
 
 def _side(sheet: ScoreSheet, paired_scores: Sequence[float]) -> Side:
@@ -77,7 +90,10 @@ def _side(sheet: ScoreSheet, paired_scores: Sequence[float]) -> Side:
 
 def _notes_on_run(sheet: ScoreSheet) -> Iterator[str]:
     name, statuses = run_name(sheet.run), sheet.statuses
-    if statuses["pending"] or sheet.run.status != "completed":
+    if sheet.run.status == "decided":
+        spared = counted(statuses["pending"], "result")
+        yield f"{name} stopped at a verdict, with {spared} not needed."
+    elif statuses["pending"] or sheet.run.status != "completed":
         yield (
             f"{name} is unfinished ({sheet.run.status}), with "
             f"{counted(statuses['pending'], 'result')} pending."

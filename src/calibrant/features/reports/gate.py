@@ -18,8 +18,13 @@ from calibrant.features.reports.score_sheet import ScoreSheet
 _IDS_NAMED = 10
 
 
-def check_gate(gate: Gate, candidate: Evidence, baseline: Evidence | None) -> GateVerdict:
-    """A baseline that cannot be compared fails the gate, with the reason."""
+def check_gate(
+    gate: Gate, candidate: Evidence, baseline: Evidence | None, *, among: int = 1
+) -> GateVerdict:
+    """A baseline that cannot be compared fails the gate, with the reason.
+
+    `among` is the number of candidates that this one was picked from.
+    """
     if gate.margin is not None and baseline is None:
         raise InputError(
             "A margin is a loss allowed against a baseline. Give a baseline too.", field="margin"
@@ -29,11 +34,12 @@ def check_gate(gate: Gate, candidate: Evidence, baseline: Evidence | None) -> Ga
     comparison = None
     if baseline is not None:
         try:
-            comparison = compare_sheets(sheet, ScoreSheet(baseline))
+            comparison = compare_sheets(sheet, ScoreSheet(baseline), among=among)
         except NotComparableError as refusal:
             reasons.append(refusal.message)
         else:
             reasons += _losses(comparison, gate, _zeros(sheet))
+    reasons += _left_open(sheet, gate, comparison, baseline)
     return GateVerdict(
         run_id=sheet.run.id,
         system=sheet.run.system,
@@ -42,6 +48,19 @@ def check_gate(gate: Gate, candidate: Evidence, baseline: Evidence | None) -> Ga
         reasons=reasons,
         comparison=comparison,
     )
+
+
+def _left_open(
+    sheet: ScoreSheet, gate: Gate, comparison: Comparison | None, baseline: Evidence | None
+) -> Iterator[str]:
+    """Part of a suite can show a gain or a loss. It can neither hold a floor nor excuse a doubt."""
+    samples = [run for run in (sheet.run, baseline and baseline.run) if run and run.is_sample]
+    is_settled = comparison is not None and comparison.verdict != "inconclusive"
+    if (samples and not is_settled) or (sheet.run.is_sample and gate.fail_under is not None):
+        yield (
+            "The tests taken under --until-decided do not settle this gate. Take the rest with "
+            f"`calibrant retry {' '.join(run.id for run in samples)}`."
+        )
 
 
 def _nothing_scored(sheet: ScoreSheet) -> Iterator[str]:

@@ -50,7 +50,7 @@ class Gating:
 
     def outcome(self, runs: Sequence[StoredRun], options: CallOptions) -> Outcome:
         """Runs that ended early get no verdict: they have not yet passed or failed."""
-        is_complete = all(stored.run.status == "completed" for stored in runs)
+        is_complete = all(stored.run.status in ("completed", "decided") for stored in runs)
         gates = self._verdicts(runs, options) if self.is_asked_for and is_complete else []
         return outcome_of(self._caller.workspace, runs).model_copy(
             update={"gates": gates, "notices": self._caller.listener.notices}
@@ -81,7 +81,11 @@ class Gating:
         against = evidence_of(workspace, baseline) if baseline else None
         verdict = check_gate(self._options, evidence_of(workspace, candidate), against)
         run = candidate.run
-        if verdict.comparison and (count := verdict.comparison.pair_count) < run.test_count:
+        if (
+            verdict.comparison
+            and not verdict.comparison.anytime_valid
+            and (count := verdict.comparison.pair_count) < run.test_count
+        ):
             self._caller.listener.notice(
                 f"Only {count:,} of the {run.test_count:,} tests of {run.system!r} were held "
                 "against the baseline. The others are new, or no scorer scored them on both sides."

@@ -5,24 +5,39 @@ from collections import Counter, defaultdict
 from itertools import compress
 from math import isnan, nan
 from operator import eq, sub
+from typing import TYPE_CHECKING, TypeAlias
 
 from calibrant.features.reports.score_sheet import ScoreSheet
+from calibrant.stats.clusters import largest_cluster
 from calibrant.stats.paired import Gaps
+
+if TYPE_CHECKING:
+    from calibrant.stats.sequential import SequentialGaps
+
+AnyGaps: TypeAlias = "Gaps | SequentialGaps"
 
 
 class Differences:
     """A minus B, for some of the paired tests."""
 
-    def __init__(self) -> None:
+    def __init__(self, sample_cluster: int | None = None) -> None:
+        """For a sample that stopped on what it showed, give the size of its largest cluster."""
+        self._sample_cluster = sample_cluster
         self.values = array("d")
-        self._groups: list[str | None] = []
+        self.groups: list[str | None] = []
 
     def add(self, difference: float, group: str | None) -> None:
         self.values.append(difference)
-        self._groups.append(group)
+        self.groups.append(group)
 
-    def gaps(self, noise: float = 0) -> Gaps | None:
-        return Gaps(self.values, self._groups, noise) if self.values else None
+    def gaps(self, noise: float = 0) -> "AnyGaps | None":
+        if not self.values:
+            return None
+        if self._sample_cluster is None:
+            return Gaps(self.values, self.groups, noise)
+        from calibrant.stats.sequential import SequentialGaps
+
+        return SequentialGaps(self.values, self.groups, self._sample_cluster)
 
 
 class Pairing:
@@ -32,15 +47,18 @@ class Pairing:
         self.a, self.b = a, b
         self.ids: list[str] = []
         self.scores_a, self.scores_b = array("d"), array("d")
-        self.overall = Differences()
-        self.by_scorer = {info.key: Differences() for info in a.run.scorers}
-        self.by_tag: defaultdict[str, Differences] = defaultdict(Differences)
+        sample = next((sheet for sheet in (a, b) if sheet.run.is_sample), None)
+        self.is_sample = sample is not None
+        largest = largest_cluster(sample.groups) if sample else None
+        self.overall = Differences(largest)
+        self.by_scorer = {info.key: Differences(largest) for info in a.run.scorers}
+        self.by_tag: defaultdict[str, Differences] = defaultdict(lambda: Differences(largest))
         self.one_sided: Counter[str] = Counter()
         """For each scorer, on how many tests it scored one side only."""
         self.common_count = self.changed_questions = self.changed_references = 0
-        for test_id, in_a in a.positions.items():
-            in_b = b.positions.get(test_id)
-            if in_b is None:
+        for test_id in (sample or a).positions:
+            in_a, in_b = a.positions.get(test_id), b.positions.get(test_id)
+            if in_a is None or in_b is None:
                 continue
             if a.questions[in_a] != b.questions[in_b]:
                 self.changed_questions += 1
@@ -70,9 +88,9 @@ class Pairing:
         self.changed_references += a.references[in_a] != b.references[in_b]
 
 
-def overall_gaps(a: ScoreSheet, b: ScoreSheet) -> Gaps | None:
+def overall_gaps(a: ScoreSheet, b: ScoreSheet) -> "AnyGaps | None":
     """As `Pairing(a, b).overall.gaps()`, and several times faster for sheets that share tests."""
-    if a.positions is not b.positions:
+    if a.positions is not b.positions or a.run.is_sample or b.run.is_sample:
         return Pairing(a, b).overall.gaps()
     differences = list(map(sub, a.scores, b.scores))
     for position in a.partly_scored | b.partly_scored:

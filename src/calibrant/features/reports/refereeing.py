@@ -43,11 +43,11 @@ class StoreReferee:
         """How many tests from the start both runs have finished, and how many are in the bets."""
         self._bets = Bet(), Bet()
         self._looked_at = 0.0
-        self._active: set[ActiveRun] = set()
+        self._active: dict[int, ActiveRun] = {}
         self._ending: tuple[RunStatus, str] | None = None
 
     async def clears(self, run: ActiveRun, slot: Slot) -> bool:
-        self._active.add(run)
+        self._active[run.stored.number] = run
         since = time.monotonic()
         while not (run.ending or self._ending):
             age = time.monotonic() - self._looked_at
@@ -134,7 +134,7 @@ class StoreReferee:
     def _abandonment(self, pair: Sequence[StoredRun]) -> tuple[RunStatus, str] | None:
         """Alone, a run would only spend on tests that can decide nothing."""
         goes_on = [stored.run.status in (*UNFINISHED, "completed") for stored in pair]
-        endings = [run.ending for run in self._active if run.ending]
+        endings = [run.ending for run in self._active.values() if run.ending]
         if goes_on == [True, True] and not endings:
             return None
         status, reason = endings[0] if endings else ("stopped", None)

@@ -36,8 +36,11 @@ class ScoreSheet:
         """With `strict`, the positions of the tests that did not pass in every repeat."""
         self.partly_scored: set[int] = set()
         """The positions of the tests with a scored result that some scorer skipped."""
+        self._is_past_sample = False
         self._tag_sets: dict[frozenset[str], frozenset[str]] = {}
         for case, rows in by_test(evidence):
+            if self.run.is_sample and any(row.result.status == "pending" for row in rows):
+                self._end_sample(case)
             self._add_results([row.result for row in rows])
             self._add_case(case)
 
@@ -52,6 +55,17 @@ class ScoreSheet:
         if all(getattr(self, name) == getattr(other, name) for name in columns):
             for name in columns:
                 setattr(self, name, getattr(other, name))
+
+    def _end_sample(self, unfinished: Case) -> None:
+        """It ends before its first unfinished cluster, since quick answers are not typical."""
+        position = len(self.groups) - 1
+        while position >= 0 and unfinished.cluster is not None and not self._is_past_sample:
+            if self.groups[position] != unfinished.cluster:
+                break
+            for column in (self.scores, *self.by_scorer.values()):
+                column[position] = nan
+            position -= 1
+        self._is_past_sample = True
 
     def _add_case(self, case: Case) -> None:
         self.positions[case.id] = len(self.groups)
@@ -68,14 +82,16 @@ class ScoreSheet:
         for result in results:
             self.statuses[result.status] += 1
             self.refusal_count += result.refusal
+        if self.strict and not all(result.passed for result in results):
+            self.not_passing.add(position)
+        if self._is_past_sample:
+            results = []
         zeros = []
         if self.strict:
             zeros = [0.0 for result in results if result.is_missing_work]
             self.zeroed_count += len(zeros)
             if zeros:
                 self.zeroed.add(position)
-            if not all(result.passed for result in results):
-                self.not_passing.add(position)
         scores = [result.score for result in results if result.score is not None] + zeros
         self.scores.append(average(scores) if scores else nan)
         for key, column in self.by_scorer.items():

@@ -11,11 +11,11 @@ from calibrant.features.reports.comparison import (
     NotComparableError,
     are_graded_alike,
     compare_sheets,
+    correct,
     verdict_on,
 )
 from calibrant.features.reports.pairing import overall_gaps
 from calibrant.features.reports.score_sheet import ScoreSheet
-from calibrant.stats.multiple import bonferroni
 
 
 def standings(runs: Sequence[Evidence]) -> list[Comparison]:
@@ -58,7 +58,7 @@ def _clear_wins(sheets: Sequence[ScoreSheet], among: int) -> dict[str, list[str]
     beaten: dict[str, list[str]] = {sheet.run.id: [] for sheet in sheets}
     for a, b in combinations(sheets, 2):
         if are_graded_alike(a, b) and (gaps := overall_gaps(a, b)):
-            verdict = verdict_on(gaps, bonferroni(gaps.p_value, among))
+            verdict = verdict_on(gaps, correct(gaps.p_value, a.run, b.run, among))
             # A run that ranks lower can still win on the tests that both were scored on.
             if verdict != "inconclusive":
                 winner, loser = (a, b) if verdict == "better" else (b, a)

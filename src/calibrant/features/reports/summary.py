@@ -3,7 +3,7 @@
 import heapq
 from array import array
 from collections import Counter, defaultdict
-from statistics import median, median_low
+from statistics import fmean, median, median_low
 from typing import Literal
 
 from calibrant.domain.case import Case, question_text
@@ -21,6 +21,7 @@ from calibrant.domain.run import Evidence, Run
 from calibrant.domain.score import ScorerInfo, reaches
 from calibrant.features.reports.rows import answer_text, average, by_test, lost_points, shorten
 from calibrant.stats import mean_interval
+from calibrant.stats.clusters import largest_cluster
 
 _WORST_SHOWN = 10
 _REFERENCES_SHOWN = 10
@@ -42,18 +43,27 @@ def summarize(evidence: Evidence) -> RunSummary:
 class _Series:
     """A number for each test that has one."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_sample: bool) -> None:
         self.values = array("d")
         self._groups: list[str | None] = []
+        self._is_sample = is_sample
+        self._groups_left: list[str | None] = []
 
     def add(self, case: Case, repeats: list[float]) -> None:
         if repeats:
             self.values.append(average(repeats))
             self._groups.append(case.cluster)
+        elif self._is_sample:
+            self._groups_left.append(case.cluster)
 
     def estimate(self) -> tuple[float | None, Interval | None]:
         if not self.values:
             return None, None
+        if self._is_sample:
+            from calibrant.stats.sequential import sequential_interval
+
+            largest = largest_cluster([*self._groups, *self._groups_left])
+            return fmean(self.values), sequential_interval(self.values, self._groups, largest)
         mean = mean_interval(self.values, self._groups)
         return mean.estimate, (mean.low, mean.high)
 
@@ -61,10 +71,10 @@ class _Series:
 class _ScorerTally:
     """Every verdict of one scorer, even on a test that another scorer's failure left unscored."""
 
-    def __init__(self, info: ScorerInfo, suite_threshold: float) -> None:
+    def __init__(self, info: ScorerInfo, run: Run) -> None:
         self._key = info.key
-        self._threshold = suite_threshold if info.threshold is None else info.threshold
-        self._scores, self._passes = _Series(), _Series()
+        self._threshold = run.threshold if info.threshold is None else info.threshold
+        self._scores, self._passes = _Series(run.is_sample), _Series(run.is_sample)
         self._statuses: Counter[str] = Counter()
         self._judges: set[str] = set()
 
@@ -190,9 +200,9 @@ class _Worst:
 class _RunTally:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._scores, self._passes = _Series(), _Series()
-        self._scorers = [_ScorerTally(info, run.threshold) for info in run.scorers]
-        self._tag_scores: defaultdict[str, _Series] = defaultdict(_Series)
+        self._scores, self._passes = _Series(run.is_sample), _Series(run.is_sample)
+        self._scorers = [_ScorerTally(info, run) for info in run.scorers]
+        self._tag_scores: defaultdict[str, _Series] = defaultdict(lambda: _Series(run.is_sample))
         self._tag_counts: Counter[str] = Counter()
         self._statuses: Counter[str] = Counter()
         self._passed = self._refusals = self._truncated = 0

@@ -216,7 +216,7 @@ class Crew:
                     if not shift.is_prepared:
                         await active.prepare()
                         shift.is_prepared = not active.ending
-                    while waiting and await self._take_lane(shift, active):
+                    while await _has_next(active, waiting) and await self._take_lane(shift, active):
                         group.create_task(fill(waiting.popleft()))
                         self._offer_room()
 
@@ -232,8 +232,8 @@ class Crew:
         active.meter.flush()
         if budget := shift.assignment.budget:
             budget.give_back()  # First, since the last lease to go may release the escrow.
-        if active.ending and active.ending[0] != "interrupted":
-            active.lease.stop_run(*active.ending)
+        if (ending := active.ending or active.cut_short) and ending[0] != "interrupted":
+            active.lease.stop_run(*ending)
         with suppress(LeaseLostError):
             active.lease.release_chunk()
 
@@ -253,6 +253,14 @@ class Crew:
             lanes = options.concurrency if is_limited else self._concurrency
             self._shifts[ticket] = _Shift(ticket, assignment, lanes, idle_since=time.monotonic())
         return self._shifts[ticket]
+
+
+async def _has_next(active: ActiveRun, waiting: deque[Slot]) -> bool:
+    """Asked with no lane held, since a referee may be waiting for another run that needs one."""
+    referee = active.job.referee
+    while referee and waiting and not await referee.clears(active, waiting[0]):
+        waiting.popleft()
+    return bool(waiting)
 
 
 def ending_for(error: Exception, run_id: str) -> tuple[RunStatus, str]:

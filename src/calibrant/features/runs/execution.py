@@ -5,6 +5,7 @@ most one call per lane.
 """
 
 import asyncio
+import heapq
 import threading
 import time
 from collections import deque
@@ -45,6 +46,8 @@ class ActiveRun:
         self.answers_only = False
         """Fetch answers and free scores only, leaving results that need a judge pending."""
         self.ending: tuple[RunStatus, str | None] | None = None
+        self.cut_short: tuple[RunStatus, str] | None = None
+        """How it is to end, once its referee has passed over a test. Calls in flight go on."""
         self._deadlines: set[asyncio.Timeout] = set()
         job.harness.release = stored.run.release
         total, earlier = stored.run.test_count * stored.run.repeats, lease.earlier
@@ -99,7 +102,7 @@ class ActiveRun:
         if self.progress.done == self.progress.total:
             self.lease.release("completed", None)
         else:
-            self.lease.release(*(self.ending or ("interrupted", None)))
+            self.lease.release(*(self.ending or self.cut_short or ("interrupted", None)))
 
     @asynccontextmanager
     async def until_stopped(self) -> AsyncIterator[None]:
@@ -218,7 +221,8 @@ async def _make_pass(
         run.slots = caller.workspace.runs.missing(
             run.stored, run.lease.positions, run.lease.attempt
         )
-    missing = _taking_turns(runs)
+    is_refereed = any(run.job.referee for run in runs)
+    missing = _by_position(runs) if is_refereed else _taking_turns(runs)
 
     async def lane() -> None:
         while True:
@@ -227,7 +231,8 @@ async def _make_pass(
             if (turn := next(missing, None)) is None:
                 return
             run, slot = turn
-            await run.fill(slot)
+            if run.job.referee is None or await run.job.referee.clears(run, slot):
+                await run.fill(slot)
 
     with caller.listener.watch([run.progress for run in runs]):
         lanes = [asyncio.create_task(lane()) for _ in range(concurrency)]
@@ -250,6 +255,11 @@ def _taking_turns(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]
         if slot := run.next_missing():
             waiting.append(run)
             yield run, slot
+
+
+def _by_position(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]:
+    """A referee holds back the run that is ahead, so the one behind must get the next lane."""
+    return heapq.merge(*(_taking_turns([run]) for run in runs), key=lambda turn: turn[1].position)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Spec
@@ -24,15 +24,22 @@ from calibrant.net.client import HttpClient
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.registry import build_scorer
 from calibrant.store.ledger import RunLedger
+from calibrant.store.results import Slot
 from calibrant.store.runs import StoredRun
 from calibrant.systems.base import System
 from calibrant.systems.build import build_system
 from calibrant.systems.function import FunctionSystem
 
 if TYPE_CHECKING:
+    from calibrant.features.runs.execution import ActiveRun
     from calibrant.systems.rag import RagSystem
 
 Limited = TypeVar("Limited", bound=Spec)
+
+
+class Referee(Protocol):
+    async def clears(self, run: "ActiveRun", slot: Slot) -> bool:
+        """Waits until the test may begin. False if it is not to, which sets `run.cut_short`."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class InProcess:
     system: System | None = None
     """A system that was built elsewhere, such as an external target."""
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
+    referee: Referee | None = None
 
 
 class Job:
@@ -63,6 +71,7 @@ class Job:
         self.threshold = threshold
         self.ledger = RunLedger()
         self.stopped_by: CalibrantError | None = None
+        self.referee = in_process.referee
         self.answer_cache = None
         if cache and options.cache_answers and plan.system:
             self.answer_cache = AnswerCache(cache, plan.system)

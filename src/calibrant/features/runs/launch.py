@@ -44,6 +44,7 @@ class Draft:
     tests: Spool[Case]
     repeats: int
     results: Iterable[Placed] = ()
+    order_seed: int | None = None
 
 
 class Launch:
@@ -120,6 +121,7 @@ class Launch:
                 threshold=draft.job.threshold,
                 test_count=len(draft.tests),
                 repeats=draft.repeats,
+                order_seed=draft.order_seed,
                 **self._origin(draft.job, rescored_from),
                 created_at=datetime.now(UTC),
             )
@@ -207,6 +209,10 @@ class Launch:
         """As they stand now."""
         current = (self.caller.workspace.runs.get(stored.run.id) for stored in self._runs)
         return [stored for stored in current if stored]
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [job for job, _ in self._work]
 
     @property
     def stopped_by(self) -> CalibrantError | None:

@@ -96,6 +96,12 @@ def _create(
     version_of: Suite | None = None,
 ) -> None:
     run = source.run
+    if run.is_sample:
+        raise InputError(
+            f"Run {run.id} was begun with --until-decided and has not taken all its tests. Graded "
+            f"anew, it would pass for a whole run. Finish it first: `calibrant retry {run.id}`.",
+            field="run",
+        )
     earlier = {info.key: info for info in run.scorers if info.key not in stale_keys}
     valid_keys = {
         info.key

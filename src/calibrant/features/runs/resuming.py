@@ -11,6 +11,7 @@ from calibrant.errors import ConflictError
 from calibrant.features.releases.setups import has_other_code, resolve_models
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.launch import Draft, Launch
+from calibrant.features.runs.shuffling import random_order, reordered_tests
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun
@@ -86,7 +87,10 @@ def _is_as_drafted(
     job = draft.job
     then = (run.scorers, run.threshold, run.repeats, _answering(plan))
     now = (job.scorers, job.threshold, draft.repeats, _answering(job.plan))
-    return then == now and caller.workspace.runs.has_tests(stored, draft.tests)
+    tests = draft.tests
+    if then == now and run.order_seed is not None:
+        tests = reordered_tests(tests, random_order(tests, run.order_seed))
+    return then == now and caller.workspace.runs.has_tests(stored, tests)
 
 
 def _answering(plan: Plan) -> str | None:
@@ -114,6 +118,9 @@ def resume(
             continue
         if suite:
             plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
+        if plan.until_decided and not _is_undecided_pair(runs):
+            plan = plan.model_copy(update={"until_decided": False})
+            caller.listener.notice(f"Run {run.id} ({run.system}) now takes all its other tests.")
         supplied = supplies(caller, stored) if supplies else in_process
         job = launch.build(run.system, plan, run.threshold, supplied)
         require_same_grading(job, stored)
@@ -129,6 +136,12 @@ def resume(
             )
         work.append((job, stored))
     launch.take_up(runs, work)
+
+
+def _is_undecided_pair(runs: Sequence[StoredRun]) -> bool:
+    is_pair = len(runs) == 2 and runs[0].launch_id == runs[1].launch_id
+    statuses = {stored.run.status for stored in runs}
+    return is_pair and "decided" not in statuses and statuses != {"completed"}
 
 
 def with_current_project(caller: Caller, stored: StoredRun) -> Plan:

@@ -27,7 +27,7 @@ def in_random_order(drafts: Sequence[Draft], seed: int) -> list[Draft]:
             "Keep the questions that both answered, or leave it out.",
             field="untilDecided",
         )
-    return [_reordered(draft, order) for draft in drafts]
+    return [_reordered(draft, order, seed) for draft in drafts]
 
 
 def random_order(tests: Iterable[Case], seed: int) -> list[str]:
@@ -53,8 +53,10 @@ def reordered_tests(tests: Iterable[Case], order: Sequence[str]) -> Spool[Case]:
     return reordered
 
 
-def _reordered(draft: Draft, order: Sequence[str]) -> Draft:
+def _reordered(draft: Draft, order: Sequence[str], seed: int) -> Draft:
+    draft.job.plan = draft.job.plan.model_copy(update={"until_decided": True})
     places = {test_id: place for place, test_id in enumerate(order)}
     moved = [places[case.id] for case in draft.tests]
     results = ((moved[position], result) for position, result in draft.results)
-    return replace(draft, tests=reordered_tests(draft.tests, order), results=results)
+    tests = reordered_tests(draft.tests, order)
+    return replace(draft, tests=tests, results=results, order_seed=seed)

@@ -24,6 +24,7 @@ from calibrant.interfaces.cli.options import (
     RunArgument,
     RunsArgument,
     Selection,
+    Stopping,
     SuiteArgument,
     column_map,
     given,
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
     from calibrant.features.workspaces.caller import Caller
 
+_DONE = ("completed", "decided")
+
 
 def run(
     *,
@@ -44,6 +47,7 @@ def run(
     grading: Grading,
     column: ColumnsOption = None,
     calls: Calls,
+    stopping: Stopping,
     resume: ResumeOption = False,
     background: Annotated[
         bool, Option("--background", help="Queue it for a worker, and return at once.")
@@ -58,7 +62,7 @@ def run(
 
     def work(caller: "Caller") -> "Outcome":
         fields = selection.fields() | grading.fields() | calls.fields() | gates.fields(caller)
-        fields |= {"background": True} if background else {}
+        fields |= stopping.fields() | ({"background": True} if background else {})
         if path := suite_path(suite):
             columns = column_map(column)
             return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
@@ -84,6 +88,7 @@ def grade(
     limit: LimitOption = None,
     repeats: RepeatsOption = 1,
     calls: Calls,
+    stopping: Stopping,
     resume: ResumeOption = False,
     gates: Gates,
     report: ReportsOption = None,
@@ -95,7 +100,7 @@ def grade(
 
     def work(caller: "Caller") -> "Outcome":
         fields = grading.fields() | calls.fields() | gates.fields(caller)
-        fields |= given(by=by, limit=limit, repeats=repeats, resume=resume)
+        fields |= given(by=by, limit=limit, repeats=repeats, resume=resume) | stopping.fields()
         return grade_file(caller, path=file, columns=column_map(column), **fields)
 
     _carry_out(work, report, common, push_metrics)
@@ -233,7 +238,7 @@ def _tell_why_not(outcome: "Outcome") -> None:
     from calibrant.interfaces.cli.output import tell
 
     for run in outcome.runs:
-        if run.status != "completed":
+        if run.status not in _DONE:
             tell(f"Run {run.id} ({run.system}): {run.status}. {run.stop_reason or ''}".rstrip())
             tell(f"Go on with --resume, or with `calibrant retry {run.id}`.")
         elif not run.scored_count:
@@ -247,6 +252,6 @@ def _tell_why_not(outcome: "Outcome") -> None:
 def _exit_code(outcome: "Outcome") -> ExitCode:
     if any(not verdict.passed for verdict in outcome.gates):
         return ExitCode.GATE_FAILED
-    if any(run.status != "completed" or not run.scored_count for run in outcome.runs):
+    if any(run.status not in _DONE or not run.scored_count for run in outcome.runs):
         return ExitCode.STOPPED_EARLY
     return ExitCode.DONE

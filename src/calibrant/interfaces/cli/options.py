@@ -102,6 +102,21 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Stopping:
+    until_decided: Annotated[
+        bool, Option("--until-decided", help="Stop once it is certain which of two is better.")
+    ] = False
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="For the random order of --until-decided.")
+    ] = None
+
+    def fields(self) -> dict[str, Any]:
+        if self.seed is not None and not self.until_decided:
+            raise InputError("--seed orders the tests for --until-decided. Add that.", field="seed")
+        return {"until_decided": True, "seed": self.seed or 0} if self.until_decided else {}
+
+
+@dataclass(frozen=True)
 class Grading:
     scorer: ScorersOption = None
     judge: JudgeOption = None

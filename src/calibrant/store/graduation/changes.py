@@ -63,7 +63,7 @@ class PresetEdit:
                 self._routing = Rerouting(before=before, after=after)
 
     def record(self, variants: list[str], incumbent: str | None, **fields: Any) -> PresetChange:
-        """Gives the preset these variants, and notes that with the rerouting since the last note."""
+        """Gives the preset these variants, and notes that, with any rerouting just made."""
         preset = self.preset
         change = PresetChange(
             id=new_id("change"),

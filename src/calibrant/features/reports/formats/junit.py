@@ -145,6 +145,8 @@ def _case_name(row: Row, run: Run) -> str:
 
 def _message(row: Row, run: Run) -> str:
     result = row.result
+    if result.status == "pending" and run.status == "decided":
+        return "Not needed: the run stopped once its verdict was certain."
     if result.status == "pending":
         return "The run did not finish this test."
     if result.status == "error":

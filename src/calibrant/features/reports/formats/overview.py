@@ -119,7 +119,12 @@ class Overview:
 
     def headlines(self) -> list[Headline]:
         """Gates, then runs that did not finish, then what the scores say."""
-        return [*self._gate_headlines(), *self._unfinished_headlines(), *self._score_headlines()]
+        return [
+            *self._gate_headlines(),
+            *self._unfinished_headlines(),
+            *self._score_headlines(),
+            *self._decided_headlines(),
+        ]
 
     def conclusion(self, comparison: Comparison) -> Headline:
         a, b = self.sides(comparison)
@@ -185,7 +190,7 @@ class Overview:
         # A cap or a bad key stops every run of a command for the same reason: say it once.
         alike: dict[tuple[str, str | None], list[RunSummary]] = {}
         for run in self.ranked:
-            if run.status != "completed":
+            if run.status not in ("completed", "decided"):
                 alike.setdefault((run.status, run.stop_reason), []).append(run)
         for (status, reason), runs in alike.items():
             total = sum(run.result_count for run in runs)
@@ -202,6 +207,21 @@ class Overview:
                 f"The evaluation of {names} {_ENDINGS[status]}, "
                 f"with {done:,} of {counted(total, 'result')} done.",
                 details,
+            )
+
+    def _decided_headlines(self) -> Iterator[Headline]:
+        if runs := [run for run in self.ranked if run.status == "decided"]:
+            total = sum(run.result_count for run in self.ranked)
+            spared = sum(run.pending_count for run in runs)
+            yield Headline(
+                "neutral",
+                f"Stopped once the verdict was certain: {spared:,} of {counted(total, 'result')} "
+                f"({spared / total:.0%}) were not needed.",
+                [
+                    f"The tests came in random order (seed {runs[0].order_seed}). The intervals "
+                    "allow for stopping; the size of the gap tends to be overstated.",
+                    f"To take the rest: {_retry(runs)}.",
+                ],
             )
 
     def _score_headlines(self) -> Iterator[Headline]:
@@ -262,6 +282,8 @@ def _what_would_decide(comparison: Comparison) -> str:
     if comparison.more_tests_needed is not None:
         more = counted(comparison.more_tests_needed, "more test")
         return f"About {more} would decide it."
+    if comparison.anytime_valid:
+        return "The tests not yet taken may decide it."
     return "They score the same on average."
 
 

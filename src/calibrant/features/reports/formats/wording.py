@@ -111,10 +111,11 @@ def scored(run: RunSummary) -> str:
 
 def coverage(run: RunSummary) -> str | None:
     """What a run's score leaves out or should be read with; None if there is nothing to tell."""
+    pending = "needed" if run.status == "decided" else "finished"
     notes = _present(
         (run.error_count, counted(run.error_count, "error")),
         (run.unscored_count, f"{run.unscored_count:,} unscored"),
-        (run.pending_count, f"{run.pending_count:,} not finished"),
+        (run.pending_count, f"{run.pending_count:,} not {pending}"),
         (run.refusal_count, counted(run.refusal_count, "refusal")),
         (
             run.truncated_count,
