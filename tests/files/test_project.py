@@ -1,18 +1,18 @@
 import pytest
 
-from calibrant.domain.suite import SharedSpec
+from calibrant.domain.project import ProjectSpec
 from calibrant.errors import InputError
 from calibrant.files.project import read_project
 from tests.support.user_files import write
 
 
 def test_no_file_shares_nothing(tmp_path):
-    assert read_project(tmp_path) == SharedSpec()
+    assert read_project(tmp_path) == ProjectSpec()
 
 
 def test_models_and_judge(tmp_path):
     write(tmp_path / "calibrant.toml", '\ufeffjudge = "big"\r\n[models]\r\nbig = "openai:é"\r\n')
-    assert read_project(tmp_path) == SharedSpec(judge="big", models={"big": {"model": "openai:é"}})
+    assert read_project(tmp_path) == ProjectSpec(judge="big", models={"big": {"model": "openai:é"}})
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from calibrant.domain.suite import SharedSpec
+from calibrant.domain.project import ProjectSpec
 from calibrant.errors import InputError
 from calibrant.files.text import read_text
 from calibrant.files.validation import validate_document
@@ -12,11 +12,11 @@ from calibrant.files.values import TOO_DEEP
 PROJECT_FILE = "calibrant.toml"
 
 
-def read_project(folder: Path) -> SharedSpec:
+def read_project(folder: Path) -> ProjectSpec:
     """Empty if the folder has no `calibrant.toml`."""
     path = folder / PROJECT_FILE
     if not path.exists():
-        return SharedSpec()
+        return ProjectSpec()
     try:
         document = tomllib.loads(read_text(path))
     except ValueError as error:
@@ -25,4 +25,4 @@ def read_project(folder: Path) -> SharedSpec:
         ) from None
     except RecursionError:
         raise InputError(f"{path}: {TOO_DEEP}") from None
-    return validate_document(SharedSpec, document, str(path))
+    return validate_document(ProjectSpec, document, str(path))

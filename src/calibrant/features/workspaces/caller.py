@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from calibrant.domain.progress import Listener
-from calibrant.domain.suite import SharedSpec
+from calibrant.domain.project import ProjectSpec
 from calibrant.files.project import read_project
 from calibrant.store.workspaces import Workspace
 
@@ -24,5 +24,5 @@ class Caller:
     """It came over REST or MCP, so it may name no code, path, address or variable."""
 
     @cached_property
-    def project(self) -> SharedSpec:
+    def project(self) -> ProjectSpec:
         return read_project(self.folder)
