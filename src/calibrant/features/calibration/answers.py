@@ -1,0 +1,125 @@
+"""A run's answers reduced to what calibration needs, and the way from a result's id to its row."""
+
+import threading
+from array import array
+from collections import OrderedDict
+from collections.abc import Hashable
+from math import nan
+
+from calibrant.domain.case import Case
+from calibrant.domain.record import text_digest
+from calibrant.domain.result import Result, Row
+from calibrant.errors import NotFoundError
+from calibrant.store.results import read_slots
+from calibrant.store.runs import StoredRun
+from calibrant.store.workspaces import Workspace
+
+_MOST_ANSWERS_KEPT = 300_000
+
+
+class Scores:
+    """One scorer's columns. NaN stands for no number."""
+
+    def __init__(self) -> None:
+        self.values, self.costs_usd = array("d"), array("d")
+        self.applies = bytearray()
+        self.is_by_rule = bytearray()
+        """Settled without asking a judge, as a refusal is."""
+
+
+class Answers:
+    """Columns with an entry for each result that has an answer, and no texts."""
+
+    def __init__(self, workspace: Workspace, stored: StoredRun) -> None:
+        self.run_id = stored.run.id
+        self.lots: list[str] = []
+        self.numbers, self.lengths = array("q"), array("q")
+        self.clusters: list[str | None] = []
+        self.overall = array("d")
+        self.scores = {info.key: Scores() for info in stored.run.scorers}
+        for number, (_, case, result) in enumerate(workspace.runs.slots(stored)):
+            if result.answer:
+                self.lots.append(lot_of(stored, case, result))
+                self.numbers.append(number)
+                self.lengths.append(len(result.answer.text))
+                self.clusters.append(case.cluster or (case.id if stored.run.repeats > 1 else None))
+                self._add_scores(result)
+
+    def result_id(self, index: int) -> str:
+        return f"{self.run_id}.{self.numbers[index]}"
+
+    def _add_scores(self, result: Result) -> None:
+        self.overall.append(nan if result.score is None else result.score)
+        for key, column in self.scores.items():
+            score = result.scores.get(key)
+            column.values.append(nan if not score or score.score is None else score.score)
+            column.costs_usd.append(nan if not score or score.cost_usd is None else score.cost_usd)
+            column.applies.append(not score or score.status != "skipped")
+            column.is_by_rule.append(not score or score.rubric_version is None)
+
+
+def lot_of(stored: StoredRun, case: Case, result: Result) -> str:
+    """Names an answer within its set, and is its place in the order of the random draw.
+
+    A test has the same lot in every run of its suite, so two systems' samples pair up.
+    """
+    suite = stored.answer_set.partition("/")[0]
+    return text_digest(f"{suite} {result.repeat} {case.id}")
+
+
+_kept: OrderedDict[Hashable, Answers] = OrderedDict()
+_lock = threading.Lock()
+
+
+def answers_of(workspace: Workspace, stored: StoredRun) -> Answers:
+    """A run that has ended is read once in a process, and not again for every card."""
+    if stored.run.finished_at is None:
+        return Answers(workspace, stored)
+    key = (workspace.id, stored.number, stored.run.id, stored.run.finished_at)
+    with _lock:
+        if key in _kept:
+            _kept.move_to_end(key)
+            return _kept[key]
+    answers = Answers(workspace, stored)
+    with _lock:
+        _kept[key] = answers
+        while len(_kept) > 1 and sum(len(a.lots) for a in _kept.values()) > _MOST_ANSWERS_KEPT:
+            _kept.popitem(last=False)
+    return answers
+
+
+class ResultFinder:
+    """Reads single results by id, and each one's run only once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._runs: dict[str, StoredRun | None] = {}
+
+    def run(self, run_id: str) -> StoredRun | None:
+        if run_id not in self._runs:
+            self._runs[run_id] = self._workspace.runs.get(run_id)
+        return self._runs[run_id]
+
+    def place(self, result_id: str) -> tuple[StoredRun, int]:
+        run_id, _, number = result_id.rpartition(".")
+        stored = self.run(run_id) if number.isdecimal() and len(number) < 12 else None
+        if stored is None or int(number) >= stored.run.test_count * stored.run.repeats:
+            raise NotFoundError(
+                f"There is no result {result_id[:100]!r}. `calibrant results RUN --json` gives "
+                "their ids, which look like run_1a2b3c.0.",
+                field="testResultId",
+            )
+        return stored, int(number)
+
+    def row(self, result_id: str) -> tuple[StoredRun, Row]:
+        stored, number = self.place(result_id)
+        position, repeat = divmod(number, stored.run.repeats)
+        slots = read_slots(
+            self._workspace.database,
+            stored.number,
+            stored.test_set,
+            stored.run.repeats,
+            range(position, position + 1),
+        )
+        _, case, result = list(slots)[repeat]
+        return stored, Row(f"{stored.run.id}.{number}", case, result)

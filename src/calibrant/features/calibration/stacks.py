@@ -1,0 +1,185 @@
+"""A set of answers under one rubric, with all that judges and people have given them."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from math import isnan
+
+from calibrant.domain.calibration import Item
+from calibrant.domain.run import UNFINISHED
+from calibrant.features.calibration.answers import Answers, answers_of
+from calibrant.features.calibration.standards import has_scorer, scorer_of, standard_of
+from calibrant.store.calibration.ratings import Mark, Ratings, Topic
+from calibrant.store.runs import StoredRun
+from calibrant.store.workspaces import Workspace
+
+FEWEST_IN_A_SAMPLE = 5
+"""Answers that a rater chose can make up the first few of the draw by chance."""
+
+
+class Marks:
+    """Ratings and skips, by lot."""
+
+    def __init__(self, marks: Iterable[Mark]) -> None:
+        self.ratings: dict[str, dict[str, float]] = {}
+        self.seen_by: dict[str, set[str]] = {}
+        self.recorded_by: defaultdict[str, set[str]] = defaultdict(set)
+        """By user: the lots that they sent a rating or a skip for, in whoever's name."""
+        for mark in marks:
+            self.add(mark)
+
+    def add(self, mark: Mark) -> None:
+        self.seen_by.setdefault(mark.answer, set()).add(mark.rater_id)
+        self.recorded_by[mark.recorded_by].add(mark.answer)
+        if mark.score is not None:
+            self.ratings.setdefault(mark.answer, {})[mark.rater_id] = mark.score
+
+
+def drawn_lots(lots: Iterable[str], seen: Collection[str], rated: Collection[str]) -> set[str]:
+    """The random sample: the lots in order, up to the first that nobody has rated or skipped.
+
+    Its members thus owe nothing to what they hold, or to what any client says of them.
+    """
+    lots = list(lots)
+    gap = min((lot for lot in lots if lot not in seen), default=None)
+    drawn = {lot for lot in lots if gap is None or lot < gap}
+    rated_count = sum(lot in rated for lot in drawn)
+    return drawn if rated_count >= min(FEWEST_IN_A_SAMPLE, len(lots)) else set()
+
+
+class Stack:
+    def __init__(self, workspace: Workspace, lead: StoredRun, scorer_key: str) -> None:
+        """Results are named by their ids in `lead`, where it has them."""
+        self._workspace = workspace
+        self.lead = lead
+        self.standard = standard_of(workspace, lead, scorer_key)
+        self.topic = Topic(lead.answer_set, scorer_key, self.standard.version)
+
+    @cached_property
+    def marks(self) -> Marks:
+        return Marks(Ratings(self._workspace).marks(self.topic))
+
+    @cached_property
+    def runs(self) -> list[StoredRun]:
+        """Those that scored these answers under this key, whatever their rubric; newest first."""
+        return [
+            stored
+            for stored in self._workspace.runs.of_answer_set(self.topic.answer_set)
+            if has_scorer(stored, self.topic.scorer_key)
+            and (stored.run.status not in UNFINISHED or stored.number == self.lead.number)
+        ]
+
+    @property
+    def threshold(self) -> float:
+        own = self.standard.spec.threshold
+        return self.lead.run.threshold if own is None else own
+
+    @cached_property
+    def places(self) -> dict[str, tuple[Answers, int]]:
+        """By lot, each answer that the scorer applies to."""
+        places: dict[str, tuple[Answers, int]] = {}
+        for stored in sorted(self.runs, key=lambda each: each.number != self.lead.number):
+            answers = self._answers[stored.number]
+            applies = answers.scores[self.topic.scorer_key].applies
+            for index, lot in enumerate(answers.lots):
+                if applies[index] and lot not in places:
+                    places[lot] = answers, index
+        return places
+
+    def alias_of(self, judge: str) -> str | None:
+        """What a run called this judge. None for a scorer without one, or an imported run."""
+        key = self.topic.scorer_key
+        for stored in self._runs_under_rubric:
+            if scorer_of(stored, key).judge == judge:
+                for spec in stored.plan.scorers:
+                    if spec.reported_key == key:
+                        return spec.judge or stored.plan.judge
+        return None
+
+    def lot_at(self, run_id: str, number: int) -> str | None:
+        """Of a result in one of the runs, if it has an answer."""
+        for answers in self._answers.values():
+            index = bisect_left(answers.numbers, number)
+            if answers.run_id == run_id and number in answers.numbers[index : index + 1]:
+                return answers.lots[index]
+        return None
+
+    def items(self, *, only_rated: bool = False, queued: Collection[str] = ()) -> list[Item]:
+        marks = self.marks
+        places = self.places
+        drawn = drawn_lots(places, marks.seen_by, marks.ratings)
+        if only_rated:
+            places = {lot: places[lot] for lot in marks.ratings if lot in places}
+        verdicts, costs = self._verdicts(places)
+        return [
+            Item(
+                id=answers.result_id(index),
+                run_id=self.lead.run.id,
+                group=answers.clusters[index],
+                ratings=marks.ratings.get(lot, _NONE),
+                judges=verdicts.get(lot, _NONE),
+                costs_usd=costs.get(lot, _NONE),
+                answer_length=answers.lengths[index],
+                lot=lot,
+                drawn=lot in drawn and not only_rated,
+                skipped_by=marks.seen_by.get(lot, ()),
+                queued=lot in queued,
+            )
+            for lot, (answers, index) in places.items()
+        ]
+
+    @cached_property
+    def _answers(self) -> dict[int, Answers]:
+        return {stored.number: answers_of(self._workspace, stored) for stored in self.runs}
+
+    @property
+    def _runs_under_rubric(self) -> list[StoredRun]:
+        key, version = self.topic.scorer_key, self.topic.rubric_version
+        return [stored for stored in self.runs if scorer_of(stored, key).version == version]
+
+    def judge_in(self, stored: StoredRun) -> str:
+        """A scorer that asks no model stands as its own judge."""
+        info = scorer_of(stored, self.topic.scorer_key)
+        return info.judge or info.key
+
+    def _verdicts(self, lots: Collection[str]) -> tuple["_ByLot", "_ByLot"]:
+        """Each judge's latest score of each answer, and what was paid for it."""
+        verdicts: _ByLot = defaultdict(dict)
+        costs: _ByLot = defaultdict(dict)
+        key = self.topic.scorer_key
+        for stored in reversed(self._runs_under_rubric):
+            answers, judge = self._answers[stored.number], self.judge_in(stored)
+            scores, has_judge = answers.scores[key], scorer_of(stored, key).judge is not None
+            for lot, value, cost, is_by_rule in zip(
+                answers.lots, scores.values, scores.costs_usd, scores.is_by_rule, strict=True
+            ):
+                # Zeros that the rules gave to refusals would flatter even a constant judge.
+                if lot in lots and not isnan(value) and not (has_judge and is_by_rule):
+                    verdicts[lot][judge] = value
+                    # A verdict from the cache was free only because it had been paid for.
+                    if not isnan(cost) and (cost or judge not in costs[lot]):
+                        costs[lot][judge] = cost
+        return verdicts, costs
+
+
+_ByLot = dict[str, dict[str, float]]
+_NONE: dict[str, float] = {}
+
+
+def current_stacks(workspace: Workspace, topics: Iterable[Topic]) -> dict[Topic, Stack]:
+    """For those of the topics whose rubric is still in force."""
+    stacks = {}
+    for topic in topics:
+        runs = workspace.runs.of_answer_set(topic.answer_set)
+        scored = (stored for stored in runs if has_scorer(stored, topic.scorer_key))
+        for stored in sorted(scored, key=lambda each: each.run.status in UNFINISHED):
+            stack = Stack(workspace, stored, topic.scorer_key)
+            if stack.topic == topic:
+                stacks[topic] = stack
+                break
+    return stacks
+
+
+def items_of(stacks: Sequence[Stack], *, only_rated: bool = False) -> list[Item]:
+    return [item for stack in stacks for item in stack.items(only_rated=only_rated)]

@@ -1,0 +1,94 @@
+"""Giving scorers the judges that people's ratings have nominated."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from calibrant.domain.model import ModelSpec
+from calibrant.domain.rating import DefaultJudge
+from calibrant.domain.run import Plan
+from calibrant.domain.suite import ScorerSpec
+from calibrant.errors import InputError
+from calibrant.features.workspaces.caller import Caller
+from calibrant.llm.presets import resolve_model
+from calibrant.scorers.registry import build_scorer, is_built_in
+from calibrant.store.calibration.default_judges import read_nominations
+
+if TYPE_CHECKING:
+    from calibrant.llm.chat import ChatModel
+
+
+class Nominated(ScorerSpec):
+    """A scorer whose `judge` is the workspace's default, and not a user's choice."""
+
+
+def with_default_judges(
+    caller: Caller, scorers: list[ScorerSpec], models: Mapping[str, ModelSpec]
+) -> list[ScorerSpec]:
+    """For a run on which no judge is pinned. A scorer's own judge stays."""
+    defaults = read_nominations(caller.workspace).judges
+    return [_with_default(caller, spec, defaults, models) for spec in scorers]
+
+
+def scorers_of(plan: Plan, *, keeping_defaults: bool) -> list[ScorerSpec]:
+    """A plan's scorers, with its default judges still marked as such, or else taken off."""
+    return [
+        spec
+        if spec.reported_key not in plan.nominated
+        else Nominated(**dict(spec))
+        if keeping_defaults
+        else spec.model_copy(update={"judge": None})
+        for spec in plan.scorers
+    ]
+
+
+def rubric_version_of(spec: ScorerSpec, folder: str | None = None) -> str | None:
+    """Without reaching a judge or loading a user's code. None where that would be needed."""
+    if not is_built_in(spec.type):
+        return None
+    try:
+        return build_scorer(
+            spec,
+            judge_for=lambda _: cast("ChatModel", None),
+            folder=Path(folder) if folder else None,
+        ).version
+    except InputError:  # The run says what is wrong with it.
+        return None
+
+
+def _with_default(
+    caller: Caller, spec: ScorerSpec, defaults: list[DefaultJudge], models: Mapping[str, ModelSpec]
+) -> ScorerSpec:
+    for default in defaults:
+        if spec.judge or default.scorer_key != spec.reported_key:
+            continue
+        if default.rubric_version != rubric_version_of(spec):
+            continue
+        standing = f"rho {default.rho:.2f} on {default.n:,} rated answers"
+        kind = "provisional default" if default.provisional else "default"
+        title = f"{default.judge}, the workspace's {kind} judge ({standing})"
+        if alias := _within_reach(caller, default, models):
+            caller.listener.notice(f"{spec.reported_key} is judged by {title}.")
+            return Nominated(**dict(spec) | {"judge": alias})
+        caller.listener.notice(
+            f"{spec.reported_key} is not judged by {title}, since that model has no alias here. "
+            "Give it one under `models` in calibrant.toml."
+        )
+    return spec
+
+
+def _within_reach(
+    caller: Caller, default: DefaultJudge, models: Mapping[str, ModelSpec]
+) -> str | None:
+    """A name for the nominated model that the caller could have given as the judge themselves.
+
+    Another suite's address or key is never borrowed, nor an alias that now means another model.
+    """
+    may_name_it = default.alias in models or not caller.is_remote
+    for reference in [default.alias] * may_name_it + list(models):
+        try:
+            if resolve_model(reference, models).model == default.judge:
+                return reference
+        except InputError:
+            continue
+    return None
