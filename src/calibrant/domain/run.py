@@ -51,6 +51,8 @@ class Plan(Record):
     """It keeps step with the other run of its launch, and stops when their verdict is certain."""
     scorers: list[ScorerSpec]
     judge: str | None = None
+    nominated: list[str] = Field(default_factory=list)
+    """The keys of the scorers whose `judge` is the workspace's default, and nobody's choice."""
     merger: str | None = None
     """The model that suggests fixes once the run is done. It is among `models`."""
     models: dict[str, ModelSpec] = Field(default_factory=dict)

@@ -44,7 +44,9 @@ class _Sample(NamedTuple):
             for lot, (raw, cluster) in self.points.items()
         )
         found = corrected_score(random_share(items), _RAW) if self.drawn else None
-        return found and Correction(
+        if found is None:
+            return None
+        return Correction(
             estimate=found.estimate,
             interval=found.interval,
             scorer_keys=self.scorer_keys,
@@ -95,7 +97,9 @@ def _samples(workspace: Workspace, stored: StoredRun) -> dict[str, _Sample]:
         key, marks, answers = stack.topic.scorer_key, stack.marks, answers_of(workspace, stored)
         points = _points(answers.lots, answers.scores[key].values, answers.clusters)
         if drawn := drawn_lots(points, marks.seen_by, marks.ratings):
-            human = {lot: fmean(marks.ratings[lot].values()) for lot in drawn & marks.ratings.keys()}
+            human = {
+                lot: fmean(marks.ratings[lot].values()) for lot in drawn & marks.ratings.keys()
+            }
             samples[key] = _Sample(points, human, drawn, [key])
     return samples
 

@@ -13,8 +13,8 @@ from calibrant.features.calibration.correcting import corrections_of
 from calibrant.features.calibration.nominating import default_judges
 from calibrant.features.calibration.ratings import rated_stacks
 from calibrant.features.calibration.scope import Scope, rated_topics, run_in, stacks_to_rate
-from calibrant.features.calibration.standards import has_scorer, scorer_of
 from calibrant.features.calibration.stacks import Stack, current_stacks, items_of
+from calibrant.features.calibration.standards import has_scorer, scorer_of
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -126,7 +126,11 @@ def calibration_of(workspace: Workspace, stored: StoredRun) -> RunCalibration:
 def _with_rated_scorer(workspace: Workspace, scope: Scope, key: str) -> Scope:
     """Another run of the same answers may have been rated under a scorer that this one lacks."""
     stored = run_in(workspace, scope)
-    return scope.model_copy(update={"scorer_key": key}) if stored and has_scorer(stored, key) else scope
+    return (
+        scope.model_copy(update={"scorer_key": key})
+        if stored and has_scorer(stored, key)
+        else scope
+    )
 
 
 def _default_for(

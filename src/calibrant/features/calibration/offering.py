@@ -143,7 +143,9 @@ class Deck:
         if self._scope.run_id is not None:
             return
         workspace, topic = self._workspace, self.stacks[0].topic
-        queued = Ratings(workspace).queued(_QUEUED_LOOKED_AT, suite=suite_in(workspace, self._scope))
+        queued = Ratings(workspace).queued(
+            _QUEUED_LOOKED_AT, suite=suite_in(workspace, self._scope)
+        )
         done = {stack.topic.answer_set for stack in self.stacks}
         for run_id in dict.fromkeys(each.run_id for each in queued):
             stored = self._finder.run(run_id)

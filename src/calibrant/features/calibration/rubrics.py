@@ -33,7 +33,9 @@ _ASKED: dict[str, tuple[str, ...]] = {
         ["answer-match", "exact-match", "semantic-match", "llm-correctness"],
         (_CORRECT, _BY_REFERENCE),
     ),
-    **dict.fromkeys(["context-hit", "context-recall", "llm-context-recall"], (_FOUND, _BY_PASSAGES)),
+    **dict.fromkeys(
+        ["context-hit", "context-recall", "llm-context-recall"], (_FOUND, _BY_PASSAGES)
+    ),
     **dict.fromkeys(["context-mrr", "context-ndcg", "mrr", "ndcg"], _RANKED),
     **dict.fromkeys(["grounded", "llm-faithfulness"], _SUPPORTED),
     "context-precision": ("Does every passage help to answer the question?", _BY_PASSAGES),
@@ -79,7 +81,9 @@ def rubric_for_people(standard: Standard) -> Rubric:
     scale = scorer.default_guidance if scorer else ""
     if "guidance" in options:
         guidance, scale = [], _text(options["guidance"])
-    guidance += [lead + _text(options[name]) for name, lead in _OWN_WORDS.items() if name in options]
+    guidance += [
+        lead + _text(options[name]) for name, lead in _OWN_WORDS.items() if name in options
+    ]
     described = {float(step): text for step, text in _LEVEL.findall(scale)}
     return Rubric(
         scorer_key=spec.reported_key,
