@@ -9,13 +9,11 @@ from calibrant.net.failures import NotSentError, SentError
 from calibrant.net.limiter import Limiter, LocalLimiter
 from calibrant.net.problems import Problem, read_problem
 from calibrant.net.retries import Health, Retries
+from calibrant.net.route import Query, Response, Route
 from calibrant.net.secrets import public_url
 
 if TYPE_CHECKING:
-    from aiohttp import ClientSession
-
     from calibrant.net.guard import Guard
-    from calibrant.net.transport import Query, Response, Route
 
 
 class Meter(Protocol):
@@ -34,13 +32,12 @@ class Reply(NamedTuple):
 
 
 class HttpClient:
-    """One pool of connections, opened by the first request."""
+    """Connections to each endpoint, opened by the first requests to it."""
 
     def __init__(self, limiter: Limiter | None = None, *, guard: "Guard | None" = None) -> None:
         """With a guard, it connects only where that allows, and never through a proxy."""
         self._guard = guard
         self._limiter = limiter or LocalLimiter()
-        self._session: ClientSession | None = None
         self._routes: dict[Endpoint, tuple[Route, Health]] = {}
 
     async def __aenter__(self) -> Self:
@@ -50,18 +47,17 @@ class HttpClient:
         await self.close()
 
     async def close(self) -> None:
-        """A later request opens the pool again."""
-        session, self._session = self._session, None
-        self._routes.clear()
-        if session is not None:
-            await session.close()
+        """A later request opens them again."""
+        routes, self._routes = self._routes, {}
+        for route, _ in routes.values():
+            await route.close()
 
     async def send(
         self,
         endpoint: Endpoint,
         body: bytes | None,
         *,
-        query: "Query | None" = None,
+        query: Query | None = None,
         meter: Meter | None = None,
     ) -> Reply:
         """Raises `CallError` if this request cannot succeed, `RunStoppedError` if none can."""
@@ -84,9 +80,9 @@ class HttpClient:
     async def _try(
         self,
         endpoint: Endpoint,
-        route: "Route",
+        route: Route,
         body: bytes | None,
-        query: "Query | None",
+        query: Query | None,
         meter: Meter | None,
     ) -> Reply | Problem | NotSentError | SentError:
         # Reserving comes first: calls that had waited for money would otherwise leave in a burst.
@@ -109,15 +105,19 @@ class HttpClient:
             if meter and not succeeded:
                 meter.release(maybe_billed=maybe_billed)
 
-    def _open_route(self, endpoint: Endpoint) -> "tuple[Route, Health]":
-        from calibrant.net.transport import Route, open_session
+    def _open_route(self, endpoint: Endpoint) -> tuple[Route, Health]:
+        from calibrant.net.direct import DirectRoute
 
-        self._session = self._session or open_session(self._guard)
-        opened = self._routes[endpoint] = Route(self._session, endpoint, self._guard), Health()
+        route: Route | None = None if self._guard else DirectRoute.to(endpoint)
+        if route is None:
+            from calibrant.net.transport import SessionRoute
+
+            route = SessionRoute(endpoint, self._guard)
+        opened = self._routes[endpoint] = route, Health()
         return opened
 
 
-def _problem(response: "Response", route: "Route") -> Problem:
+def _problem(response: Response, route: Route) -> Problem:
     if response.status < 400:
         text = f"moved to {public_url(response.headers.get('location', 'another address'))}"
     else:

@@ -1,9 +1,7 @@
-"""One request and its reply, with no retry. Importing this imports aiohttp."""
+"""Requests through aiohttp: by a proxy, under the guard, or otherwise unusual."""
 
 import socket
 from base64 import b64encode
-from collections.abc import Mapping
-from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import aiohttp
@@ -12,21 +10,18 @@ from yarl import URL
 
 from calibrant.errors import RunStoppedError
 from calibrant.net.endpoint import Endpoint
-from calibrant.net.failures import NotSentError, OversizeError, SentError, TimedOutError
+from calibrant.net.failures import NotSentError, SentError, TimedOutError
 from calibrant.net.guard import BlockedError, Guard
 from calibrant.net.proxies import proxy_for
+from calibrant.net.route import (
+    PRIVATE_AUTHORITY_HINT,
+    USER_AGENT,
+    Query,
+    Response,
+    check_size,
+    connect_timeout,
+)
 from calibrant.net.secrets import Redactor, public_url
-
-MAX_REPLY_BYTES = 16 * 1024 * 1024
-_LONGEST_CONNECT = 15.0
-
-Query = list[tuple[str, str]]
-
-
-class Response(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
 
 
 class _GuardedResolver(AbstractResolver):
@@ -70,20 +65,15 @@ def open_session(guard: Guard | None = None) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=_connector(guard),
         cookie_jar=aiohttp.DummyCookieJar(),
-        headers={"User-Agent": "calibrant"},
+        headers={"User-Agent": USER_AGENT},
     )
 
 
-class Route:
-    """The way to one endpoint, worked out once."""
-
-    def __init__(
-        self, session: aiohttp.ClientSession, endpoint: Endpoint, guard: Guard | None = None
-    ) -> None:
+class SessionRoute:
+    def __init__(self, endpoint: Endpoint, guard: Guard | None = None) -> None:
         # An IP literal would never reach the guard's resolver.
         if guard and (fault := guard.fault_in(endpoint.url)):
             raise BlockedError(f"The address of the {endpoint.label} is refused: {fault}.")
-        self._session = session
         self._endpoint = endpoint
         proxy = None if guard else proxy_for(endpoint.url)
         self._via = f" through the proxy {public_url(proxy)}" if proxy else ""
@@ -96,12 +86,13 @@ class Route:
                 f"The address of {endpoint.label}{self._via} is not a valid URL. Correct it."
             ) from None
         timeout = endpoint.limits.timeout
-        self._timeout = aiohttp.ClientTimeout(
-            total=timeout, sock_connect=min(_LONGEST_CONNECT, timeout * 0.9)
-        )
+        self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=connect_timeout(timeout))
+        self._session = open_session(guard)
+
+    async def close(self) -> None:
+        await self._session.close()
 
     async def exchange(self, body: bytes | None, query: Query | None) -> Response:
-        """Raises `NotSentError` or `SentError`, neither chained to an error that shows the URL."""
         endpoint = self._endpoint
         try:
             async with self._session.request(
@@ -117,9 +108,7 @@ class Route:
                 content = await _read(response.content)
                 return Response(response.status, response.headers, self.redactor.body(content))
         except aiohttp.ClientSSLError as error:
-            raise NotSentError(
-                f"{self._describe(error)} (for a private authority, set SSL_CERT_FILE)"
-            ) from None
+            raise NotSentError(f"{self._describe(error)} {PRIVATE_AUTHORITY_HINT}") from None
         except (
             aiohttp.ClientConnectorError,
             aiohttp.ConnectionTimeoutError,
@@ -151,8 +140,7 @@ async def _read(stream: aiohttp.StreamReader) -> bytes:
     while not stream.at_eof():
         chunk = await stream.readany()
         size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            raise OversizeError(f"the reply is larger than {MAX_REPLY_BYTES // 2**20} MB")
+        check_size(size)
         chunks.append(chunk)
     return b"".join(chunks)
 

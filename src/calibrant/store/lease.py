@@ -35,8 +35,10 @@ from calibrant.store.runs import StoredRun, begin_attempt
 from calibrant.store.tables import leases, runs
 
 RETRY_SECONDS = 0.25
-GATHER_SECONDS = 0.003
-"""The least time between commits. Under load it makes for fewer and larger ones."""
+GROUP_SIZE = 24
+"""A commit waits while results keep coming, up to this many. It costs as much as several."""
+_QUIET_TURNS = 3
+"""Of the event loop. A reply that has arrived takes two to become a result."""
 
 Value = TypeVar("Value")
 
@@ -70,7 +72,6 @@ class Lease:
         self._is_releasing = False
         self._tally = Tally()
         self._unwritten: dict[tuple[int, int], Placed] = {}
-        self._committed_at = 0.0
         self._group: asyncio.Future[None] | None = None
 
     def acquire(self, on_wait: Callable[[str], None]) -> None:
@@ -178,11 +179,14 @@ class Lease:
 
     async def _commit_group(self) -> None:
         try:
-            if (wait := self._committed_at + GATHER_SECONDS - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
+            size = quiet_turns = 0
+            while quiet_turns < _QUIET_TURNS and len(self._unwritten) < GROUP_SIZE:
+                quiet_turns = quiet_turns + 1 if len(self._unwritten) == size else 0
+                size = len(self._unwritten)
+                await asyncio.sleep(0)
             await self.patiently(self._commit)
         finally:
-            self._group, self._committed_at = None, time.monotonic()
+            self._group = None
 
     def _commit(self) -> None:
         with self._database.write() as connection:

@@ -36,8 +36,16 @@ def test_a_run_loads_only_what_it_uses(project):
     project.serve()
     project.judged_suite(1)
     loaded = modules_loaded_by(project, "run", "suite.yaml")
-    assert "aiohttp" in loaded
-    assert not loaded & {"alembic", "numpy", "genai_prices", "jinja2", "prometheus_client", "torch"}
+    assert "httptools" in loaded
+    assert not loaded & {
+        "aiohttp",
+        "alembic",
+        "numpy",
+        "genai_prices",
+        "jinja2",
+        "prometheus_client",
+        "torch",
+    }
 
 
 def test_json_is_alone_on_standard_output_whatever_a_system_prints(project):
