@@ -45,6 +45,13 @@ def yaml_lines(value: dict[str, Any] | list[Any], indent: str = "") -> Iterator[
             yield f"{indent}{name}: {_leaf(item, inner)}\n"
 
 
+def one_line_of(value: Any) -> str:
+    """A text, number, boolean or null, as it may also stand between braces."""
+    if not isinstance(value, str):
+        return _leaf(value, "")
+    return _quoted(value) if set(value) & set(",[]{}?") else _one_line(value)
+
+
 def _leaf(value: Any, indent: str) -> str:
     if isinstance(value, str):
         return _block(value, indent) if _fits_a_block(value) else _one_line(value)
@@ -72,7 +79,9 @@ def _block(text: str, indent: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    if not _needs_quotes(text):
-        return text
+    return _quoted(text) if _needs_quotes(text) else text
+
+
+def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     return _unsafe.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)

@@ -12,6 +12,7 @@ from calibrant.store.tasks import StoredTask
 
 # By name, so that a process loads only the kinds that it meets.
 KINDS = {
+    "audit": "calibrant.features.tuning.audit:carry_out",
     "autofix": "calibrant.features.autofix.loop:carry_out",
     "autorag": "calibrant.features.autorag.search:carry_out",
     "finetune": "calibrant.features.finetune.training:carry_out",

@@ -90,7 +90,9 @@ def with_settings(
     return setup.model_copy(update=update)
 
 
-def changed_spec(spec: SystemSpec, changes: Mapping[str, Any]) -> SystemSpec:
+def changed_spec(
+    spec: SystemSpec, changes: Mapping[str, Any], source: str = "the changed system"
+) -> SystemSpec:
     fields = spec.model_dump(exclude_unset=True)
     if isinstance(spec, PythonSpec | HttpSpec):
         for name, value in changes.items():
@@ -100,7 +102,7 @@ def changed_spec(spec: SystemSpec, changes: Mapping[str, Any]) -> SystemSpec:
     try:
         return type(spec).model_validate(fields)
     except ValidationError as error:
-        raise explain(error, "the changed system") from None
+        raise explain(error, source) from None
 
 
 def documents_of(caller: Caller, setup: Setup) -> dict[str, dict[str, str]]:

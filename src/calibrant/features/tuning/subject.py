@@ -1,5 +1,7 @@
 """The system that is tuned, and the version of the suite that measures it."""
 
+from pydantic import Field
+
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
 from calibrant.domain.release import Setup
@@ -7,11 +9,25 @@ from calibrant.domain.run import Plan
 from calibrant.errors import InputError
 from calibrant.features.releases.setups import system_names
 from calibrant.features.runs.launch import Launch
-from calibrant.features.runs.options import CallOptions, Choices
+from calibrant.features.runs.options import DEFAULT_CONCURRENCY, CallOptions, Choices
 from calibrant.features.runs.starting import draft_runs
 from calibrant.features.suites.loading import LoadedSuite, find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.workspaces import Workspace
+
+
+class TuningOptions(Record):
+    system: str | None = None
+    """Its name, or a release. It may be left out where the suite has one system."""
+    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
+    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    rpm: float | None = Field(None, gt=0, allow_inf_nan=False)
+    background: bool = False
+    """Queue it for a worker, as a server always does."""
+
+    @property
+    def call_options(self) -> CallOptions:
+        return CallOptions(concurrency=self.concurrency, rpm=self.rpm)
 
 
 class Subject(Record):

@@ -153,6 +153,10 @@ def _check_retrieval(spec: RagSpec, field: str) -> None:
             f"{field}.documents",
             f"A path cannot be sent. Upload the documents, and write {COLLECTION_PREFIX}NAME.",
         )
+    check_chunking(spec, field)
+
+
+def check_chunking(spec: RagSpec, field: str) -> None:
     if spec.chunk_size < SMALLEST_CHUNK:
         refuse(f"{field}.chunk_size", f"On a server this is at least {SMALLEST_CHUNK}.")
     if spec.overlap > spec.chunk_size * 0.8:

@@ -24,6 +24,7 @@ from calibrant.interfaces.cli import (
     suggesting,
     suites,
     tasks,
+    tuning,
     viewing,
     webhooks,
     working,
@@ -37,6 +38,7 @@ add_commands(app, reading.compare, reading.results, reading.report, suggesting.s
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, score_table.calibrate)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
+add_commands(app, tuning.autorag, tuning.audit)
 add_commands(app, external.external_use, external.external_target_add, external.external_targets)
 add_commands(app, external.external_target_remove, external.external_run)
 add_commands(app, external.external_run_live, external.external_runs, external.external_run_get)
@@ -45,6 +47,7 @@ add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, viewing.view, mcp.mcp)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(tasks.app, name="tasks")
+app.add_typer(tuning.app, name="searches")
 app.add_typer(releases.app, name="releases")
 app.add_typer(suites.app, name="suites")
 app.add_typer(collections.app, name="collections")

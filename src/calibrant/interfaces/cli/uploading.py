@@ -24,7 +24,17 @@ from calibrant.files.limits import MEGABYTE
 from calibrant.files.suite_file import dump_suite
 from calibrant.files.text import read_text
 from calibrant.files.values import as_data
-from calibrant.operations import documents, evaluating, generation, releases, reports, runs, suites
+from calibrant.operations import (
+    audits,
+    autorag,
+    documents,
+    evaluating,
+    generation,
+    releases,
+    reports,
+    runs,
+    suites,
+)
 from calibrant.rag.documents import read_documents
 
 Fields = dict[str, Any]
@@ -88,6 +98,14 @@ def _generate_tests(caller: Caller, fields: Fields) -> Any:
     return generation.generate_collection_tests(caller, collection=collection, **fields)
 
 
+def _start_search(caller: Caller, fields: Fields) -> Any:
+    return autorag.start_autorag_cycle(caller, suite_id=_new_version(caller, fields), **fields)
+
+
+def _start_audit(caller: Caller, fields: Fields) -> Any:
+    return audits.start_audit(caller, suite=_new_version(caller, fields), **fields)
+
+
 STAND_INS: dict[str, Callable[[Caller, Fields], Any]] = {
     suites.import_suite_file.name: _import_suite,
     suites.add_tests_file.name: _add_tests,
@@ -97,6 +115,8 @@ STAND_INS: dict[str, Callable[[Caller, Fields], Any]] = {
     releases.create_releases_file.name: _create_releases,
     runs.import_runs.name: _import_runs,
     generation.generate_tests.name: _generate_tests,
+    autorag.start_autorag_cycle_file.name: _start_search,
+    audits.start_audit_file.name: _start_audit,
 }
 
 

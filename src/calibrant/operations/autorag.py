@@ -1,0 +1,63 @@
+"""Operations that search a system's settings, and put what they find to work."""
+
+from pathlib import Path
+
+from calibrant.domain.record import Record
+from calibrant.domain.release import Release
+from calibrant.features.autorag import snapshots
+from calibrant.features.autorag.records import Search, SearchOptions
+from calibrant.features.autorag.starting import KIND, create_search
+from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
+from calibrant.features.tasks.managing import find_task
+from calibrant.features.workspaces.caller import Caller
+from calibrant.jobs.task_kinds import set_going
+from calibrant.operations.operation import operation
+
+
+class StartSearch(SearchOptions):
+    suite_id: str
+    """A stored suite's id or name."""
+
+
+class StartSearchFile(SearchOptions):
+    path: Path
+
+
+class SearchReference(Record):
+    search: str
+    """An id, or `last`."""
+
+
+class ApplyTrial(SearchReference):
+    trial: int | None = None
+    """Its number. By default, the best."""
+
+
+@operation("POST auto-fix/autorag", "spend")
+def start_autorag_cycle(caller: Caller, request: StartSearch) -> Search:
+    """Search a system's retrieval settings or parameters. Read the search until it has ended."""
+    return _start(caller, load_stored(caller, request.suite_id), request)
+
+
+@operation(None, "spend")
+def start_autorag_cycle_file(caller: Caller, request: StartSearchFile) -> Search:
+    """Search the settings of a suite file's system."""
+    return _start(caller, load_file(caller, request.path, {}), request)
+
+
+@operation("GET auto-fix/autorag/{search}", "read")
+def get_autorag_cycle(caller: Caller, request: SearchReference) -> Search:
+    """Read a search's trials, its frontier, its best settings and their held-out gain."""
+    return snapshots.view_of(find_task(caller.workspace, request.search, KIND))
+
+
+@operation("POST auto-fix/autorag/{search}/apply", "write")
+def apply_autorag_trial(caller: Caller, request: ApplyTrial) -> Release:
+    """Make a trial's settings the active release. It can be rolled back."""
+    stored = find_task(caller.workspace, request.search, KIND)
+    return snapshots.hot_swap(caller, stored, request.trial)
+
+
+def _start(caller: Caller, suite: LoadedSuite, request: SearchOptions) -> Search:
+    stored = create_search(caller, suite, request)
+    return snapshots.view_of(set_going(caller, stored, background=request.background))
