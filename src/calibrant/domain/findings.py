@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from calibrant.domain.rating import CorrectedComparison, Correction
 from calibrant.domain.record import Interval, Record, Share
 from calibrant.domain.result import Diagnosis, DiagnosisKind
 from calibrant.domain.run import Run
@@ -23,6 +24,7 @@ class ScorerSummary(Record):
     failed_count: int
     judges: list[str] = Field(default_factory=list)
     """The model names that its judge's server reported."""
+    corrected: Correction | None = None
 
 
 class TagSummary(Record):
@@ -80,6 +82,8 @@ class RunSummary(Run):
 
     score: float | None
     interval: Interval | None
+    corrected: Correction | None = None
+    """None until people have rated a random sample of its answers."""
     pass_rate: float | None
     pass_interval: Interval | None
     result_count: int
@@ -178,6 +182,8 @@ class Comparison(Difference):
     by_scorer: list[PartDifference]
     by_tag: list[PartDifference]
     disclosure: Disclosure
+    corrected: CorrectedComparison | None = None
+    """By people's ratings. The verdict, and so any gate, rests on the raw scores."""
 
 
 class Gate(Record):

@@ -68,6 +68,8 @@ class ScorerInfo(Record):
     """Changes whenever the scorer could give the same answer another score."""
     judge: str | None = None
     """The name of the model that was asked for."""
+    is_default_judge: bool = False
+    """Nobody chose the judge for this run: people's ratings had nominated it."""
 
     def grades_like(self, other: "ScorerInfo") -> bool:
         return (self.type, self.version, self.judge) == (other.type, other.version, other.judge)

@@ -11,6 +11,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, RunStoppedError
+from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.reports.outcome import summary_of
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.job import InProcess
@@ -108,6 +109,7 @@ async def evaluate_async(
 
     with open_workspace(settings.workspace) as workspace:
         caller = Caller(workspace, TerminalListener())
+        refresh_default_judges(workspace)
         suite, launch = _load(caller, tests, settings.columns), Launch(caller, settings)
         drafts = draft_runs(launch, suite, settings, in_process)
         if runs := settings.resume and runs_to_resume(

@@ -13,6 +13,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.record import Record
 from calibrant.domain.run import LARGEST_SEED, UNFINISHED, Run
 from calibrant.errors import InputError
+from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.releases.versions import find_release
 from calibrant.features.reports.baselines import prepare_rescoring_like
 from calibrant.features.reports.deciding import appoint_referee, check_decidable
@@ -127,6 +128,13 @@ class RescoreRun(Choices, CallOptions):
     """Grade as this other run was graded."""
 
 
+class AddJudges(CallOptions):
+    run: str
+    judges: list[str] = Field(min_length=1, max_length=10)
+    scorer_key: str | None = None
+    """By default, every scorer that has a judge."""
+
+
 class GateRuns(CallOptions, GateOptions):
     runs: list[str] = Field(min_length=1)
 
@@ -184,6 +192,7 @@ def grade_answers(caller: Caller, request: GradeAnswers) -> Outcome:
 
 
 def _grade(caller: Caller, path: Path, name: str, request: GradeFile | GradeAnswers) -> Outcome:
+    refresh_default_judges(caller.workspace)
     launch, gating = Launch(caller, request), Gating(caller, request)
     drafts = draft_grading(launch, path, name, request.columns, request.by, request)
     if not _resumed(launch, gating, request, name, None, drafts):
@@ -209,6 +218,7 @@ def retry_runs(caller: Caller, request: RetryRuns) -> Outcome:
 def rescore_run(caller: Caller, request: RescoreRun) -> Outcome:
     """Grade a run's stored answers in a new run, paying only for scores that it lacks."""
     source = find_run(caller.workspace, request.run)
+    refresh_default_judges(caller.workspace)
     launch = Launch(caller, request)
     if request.like is not None:
         if request.scorers or request.judge or request.suite or request.threshold is not None:
@@ -225,6 +235,16 @@ def rescore_run(caller: Caller, request: RescoreRun) -> Outcome:
     return _finish(launch, Gating(caller, GateOptions()))
 
 
+@operation("POST runs/{run}/judges", "spend")
+def add_judges(caller: Caller, request: AddJudges) -> Outcome:
+    """Have more judges score a run's stored answers, each in a new run that shares its ratings."""
+    from calibrant.features.calibration import judging
+
+    launch, source = Launch(caller, request), find_run(caller.workspace, request.run)
+    judging.add_judges(launch, source, request.judges, request.scorer_key)
+    return _finish(launch, Gating(caller, GateOptions()))
+
+
 @operation("POST runs/gate", "spend")
 def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
     """Hold finished runs to a gate. It spends only if a baseline must be re-scored."""
@@ -236,6 +256,7 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 
 def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
+    refresh_default_judges(caller.workspace)
     launch, gating = Launch(caller, request), Gating(caller, request)
     drafts = draft_runs(launch, suite, request, with_suggestions=True)
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):

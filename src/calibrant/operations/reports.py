@@ -10,6 +10,7 @@ from calibrant.domain.record import Record
 from calibrant.domain.result import Row
 from calibrant.domain.run import Evidence
 from calibrant.features.reports.comparison import compare
+from calibrant.features.reports.corrections import with_corrected_difference
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import import_report_content, render_json
 from calibrant.features.reports.outcome import Outcome, outcome_of, summary_of
@@ -70,7 +71,7 @@ def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
     """Compare two runs, test by test: the first minus the second."""
     workspace = caller.workspace
     a, b = (evidence_of(workspace, find_run(workspace, r)) for r in (request.run, request.against))
-    return compare(a, b, limit=request.limit)
+    return with_corrected_difference(workspace, compare(a, b, limit=request.limit))
 
 
 @operation("GET summaries", "read")

@@ -18,6 +18,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import operation
 from calibrant.operations.paging import Page, PageRequest
 from calibrant.store.batches import has_open_batch
+from calibrant.store.calibration.ratings import Ratings
 from calibrant.store.runs import StoredRun
 
 ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
@@ -129,10 +130,11 @@ def cancel_suite_runs(caller: Caller, request: CancelSuiteRuns) -> RunList:
 
 @operation("DELETE runs/{run}", "destroy")
 def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
-    """Delete a run and its results."""
+    """Delete a run and its results, and their ratings unless another run has the same answers."""
     stored = lookup.find_run(caller.workspace, request.run)
     summary = standing_of(caller.workspace, stored)
     lookup.delete_run(caller.workspace, stored)
+    Ratings(caller.workspace).drop_if_unused(stored.answer_set)
     return summary
 
 

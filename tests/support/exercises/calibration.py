@@ -14,7 +14,14 @@ def rated_suite(team, own):
     return {"suiteId": own.suite}
 
 
+def judged_run(team, own):
+    body = {"scorers": ["llm-correctness"]}
+    [run] = own.call(f"POST runs/{own.run}/rescore", body)["runs"]
+    return {"run": run["id"], "judges": ["small"]}
+
+
 NAMING_A_RECORD = {
+    "add_judges": judged_run,
     "create_calibration_rating": rating,
     "skip_calibration_item": lambda team, own: {"testResultId": f"{own.run}.0"},
     "retract_calibration_rating": lambda team, own: {

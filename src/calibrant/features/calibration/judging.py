@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.calibration.standards import scorer_of, standard_of
-from calibrant.features.runs.default_judges import scorers_of
+from calibrant.features.runs.default_judges import scorers_of, with_judge
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.planning import plan_grading
 from calibrant.features.runs.rescoring import rescore_each
@@ -31,8 +31,8 @@ def add_judges(
     }
     if not standards:
         raise InputError(
-            f"In run {run.id}, {', '.join(info.key for info in chosen)} asks no judge. Add a scorer "
-            f"that does: `calibrant rescore {run.id} --scorer llm-correctness --judge MODEL`.",
+            f"In run {run.id}, {', '.join(info.key for info in chosen)} asks no judge. Add a "
+            f"scorer that does: `calibrant rescore {run.id} --scorer llm-correctness --judge MODEL`.",
             field="scorerKey",
         )
     suite = caller.workspace.suites.find(run.suite_id) if run.suite_id else None
@@ -40,12 +40,13 @@ def add_judges(
 
     def judged_by(judge: str, spec: ScorerSpec) -> ScorerSpec:
         now = standards.get(spec.reported_key)
-        return ScorerSpec(**dict(now) | {"judge": judge}) if now else spec
+        return with_judge(now, judge if scorer_key else None) if now else spec
 
     plans = []
     for judge in dict.fromkeys(judges):
         check_alias(caller, judge, "judges", models)
         scorers = [judged_by(judge, spec) for spec in scorers_of(plan, keeping_defaults=True)]
-        spec = SuiteSpec(name=run.suite, scorers=scorers, judge=plan.judge, models=models)
+        for_the_rest = plan.judge if scorer_key else judge
+        spec = SuiteSpec(name=run.suite, scorers=scorers, judge=for_the_rest, models=models)
         plans.append(plan_grading(spec, plan.folder))
     rescore_each(launch, source, plans)

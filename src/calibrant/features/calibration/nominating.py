@@ -20,7 +20,7 @@ def default_judges(workspace: Workspace) -> list[DefaultJudge]:
 
 
 def refresh_default_judges(workspace: Workspace) -> list[DefaultJudge]:
-    """Due before a run is planned. Unless something has changed, it costs three small queries."""
+    """Due before a run is planned. Unless something has changed, it costs two small queries."""
     stored = read_nominations(workspace)
     current = _current(workspace, stored)
     if current != stored:
@@ -28,7 +28,7 @@ def refresh_default_judges(workspace: Workspace) -> list[DefaultJudge]:
     return current.judges
 
 
-def refresh_all(database: Database) -> None:
+def refresh_all_default_judges(database: Database) -> None:
     for workspace in all_workspaces(database).values():
         refresh_default_judges(workspace)
 

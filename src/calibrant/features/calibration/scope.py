@@ -66,7 +66,7 @@ def latest_runs(workspace: Workspace, scope: Scope) -> list[StoredRun]:
         runs = [stored for stored in runs if has_scorer(stored, key)]
     by_system: dict[str, StoredRun] = {}
     # A run that stopped early must not hide the answers of the last whole one.
-    for stored in sorted(runs, key=lambda each: each.run.status != "completed"):
+    for stored in sorted(runs, key=lambda each: each.run.status not in ("completed", "decided")):
         by_system.setdefault(stored.run.system, stored)
     return list(by_system.values())[:_MOST_SYSTEMS]
 

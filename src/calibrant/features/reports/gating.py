@@ -9,6 +9,7 @@ from calibrant.domain.findings import Gate, GateVerdict
 from calibrant.errors import InputError
 from calibrant.features.reports.announcing import announce_gate
 from calibrant.features.reports.baselines import choose_baseline, graded_alike
+from calibrant.features.reports.corrections import with_corrected_difference
 from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import Outcome, outcome_of
 from calibrant.features.runs.lookup import evidence_of, find_run
@@ -80,6 +81,9 @@ class Gating:
         workspace = self._caller.workspace
         against = evidence_of(workspace, baseline) if baseline else None
         verdict = check_gate(self._options, evidence_of(workspace, candidate), against)
+        if verdict.comparison:
+            corrected = with_corrected_difference(workspace, verdict.comparison)
+            verdict = verdict.model_copy(update={"comparison": corrected})
         run = candidate.run
         if (
             verdict.comparison

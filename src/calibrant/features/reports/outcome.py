@@ -8,6 +8,7 @@ from pydantic_core import from_json
 
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary, Suggestion
 from calibrant.domain.record import Record
+from calibrant.features.reports.corrections import with_corrected_difference, with_corrections
 from calibrant.features.reports.standings import standings
 from calibrant.features.reports.summary import summarize
 from calibrant.features.runs.lookup import evidence_of
@@ -23,7 +24,7 @@ class Outcome(Record):
 
 
 def summary_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
-    summary = _scores_of(workspace, stored)
+    summary = with_corrections(workspace, stored, _scores_of(workspace, stored))
     if stored.suggestions is None:
         return summary
     suggestions = list(map(Suggestion.model_validate, from_json(stored.suggestions)))
@@ -48,5 +49,5 @@ def outcome_of(workspace: Workspace, runs: Sequence[StoredRun]) -> Outcome:
     evidence = [evidence_of(workspace, stored) for stored in runs]
     return Outcome(
         runs=[summary_of(workspace, stored) for stored in runs],
-        comparisons=standings(evidence) if len(runs) > 1 else [],
+        comparisons=[with_corrected_difference(workspace, each) for each in standings(evidence)],
     )

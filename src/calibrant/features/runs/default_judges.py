@@ -10,12 +10,15 @@ from calibrant.domain.run import Plan
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import InputError
 from calibrant.features.workspaces.caller import Caller
-from calibrant.llm.presets import resolve_model
+from calibrant.llm.presets import members_of, resolve_model
+from calibrant.scorers.judged.jury import jury_name
 from calibrant.scorers.registry import build_scorer, is_built_in
 from calibrant.store.calibration.default_judges import read_nominations
 
 if TYPE_CHECKING:
     from calibrant.llm.chat import ChatModel
+
+_NEVER_ASKED = object()
 
 
 class Nominated(ScorerSpec):
@@ -32,14 +35,15 @@ def with_default_judges(
 
 def scorers_of(plan: Plan, *, keeping_defaults: bool) -> list[ScorerSpec]:
     """A plan's scorers, with its default judges still marked as such, or else taken off."""
-    return [
-        spec
-        if spec.reported_key not in plan.nominated
-        else Nominated(**dict(spec))
-        if keeping_defaults
-        else spec.model_copy(update={"judge": None})
-        for spec in plan.scorers
-    ]
+
+    def changed(spec: ScorerSpec) -> ScorerSpec:
+        return Nominated(**dict(spec)) if keeping_defaults else with_judge(spec, None)
+
+    return [changed(spec) if spec.reported_key in plan.nominated else spec for spec in plan.scorers]
+
+
+def with_judge(spec: ScorerSpec, judge: str | None) -> ScorerSpec:
+    return ScorerSpec(**dict(spec) | {"judge": judge})
 
 
 def rubric_version_of(spec: ScorerSpec, folder: str | None = None) -> str | None:
@@ -49,7 +53,7 @@ def rubric_version_of(spec: ScorerSpec, folder: str | None = None) -> str | None
     try:
         return build_scorer(
             spec,
-            judge_for=lambda _: cast("ChatModel", None),
+            judge_for=lambda _: cast("ChatModel", _NEVER_ASKED),
             folder=Path(folder) if folder else None,
         ).version
     except InputError:  # The run says what is wrong with it.
@@ -87,8 +91,14 @@ def _within_reach(
     may_name_it = default.alias in models or not caller.is_remote
     for reference in [default.alias] * may_name_it + list(models):
         try:
-            if resolve_model(reference, models).model == default.judge:
+            if _judge_name(reference, models) == default.judge:
                 return reference
         except InputError:
             continue
     return None
+
+
+def _judge_name(reference: str, models: Mapping[str, ModelSpec]) -> str:
+    members = members_of(reference, models)
+    names = [resolve_model(member, models).model for member in members]
+    return names[0] if members == [reference] else jury_name(names, models[reference].combine)

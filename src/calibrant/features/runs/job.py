@@ -98,7 +98,12 @@ class Job:
 
     @property
     def scorers(self) -> list[ScorerInfo]:
-        return [weighted.info for weighted in self.harness.scorers]
+        return [
+            each.info.model_copy(update={"is_default_judge": True})
+            if each.info.key in self.plan.nominated
+            else each.info
+            for each in self.harness.scorers
+        ]
 
     @property
     def system_type(self) -> str | None:

@@ -9,6 +9,7 @@ from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, choices_hint
 from calibrant.features.releases.setups import resolve_judges, set_up, system_names
 from calibrant.features.releases.versions import find_usable_release
+from calibrant.features.runs.default_judges import Nominated, with_default_judges
 from calibrant.features.runs.options import Choices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
@@ -20,14 +21,19 @@ from calibrant.store.spool import Spool
 
 
 def effective_spec(caller: Caller, spec: SuiteSpec, choices: Choices) -> SuiteSpec:
-    """The caller's choices win over the suite, and the suite over `calibrant.toml`."""
+    """The caller's choices win over the suite, and the suite over `calibrant.toml`.
+
+    The workspace's default judges come between the last two.
+    """
+    is_pinned = bool(choices.judge or spec.judge)
     spec = spec.with_shared(caller.project)
     check_alias(caller, choices.judge, "judge", spec.models)
     judge = choices.judge or spec.judge or spec.merger
     scorers = [configured(chosen, spec.scorers) for chosen in choices.scorers] or spec.scorers
+    scorers = scorers or default_scorers(has_judge=judge is not None)
     changes = {
         "judge": judge,
-        "scorers": scorers or default_scorers(has_judge=judge is not None),
+        "scorers": scorers if is_pinned else with_default_judges(caller, scorers, spec.models),
         "threshold": spec.threshold if choices.threshold is None else choices.threshold,
     }
     return changed_spec(spec, changes)
@@ -46,6 +52,7 @@ def plan_grading(spec: SuiteSpec, folder: str | None) -> Plan:
     return Plan(
         scorers=spec.scorers,
         judge=spec.judge,
+        nominated=[each.reported_key for each in spec.scorers if isinstance(each, Nominated)],
         models=resolve_judges(judges, spec.models),
         folder=folder,
     )

@@ -9,6 +9,7 @@ from calibrant.domain.result import Result
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import InputError
+from calibrant.features.runs.default_judges import scorers_of
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.options import Choices
@@ -24,8 +25,9 @@ from calibrant.store.workspaces import Workspace
 def rescore(launch: Launch, source: StoredRun, choices: Choices, *, replace: bool) -> None:
     """With the run's own scorers and those chosen; or, on `replace`, with those chosen alone."""
     run, plan = source.run, source.plan
-    kept = [] if replace else plan.scorers
-    chosen = [configured(scorer, plan.scorers) for scorer in choices.scorers]
+    own_scorers = scorers_of(plan, keeping_defaults=choices.judge is None)
+    kept = [] if replace else own_scorers
+    chosen = [configured(scorer, own_scorers) for scorer in choices.scorers]
     suite = launch.caller.workspace.suites.find(run.suite_id) if run.suite_id else None
     own = SuiteSpec(
         name=run.suite,
@@ -51,7 +53,7 @@ def rescore_by_suite(
     check_tests(
         job, tests, suite.source, caller.listener, allow_unscorable=choices.allow_unscorable
     )
-    _create(launch, source, job, tests, version_of=suite.stored)
+    _create(launch, source, [job], tests, version_of=suite.stored)
 
 
 def rescore_like(
@@ -68,11 +70,17 @@ def rescore_like(
     tests = _asked_in(workspace, source, workspace.runs.tests(model), f"run {model.run.id}")
     grading = Plan(
         **model.plan.model_dump(
-            include={"scorers", "judge", "models", "folder"}, exclude_defaults=True
+            include={"scorers", "judge", "nominated", "models", "folder"}, exclude_defaults=True
         )
     )
     job = launch.build(source.run.system, grading, model.run.threshold)
-    _create(launch, source, job, tests, stale_keys=stale_keys)
+    _create(launch, source, [job], tests, stale_keys=stale_keys)
+
+
+def rescore_each(launch: Launch, source: StoredRun, plans: Iterable[Plan]) -> None:
+    """A run for each plan, all under one cap."""
+    jobs = [launch.build(source.run.system, plan, source.run.threshold) for plan in plans]
+    _create(launch, source, jobs, Spool(Case, launch.caller.workspace.runs.tests(source)))
 
 
 def _asked_in(
@@ -89,7 +97,7 @@ def _asked_in(
 def _create(
     launch: Launch,
     source: StoredRun,
-    job: Job,
+    jobs: Iterable[Job],
     tests: Spool[Case],
     *,
     stale_keys: Collection[str] = (),
@@ -103,14 +111,14 @@ def _create(
             field="run",
         )
     earlier = {info.key: info for info in run.scorers if info.key not in stale_keys}
-    valid_keys = {
-        info.key
-        for info in job.scorers
-        if info.key in earlier and info.grades_like(earlier[info.key])
-    }
     places = {identity(case): (at, _grounds(case)) for at, case in enumerate(tests)}
 
-    def carried_over() -> Iterator[Placed]:
+    def carried_over(job: Job) -> Iterator[Placed]:
+        valid_keys = {
+            info.key
+            for info in job.scorers
+            if info.key in earlier and info.grades_like(earlier[info.key])
+        }
         for _, case, result in launch.caller.workspace.runs.slots(source):
             if place := places.get(identity(case)):
                 position, grounds = place
@@ -127,7 +135,7 @@ def _create(
                 )
 
     launch.create(
-        [Draft(job, tests, run.repeats, carried_over())],
+        [Draft(job, tests, run.repeats, carried_over(job)) for job in jobs],
         suite=version_of.name if version_of else run.suite,
         suite_id=version_of.id if version_of else run.suite_id,
         suite_version=version_of.version if version_of else run.suite_version,

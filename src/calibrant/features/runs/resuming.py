@@ -6,6 +6,7 @@ from typing import TypeVar
 from calibrant.domain.model import CallLimits, ModelSpec
 from calibrant.domain.record import Spec
 from calibrant.domain.run import Plan
+from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError
 from calibrant.features.releases.setups import has_other_code, resolve_models
@@ -85,12 +86,21 @@ def _is_as_drafted(
     if suite:
         plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
     job = draft.job
-    then = (run.scorers, run.threshold, run.repeats, _answering(plan))
-    now = (job.scorers, job.threshold, draft.repeats, _answering(job.plan))
+    # A new default judge is no change to what was asked for. The run keeps the one it began with.
+    by_default = {*plan.nominated, *job.plan.nominated} if plan.judge == job.plan.judge else set()
+    then = (_as_asked(run.scorers, by_default), run.threshold, run.repeats, _answering(plan))
+    now = (_as_asked(job.scorers, by_default), job.threshold, draft.repeats, _answering(job.plan))
     tests = draft.tests
     if then == now and run.order_seed is not None:
         tests = reordered_tests(tests, random_order(tests, run.order_seed))
     return then == now and caller.workspace.runs.has_tests(stored, tests)
+
+
+def _as_asked(scorers: Sequence[ScorerInfo], by_default: set[str]) -> list[ScorerInfo]:
+    unjudged = {"judge": None, "is_default_judge": False}
+    return [
+        info.model_copy(update=unjudged) if info.key in by_default else info for info in scorers
+    ]
 
 
 def _answering(plan: Plan) -> str | None:

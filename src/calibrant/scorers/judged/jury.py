@@ -21,7 +21,7 @@ class Jury(Scorer):
         self.members = {name: build(model) for name, model in panel.members.items()}
         self._combine = panel.combine
         self._first = next(iter(self.members.values()))
-        self.name = self._named(model.spec.model for model in panel.members.values())
+        self.name = jury_name((each.spec.model for each in panel.members.values()), panel.combine)
         self.prompt = self._first.prompt
         self.grades_retrieval = self._first.grades_retrieval
         self.needs_contexts = self._first.needs_contexts
@@ -43,7 +43,7 @@ class Jury(Scorer):
         names = [score.judge for score in scores.values() if score.judge]
         costs = [score.cost_usd for score in scores.values() if score.cost_usd is not None]
         details = {
-            "judge": self._named(names) if len(names) == len(scores) else None,
+            "judge": jury_name(names, self._combine) if len(names) == len(scores) else None,
             "rubric_version": self.version,
             "cost_usd": sum(costs) if len(costs) == len(scores) else None,
             "members": {name: BareScore.of(score) for name, score in scores.items()},
@@ -64,9 +64,10 @@ class Jury(Scorer):
             score=combined, reasoning="\n".join(reasons), claims=scores[nearest].claims, **details
         )
 
-    def _named(self, models: Iterable[str]) -> str:
-        kind = "jury" if self._combine == "mean" else f"{self._combine}-jury"
-        return f"{kind}({' + '.join(sorted(models))})"
+
+def jury_name(models: Iterable[str], combine: str) -> str:
+    kind = "jury" if combine == "mean" else f"{combine}-jury"
+    return f"{kind}({' + '.join(sorted(models))})"
 
 
 def judged_by(judge: ChatModel | Panel, build: Callable[[ChatModel], JudgedScorer]) -> Scorer:

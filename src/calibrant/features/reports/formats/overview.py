@@ -123,6 +123,7 @@ class Overview:
             *self._gate_headlines(),
             *self._unfinished_headlines(),
             *self._score_headlines(),
+            *self._corrected_headlines(),
             *self._decided_headlines(),
         ]
 
@@ -136,6 +137,7 @@ class Overview:
         if comparison.interval:
             figures += f", 95% interval {wording.signed_interval(comparison.interval)}"
         details = [f"{figures}.", f"{wording.pairing(comparison)}."]
+        details += self.corrected_difference(comparison)
         if comparison.verdict == "inconclusive":
             return Headline(
                 "neutral",
@@ -145,6 +147,27 @@ class Overview:
         size = wording.score(abs(comparison.difference))
         tone: Tone = "good" if comparison.verdict == "better" else "bad"
         return Headline(tone, f"{a} is {comparison.verdict} than {b} by {size}.", details)
+
+    def corrected_difference(self, comparison: Comparison) -> list[str]:
+        """What people's ratings make of a comparison. Runs that are listed say the rest."""
+        corrected, disclosure = comparison.corrected, comparison.disclosure
+        if corrected is None:
+            return []
+        if corrected.interval:
+            lines = [
+                f"Corrected by people's ratings, the difference is "
+                f"{wording.signed(corrected.difference)}, 95% interval "
+                f"{wording.signed_interval(corrected.interval)}."
+            ]
+        else:
+            lines = ["To correct the difference, rate both runs under the same scorers."]
+        listed = {run.id for run in self.ranked}
+        return lines + [
+            f"{self.names[side.run_id]}, corrected: {wording.corrected(own)}. "
+            + wording.grounds(own)
+            for side, own in ((disclosure.a, corrected.a), (disclosure.b, corrected.b))
+            if own and side.run_id not in listed
+        ]
 
     def caveats(self, comparison: Comparison) -> list[str]:
         """What a comparison left out, and what else to know before quoting it."""
@@ -208,6 +231,20 @@ class Overview:
                 f"with {done:,} of {counted(total, 'result')} done.",
                 details,
             )
+
+    def _corrected_headlines(self) -> Iterator[Headline]:
+        for run in self.ranked:
+            if run.corrected:
+                yield Headline(
+                    "neutral",
+                    f"Corrected by people's ratings, {self.names[run.id]} scores "
+                    f"{wording.score(run.corrected.estimate)} "
+                    f"(95% interval {wording.interval(run.corrected.interval)}).",
+                    [
+                        f"Its raw score is {wording.estimate(run.score, run.interval)}.",
+                        wording.grounds(run.corrected),
+                    ],
+                )
 
     def _decided_headlines(self) -> Iterator[Headline]:
         if runs := [run for run in self.ranked if run.status == "decided"]:

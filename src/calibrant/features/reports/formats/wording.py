@@ -11,6 +11,7 @@ from itertools import groupby
 from calibrant.domain.answer import Route
 from calibrant.domain.findings import Cause, Comparison, Difference, PartDifference, RunSummary
 from calibrant.domain.index import IndexInfo
+from calibrant.domain.rating import Correction
 from calibrant.domain.record import Interval
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.rows import counted
@@ -42,6 +43,23 @@ def signed_interval(bounds: Interval | None) -> str:
 
 def estimate(value: float | None, bounds: Interval | None) -> str:
     return score(value) if bounds is None else f"{score(value)} ({interval(bounds)})"
+
+
+def corrected(correction: Correction | None) -> str:
+    return estimate(correction.estimate, correction.interval) if correction else NO_NUMBER
+
+
+def grounds(correction: Correction) -> str:
+    """What a corrected score rests on, and what it takes to halve its interval."""
+    skipped = f" ({correction.skipped_count:,} more skipped)" if correction.skipped_count else ""
+    more = counted(correction.more_ratings_to_halve, "more rating")
+    if correction.halving_needs_more_tests:
+        more += ", and more tests to rate,"
+    return (
+        f"From {counted(correction.rated_count, 'randomly chosen answer')}{skipped}, rated for "
+        f"{some_of(list(map(name, correction.scorer_keys)))}. "
+        f"About {more} would halve the interval."
+    )
 
 
 def gap(difference: Difference) -> str:
@@ -98,7 +116,9 @@ def _scope_of(run: RunSummary) -> str:
     version = "" if run.suite_version is None else f" v{run.suite_version}"
     repeats = f" x {run.repeats} repeats" if run.repeats > 1 else ""
     tests = counted(run.test_count, "test")
-    return f"{name(run.suite)}{version}, {tests}{repeats}, pass threshold {run.threshold:g}"
+    scope = f"{name(run.suite)}{version}, {tests}{repeats}, pass threshold {run.threshold:g}"
+    defaults = dict.fromkeys(name(i.judge) for i in run.scorers if i.judge and i.is_default_judge)
+    return f"{scope}, default judge {some_of(list(defaults))}" if defaults else scope
 
 
 def passed(run: RunSummary) -> str:
