@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from tests.support.autofix import AUTOFIX, GOOD, INSTRUCTION, prompt_in, proposal
+
+PARTS = [
+    "hinge",
+    "valve",
+    "pump",
+    "gasket",
+    "rotor",
+    "filter",
+    "nozzle",
+    "spring",
+    "lever",
+    "clamp",
+]
+SPARES = ["anchor", "bolt", "cable", "drum", "elbow", "flange", "grille", "hose"]
+
+
+def prices(base):
+    return " ".join(
+        f"The workshop price of a new {part} is {base + n} euros." for n, part in enumerate(PARTS)
+    )
+
+
+STOCK = " ".join(f"Each {name} is kept on shelf {70 + n}." for n, name in enumerate(SPARES))
+PRICE_TESTS = [
+    {
+        "question": f"{opening} the workshop price of a new {part}?",
+        "references": [f"{500 + n} euros"],
+        "doc": "prices.md",
+    }
+    for n, part in enumerate(PARTS)
+    for opening in ("What is", "Can you tell me", "Do you know")
+]
+STOCK_TESTS = [
+    {"question": f"On which shelf is each {name} kept?", "references": [f"shelf {70 + n}"]}
+    for n, name in enumerate(SPARES)
+]
+
+
+def write_suite(project, tests, outdated, *models, **system):
+    project.write("docs/prices.md", f"{prices(500)} {'Ask us for a quote at any time. ' * 8}")
+    project.write("docs/archive.md", outdated)
+    for test in PRICE_TESTS:
+        start = prices(500).index(test["references"][0])
+        test["span"] = [start, start + 9]
+    suite = {
+        "name": "shop",
+        "tests": tests,
+        "models": {name: project.model(name) for name in models},
+        "systems": {"docs": {"type": "rag", "documents": "docs", "k": 1, **system}},
+        "scorers": ["answer-match"],
+    }
+    project.write("suite.yaml", suite)
+
+
+def test_with_no_model_an_outdated_copy_is_flagged_and_excluded(project):
+    write_suite(project, PRICE_TESTS, prices(300))
+    loop = project.json("autofix", "suite.yaml")
+    assert [chunk["doc"] for chunk in loop["flaggedChunks"]] == ["archive.md"]
+    [patch] = loop["patches"]
+    assert (patch["kind"], patch["status"]) == ("chunk-exclusion", "passed")
+    assert patch["diff"][0] == "-The workshop price of a new hinge is 300 euros."
+    assert (loop["prompt"], loop["costUSD"], loop["heldOut"]["verdict"]) == (None, 0, "gain")
+
+    assert (project.folder / "docs/archive.md").read_text() == prices(300)
+    assert "300" in project.json("ask", PRICE_TESTS[0]["question"])["answer"]
+    project.cli("loops", "apply")
+    assert "500" in project.json("ask", PRICE_TESTS[0]["question"])["answer"]
+
+
+@pytest.mark.parametrize(
+    ("addition", "status"), [("", "passed"), (f" {STOCK_TESTS[0]['question']}", "refused")]
+)
+def test_a_chunk_that_other_tests_need_is_rewritten_from_the_documents(project, addition, status):
+    text = f"{prices(500)} {STOCK}{addition}"
+    project.serve(lambda _: json.dumps({"reasoning": "Old prices.", "text": text}))
+    outdated = prices(300).replace(
+        " The workshop price of a new rotor", f" {STOCK} The workshop price of a new rotor"
+    )
+    write_suite(project, PRICE_TESTS + STOCK_TESTS, outdated, "proposer")
+    loop = project.json(*AUTOFIX, "--no-review", "--max-iterations", 1)
+    rewrite = loop["patches"][-1]
+    assert (rewrite["kind"], rewrite["status"]) == ("chunk-rewrite", status)
+    assert (rewrite["id"] in loop["kept"]) == (status == "passed")
+    assert "?" not in project.server.requests[0].text
+
+
+def test_a_chunk_patch_and_a_prompt_edit_are_kept_together(project):
+    def reply(request):
+        if request.model == "proposer":
+            return proposal(GOOD)
+        question = request.text.rpartition("new ")[2].partition("?")[0]
+        is_slack = "Do you know" in request.text and INSTRUCTION not in prompt_in(request)
+        return "Hm." if is_slack else request.text.partition(f"{question} is ")[2][:9]
+
+    project.serve(reply)
+    write_suite(project, PRICE_TESTS, prices(300), "proposer", "target", model="target")
+    loop = project.json(*AUTOFIX, "--max-cost", 5)
+    assert (loop["kept"], loop["prompt"]) == (["p1", "p2"], GOOD)
+    assert (loop["heldOut"]["baseline"], loop["heldOut"]["tuned"]) == (0, 1)
