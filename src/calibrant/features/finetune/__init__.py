@@ -1,0 +1,1 @@
+"""Training on what scored well, and the gate that a tuned model must pass."""

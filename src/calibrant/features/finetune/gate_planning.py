@@ -1,0 +1,264 @@
+"""Settling all that a gate needs, before anything is trained, launched or paid for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from calibrant.domain.case import Case
+from calibrant.domain.finetune import GateReport, Origin, TrainingSet
+from calibrant.domain.release import Setup
+from calibrant.domain.run import Plan, grading_of
+from calibrant.errors import InputError
+from calibrant.features.arena.presets import find_preset
+from calibrant.features.finetune.adapters import find_trained
+from calibrant.features.finetune.candidates import model_named, system_for, with_model
+from calibrant.features.finetune.configured import Weights, entry_of, weights_named
+from calibrant.features.finetune.launching import SERVED_NAME, check_launcher, model_at
+from calibrant.features.finetune.leakage import Exposure, Unseen
+from calibrant.features.finetune.orders import GATE, GateOrder, GateRequest, GateTerms
+from calibrant.features.finetune.training_sets import find_training_set, origins_of
+from calibrant.features.releases.versions import find_usable_release
+from calibrant.features.reports.baselines import choose_baseline
+from calibrant.features.reports.rows import counted
+from calibrant.features.runs.estimate import estimate
+from calibrant.features.runs.launch import Draft, Launch
+from calibrant.features.runs.lookup import find_run
+from calibrant.features.runs.options import Choices
+from calibrant.features.runs.planning import effective_spec, plan_grading, select_tests
+from calibrant.features.runs.preflight import check_tests, some_of
+from calibrant.features.runs.rescoring import identity
+from calibrant.features.suites.loading import LoadedSuite, load_stored
+from calibrant.features.tasks.managing import create_task
+from calibrant.features.workspaces.caller import Caller
+from calibrant.stats.paired import paired_difference
+from calibrant.store.finetune.training_sets import TrainingSets
+from calibrant.store.runs import StoredRun
+from calibrant.store.spool import Spool
+from calibrant.store.tasks import StoredTask
+
+_RUNS_LOOKED_AT = 100
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Weights to launch, the alias of a model that is up, or a release."""
+
+    name: str
+    weights: Weights | None = None
+    finetune: str | None = None
+    is_adapter: bool = False
+    model: str | None = None
+    release: str | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What it was trained on."""
+
+    sets: Sequence[tuple[TrainingSet, Iterable[Origin]]]
+    digests: Sequence[str] = ()
+
+
+def create_gate(caller: Caller, request: GateRequest) -> StoredTask:
+    workspace, suite = caller.workspace, load_stored(caller, request.suite)
+    candidate, own_set = _candidate_of(caller, request)
+    references = dict.fromkeys([*filter(None, [own_set]), *(request.trained_on or ())])
+    sets = [find_training_set(workspace, reference) for reference in references]
+    if request.trained_on is None and not (sets or request.trained_digests):
+        sets = [s for s in TrainingSets(workspace).latest(suite=suite.spec.name) if s.exported]
+        caller.listener.notice(
+            f"The candidate is taken to be trained on {some_of([each.id for each in sets])}, "
+            "exported from this suite. --trained-on says otherwise."
+            if sets
+            else "Nothing is known of the candidate's training, so no test is left out. "
+            "--trained-on names its data."
+        )
+    seen = Seen([(each, origins_of(workspace, each)) for each in sets], request.trained_digests)
+    order, worst_case_usd = plan_gate(caller, suite, request, candidate, seen)
+    return create_task(
+        caller,
+        GATE,
+        order,
+        worst_case_usd=worst_case_usd,
+        max_cost_usd=request.max_cost_usd,
+        suite_id=suite.stored.id if suite.stored else None,
+    )
+
+
+def _candidate_of(caller: Caller, request: GateRequest) -> tuple[Candidate, str | None]:
+    """With the id of its own training set, if it is a fine-tune."""
+    named = [each for each in (request.weights, request.model, request.release) if each is not None]
+    if len(named) > 1 or not (named or request.finetune):
+        raise InputError(
+            "Name one candidate: a `finetune` or `weights` to launch, or a `model` or `release` "
+            "that is already up.",
+            field="finetune",
+        )
+    candidate, own_set = None, None
+    if request.finetune:
+        task_id, order = find_trained(caller.workspace, request.finetune)
+        candidate = Candidate(task_id, Weights(base=order.base), task_id, is_adapter=True)
+        own_set = order.training_set.id
+    if request.weights is not None:
+        name, weights = weights_named(caller, request.weights, "weights")
+        candidate = Candidate(name, weights, is_adapter=weights.adapter is not None)
+    elif request.model is not None:
+        candidate = Candidate(request.model, model=request.model)
+    elif request.release is not None:
+        candidate = Candidate(request.release, release=request.release)
+    assert candidate
+    return candidate, own_set
+
+
+def plan_gate(
+    caller: Caller, suite: LoadedSuite, terms: GateTerms, candidate: Candidate, seen: Seen
+) -> tuple[GateOrder, float | None]:
+    """The order, and its worst case in USD."""
+    assert suite.stored
+    source = next((record for record, _ in seen.sets if record.format == "sft"), None)
+    slug, setup, launcher, release = _answerer(caller, suite, terms, candidate, source)
+    if terms.graduate_to is not None:
+        find_preset(caller.workspace, terms.graduate_to)
+    unseen = unseen_tests(suite, seen)
+    _tell_of(caller, suite, unseen)
+    baseline = _baseline(caller, suite, terms, slug, source, unseen.tests)
+
+    launch = Launch(caller, terms)
+    draft = draft_gate_run(launch, replace(suite, tests=unseen.tests), slug, setup, release)
+    check_tests(draft.job, draft.tests, suite.source, caller.listener, allow_unscorable=False)
+    launch.check([draft.job])
+    worst_case_usd = estimate([draft], terms.concurrency).max_cost_usd
+    as_graded = baseline.run.model_copy(update={"scorers": draft.job.scorers})
+    is_same_suite = (baseline.run.suite_id, baseline.run.suite_version) == (
+        suite.stored.id,
+        suite.stored.version,
+    )
+    if worst_case_usd and not (is_same_suite and grading_of(as_graded) == grading_of(baseline.run)):
+        worst_case_usd *= 1 + baseline.run.repeats  # The baseline may need re-scoring.
+
+    report = GateReport(
+        candidate=release or candidate.name,
+        suite=suite.spec.name,
+        fail_under=suite.spec.threshold if terms.fail_under is None else terms.fail_under,
+        margin=terms.margin,
+        baseline_run_id=baseline.run.id,
+        test_count=len(unseen.tests),
+        left_out=unseen.left_out,
+    )
+    order = GateOrder(
+        report=report,
+        suite=f"{suite.stored.id}@{suite.stored.version}",
+        terms=GateTerms(**terms.model_dump(include=set(GateTerms.model_fields))),
+        slug=slug,
+        setup=setup,
+        release=release,
+        launcher=launcher,
+        weights=candidate.weights,
+        finetune=candidate.finetune,
+        training_sets=[record.id for record, _ in seen.sets],
+        trained_digests=list(seen.digests),
+        notices=list(caller.listener.notices),
+    )
+    return order, worst_case_usd
+
+
+def unseen_tests(suite: LoadedSuite, seen: Seen) -> Unseen:
+    exposure = Exposure(seen.digests)
+    for record, origins in seen.sets:
+        exposure.add(origins, is_same_suite=record.suite == suite.spec.name)
+    return exposure.unseen(select_tests(suite, Choices()))
+
+
+def gate_plan(caller: Caller, suite: LoadedSuite, setup: Setup, release: str | None) -> Plan:
+    grading = plan_grading(effective_spec(caller, suite.spec, Choices()), str(suite.folder))
+    return grading.model_copy(update={"system": setup, "release": release})
+
+
+def draft_gate_run(
+    launch: Launch, suite: LoadedSuite, slug: str, setup: Setup, release: str | None
+) -> Draft:
+    plan = gate_plan(launch.caller, suite, setup, release)
+    return Draft(launch.build(slug, plan, suite.spec.threshold), suite.tests, repeats=1)
+
+
+def _answerer(
+    caller: Caller,
+    suite: LoadedSuite,
+    terms: GateTerms,
+    candidate: Candidate,
+    source: TrainingSet | None,
+) -> tuple[str, Setup, str | None, str | None]:
+    """The slug, the setup, and the launcher or the existing release, if there is one."""
+    if candidate.weights is None and (terms.launcher or terms.served_as):
+        raise InputError(
+            "This candidate is already up. Leave out --launcher and --served-as.", field="launcher"
+        )
+    if candidate.release is not None:
+        if terms.system is not None:
+            raise InputError("A release is a whole system. Leave out --system.", field="system")
+        release = find_usable_release(caller.workspace, candidate.release)
+        return release.slug, release.setup, None, release.id
+    slug, setup = system_for(caller, suite, terms.system, source)
+    if candidate.model is not None:
+        model = model_named(caller, suite, candidate.model, "model")
+        return slug, with_model(setup, candidate.model, model), None, None
+    launchers = caller.project.finetune.launchers
+    name, launcher = entry_of(launchers, terms.launcher, "launchers", "launcher")
+    check_launcher(name, launcher, caller.folder, has_adapter=candidate.is_adapter)
+    if terms.served_as is not None:
+        model = model_named(caller, suite, terms.served_as, "servedAs")
+        return slug, with_model(setup, terms.served_as, model), name, None
+    if terms.activate or terms.graduate_to is not None:
+        raise InputError(
+            "A launched candidate is torn down after the gate, so its release needs a lasting "
+            "address. Name the model alias that will serve it with --served-as.",
+            field="servedAs",
+        )
+    return slug, with_model(setup, SERVED_NAME, model_at(launcher, port=1)), name, None
+
+
+def _tell_of(caller: Caller, suite: LoadedSuite, unseen: Unseen) -> None:
+    if not len(unseen.tests):
+        raise InputError(
+            f"No test of {suite.source} is left for the gate: all {len(suite.tests):,} are on the "
+            "training side. Keep some out with --hold-out, or add new tests in new groups.",
+            field="holdOut",
+        )
+    if unseen.critical_ids:
+        caller.listener.notice(
+            "These critical tests are left out, since the candidate was trained on them or on "
+            f"their group: {some_of(unseen.critical_ids)}."
+        )
+
+
+def _baseline(
+    caller: Caller,
+    suite: LoadedSuite,
+    terms: GateTerms,
+    slug: str,
+    source: TrainingSet | None,
+    tests: Spool[Case],
+) -> StoredRun:
+    workspace, name = caller.workspace, suite.spec.name
+    reference = terms.baseline or (source.run_id if source and source.suite == name else None)
+    if reference is None:
+        active = {each.id for each in workspace.releases.all(slug) if each.is_active}
+        runs = (each.run for each in workspace.runs.latest(_RUNS_LOOKED_AT, suite=name))
+        fitting = (run.id for run in runs if run.release in active and run.status == "completed")
+        reference = next(fitting, None)
+    if reference is None:
+        raise InputError(
+            f"The gate needs a baseline, and no active release of {slug!r} has a completed run of "
+            f"{suite.source}. Name a run with --baseline.",
+            field="baseline",
+        )
+    baseline = choose_baseline(workspace, [find_run(workspace, reference)], slug, tests)
+    asked = set(map(identity, workspace.runs.tests(baseline)))
+    groups = [case.cluster for case in tests if identity(case) in asked]
+    ties = [0.0] * len(groups)
+    if (low := paired_difference(ties, ties, groups).low) < -terms.margin:
+        caller.listener.notice(
+            f"On {counted(len(groups), 'test')}, a candidate that only equals the baseline cannot "
+            f"pass: a loss of up to {-low:.2f} would not be ruled out, and the margin is "
+            f"{terms.margin:g}. More tests, or a wider --margin, change that."
+        )
+    return baseline

@@ -1,0 +1,1 @@
+"""What runs in other processes, or on other machines. These need nothing else of Calibrant."""

@@ -1,0 +1,1 @@
+"""Training sets. Fine-tunes and their gates are tasks."""
