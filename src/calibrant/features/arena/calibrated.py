@@ -1,12 +1,50 @@
 """Whether a run's scores are anchored to people firmly enough to change what is live."""
 
+from collections.abc import Sequence
+
+from calibrant.domain.calibration import FEWEST_TO_NOMINATE
 from calibrant.domain.graduation import CalibrationStatus
+from calibrant.features.calibration.evidence import ScorerCalibration, calibration_of
+from calibrant.features.reports.formats import wording
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
+_RUNS_LOOKED_AT = 50
 
-def calibration_status(workspace: Workspace, stored: StoredRun) -> tuple[CalibrationStatus, str]:
-    """And a sentence that says why."""
-    if not any(scorer.judge for scorer in stored.run.scorers):
+
+def calibration_status(
+    workspace: Workspace, stored: StoredRun, others: Sequence[StoredRun]
+) -> tuple[CalibrationStatus, str]:
+    """And a sentence that says why. Ratings of `others` count, if graded as this run was."""
+    judged = [scorer for scorer in stored.run.scorers if scorer.judge]
+    if not judged:
         return "no-judge", "No scorer uses a judge, so there is none to calibrate."
-    return "uncalibrated", "The suite is not calibrated: nobody has rated its judge's verdicts."
+    unchecked, findings = {scorer.key: scorer for scorer in judged}, []
+    for run in [stored, *others[:_RUNS_LOOKED_AT]]:
+        alike = {
+            scorer.key
+            for scorer in run.run.scorers
+            if scorer.key in unchecked and scorer.grades_like(unchecked[scorer.key])
+        }
+        for found in calibration_of(workspace, run).scorers if alike else ():
+            if found.scorer_key in alike and (finding := _how_anchored(found)):
+                findings.append(finding)
+                unchecked.pop(found.scorer_key, None)
+    if not unchecked:
+        return "calibrated", f"The suite is calibrated: {'; '.join(findings)}."
+    return "uncalibrated", (
+        f"The suite is not calibrated: on no run of it has the judge of "
+        f"{wording.some_of(list(unchecked))} been shown to agree with people, which takes "
+        f"{FEWEST_TO_NOMINATE} rated answers or more. Rate some, or allow an uncalibrated suite."
+    )
+
+
+def _how_anchored(found: ScorerCalibration) -> str | None:
+    """Few judges reach the bar for nomination, so agreement that is beyond chance will do."""
+    agreement = found.agreement
+    if found.is_default_judge:
+        return f"{found.scorer_key} has the nominated judge, {found.judge}"
+    if agreement and agreement.n >= FEWEST_TO_NOMINATE and (agreement.interval or (0,))[0] > 0:
+        rho = wording.estimate(agreement.rho, agreement.interval)
+        return f"on {found.scorer_key}, rho with people is {rho} over {agreement.n:,} answers"
+    return None

@@ -72,7 +72,7 @@ def graduate(
             evidence_of(workspace, theirs),
             among=among,
         )
-        status, remark = calibration_status(workspace, run)
+        status, remark = calibration_status(workspace, run, history)
         evidence = SuiteEvidence(
             suite=run.run.suite,
             suite_version=run.run.suite_version,

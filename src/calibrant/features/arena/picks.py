@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 from calibrant.domain.arena import Impression, Outcome, Pick, PreferencePair
 from calibrant.errors import ConflictError, InputError, NotFoundError
+from calibrant.features.arena.demoting import review_picks
 from calibrant.features.arena.presets import find_preset
+from calibrant.features.arena.wording import grounds
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 from calibrant.store.workspaces import Workspace
@@ -67,6 +69,10 @@ def new_pick(impression: Impression, outcome: Outcome, winner: str | None, user:
 
 def after_picks(caller: Caller, preset_id: str | None) -> None:
     """Called once new picks are stored, whether they were made here, logged or imported."""
+    for change in review_picks(caller.workspace, preset_id) if preset_id else ():
+        caller.listener.notice(
+            f"{change.variant} has been demoted from {change.preset!r}. {' '.join(grounds(change))}"
+        )
 
 
 def preference_pairs(workspace: Workspace, preset: str | None = None) -> Iterator[PreferencePair]:

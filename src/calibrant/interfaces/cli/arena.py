@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from calibrant.interfaces.cli import arena_presets
+from calibrant.interfaces.cli import arena_presets, deciding
 from calibrant.interfaces.cli.arena_presets import PresetArgument, PresetOption
 from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
 from calibrant.interfaces.cli.options import given
@@ -111,4 +111,6 @@ def _show(impression: "ImpressionView", common: Common) -> None:
 
 app = new_app("Let people compare releases blind, and learn from what they pick.")
 add_commands(app, ask, pick, show, impressions, judge)
+add_commands(app, deciding.leaderboard, deciding.rank, deciding.run, deciding.prefilter)
+add_commands(app, deciding.graduate, deciding.changes, deciding.rollback)
 app.add_typer(arena_presets.app, name="presets")

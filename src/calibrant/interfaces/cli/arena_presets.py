@@ -39,6 +39,17 @@ class Settings:
         float | None,
         Option(metavar="SECONDS", help="How long to wait for the slowest variant (default 60)."),
     ] = None
+    prefilter_keep: Annotated[
+        int | None, Option(metavar="K", help="Warm variants asked each question (default 3).")
+    ] = None
+    auto_demote: Annotated[
+        bool | None,
+        Option(
+            "--auto-demote/--no-auto-demote",
+            help="Take out a variant once picks show it to be worse (default).",
+            show_default=False,
+        ),
+    ] = None
 
     def fields(self) -> dict[str, Any]:
         return given(
@@ -48,6 +59,8 @@ class Settings:
             judge=self.judge,
             daily_judge_budget_usd=self.daily_judge_budget,
             wait_seconds=self.wait,
+            prefilter_keep=self.prefilter_keep,
+            auto_demote=self.auto_demote,
         )
 
 

@@ -73,7 +73,7 @@ def run(
 
         queue_runs(work, common, awaits_results=bool(report or push_metrics or gates != Gates()))
     else:
-        _carry_out(work, report, common, push_metrics)
+        carry_out(work, report, common, push_metrics)
 
 
 def grade(
@@ -103,7 +103,7 @@ def grade(
         fields |= given(by=by, limit=limit, repeats=repeats, resume=resume) | stopping.fields()
         return grade_file(caller, path=file, columns=column_map(column), **fields)
 
-    _carry_out(work, report, common, push_metrics)
+    carry_out(work, report, common, push_metrics)
 
 
 def estimate(
@@ -147,7 +147,7 @@ def gate(
         found = run_references(caller, runs)
         return gate_runs(caller, runs=found, **gates.fields(caller), **calls.fields())
 
-    _carry_out(work, report, common)
+    carry_out(work, report, common)
 
 
 def retry(
@@ -156,7 +156,7 @@ def retry(
     """Finish runs, and try their failures again."""
     from calibrant.operations.evaluating import retry_runs
 
-    _carry_out(lambda caller: retry_runs(caller, runs=runs, **calls.fields()), report, common)
+    carry_out(lambda caller: retry_runs(caller, runs=runs, **calls.fields()), report, common)
 
 
 def rescore(
@@ -187,10 +187,10 @@ def rescore(
         fields = grading.fields() | calls.fields() | given(suite=stored_suite, like=like)
         return rescore_run(caller, run=run_reference(caller, run), replace=replace, **fields)
 
-    _carry_out(work, report, common)
+    carry_out(work, report, common)
 
 
-def _carry_out(
+def carry_out(
     work: Callable[["Caller"], "Outcome"],
     reports: list[Path] | None,
     common: Common,

@@ -43,6 +43,17 @@ def fits(rows: Sequence[TableRow]) -> bool:
     return all(line.cell_len <= stdout().width for line in _lay_out(rows))
 
 
+def interval_bar(value: float, bounds: tuple[float, float], width: int) -> Text:
+    """On a line from 0 to 1."""
+    track, span, point = ".=o" if stdout().options.ascii_only else "·━●"
+    low, middle, high = (round(each * (width - 1)) for each in sorted([value, *bounds]))
+    return Text.assemble(
+        (track * low, "dim"),
+        (span * (middle - low) + point + span * (high - middle), "cyan"),
+        (track * (width - 1 - high), "dim"),
+    )
+
+
 def _lay_out(rows: Sequence[TableRow]) -> list[Text]:
     table = [[plain(c) if isinstance(c, str) else c.copy() for c in row] for row in rows]
     for column in zip(*table, strict=True):

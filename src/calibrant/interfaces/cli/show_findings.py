@@ -18,7 +18,14 @@ from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.overview import Headline, Overview, Part
 from calibrant.features.reports.formats.text import one_line
 from calibrant.interfaces.cli.console import plain, stdout
-from calibrant.interfaces.cli.layout import TableRow, fits, show_heading, show_line, show_table
+from calibrant.interfaces.cli.layout import (
+    TableRow,
+    fits,
+    interval_bar,
+    show_heading,
+    show_line,
+    show_table,
+)
 
 _MAX_EXAMPLES = 3
 _MAX_REGRESSIONS = 5
@@ -138,16 +145,7 @@ def _bar(run: RunSummary) -> Text:
     """The score and its interval on a line from 0 to 1."""
     if run.score is None:
         return Text()
-    track, span, point = ".=o" if stdout().options.ascii_only else "·━●"
-    low, middle, high = (
-        round(value * (_BAR_WIDTH - 1))
-        for value in sorted([run.score, *(run.interval or (run.score, run.score))])
-    )
-    return Text.assemble(
-        (track * low, "dim"),
-        (span * (middle - low) + point + span * (high - middle), "cyan"),
-        (track * (_BAR_WIDTH - 1 - high), "dim"),
-    )
+    return interval_bar(run.score, run.interval or (run.score, run.score), _BAR_WIDTH)
 
 
 def _show_left_out(overview: Overview) -> None:
