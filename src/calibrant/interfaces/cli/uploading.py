@@ -6,6 +6,7 @@ The file is read here, and its content is sent to an operation that has a route.
 import base64
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,12 @@ from calibrant.files.text import read_text
 from calibrant.files.values import as_data
 from calibrant.operations import (
     audits,
+    autofix,
     autorag,
     documents,
     evaluating,
     generation,
+    quick_start,
     releases,
     reports,
     runs,
@@ -55,11 +58,11 @@ def _create_releases(caller: Caller, fields: Fields) -> Any:
     return releases.create_releases(caller, suite=_new_version(caller, fields), **fields)
 
 
-def _estimate_run(caller: Caller, fields: Fields) -> Any:
+def _estimate(operation: Callable[..., Any], caller: Caller, fields: Fields) -> Any:
     """Under a passing name, so that an estimate does not change the team's suite."""
     suite = _upload_suite(caller, fields, new_id("estimate"), replace=False)
     try:
-        return evaluating.estimate_run(caller, suite=suite.id, **fields)
+        return operation(caller, suite=suite.id, **fields)
     finally:
         suites.delete_suite(caller, suite=suite.id)
 
@@ -106,12 +109,28 @@ def _start_audit(caller: Caller, fields: Fields) -> Any:
     return audits.start_audit(caller, suite=_new_version(caller, fields), **fields)
 
 
+def _start_loop(caller: Caller, fields: Fields) -> Any:
+    return autofix.start_auto_fix_loop(caller, suite=_new_version(caller, fields), **fields)
+
+
+def _on_collection(operation: Callable[..., Any], caller: Caller, fields: Fields) -> Any:
+    path = fields.pop("documents")
+    fields.setdefault("name", path.resolve().stem)
+    return operation(caller, collection=_upload_documents(caller, path), **fields)
+
+
 STAND_INS: dict[str, Callable[[Caller, Fields], Any]] = {
+    autofix.start_auto_fix_loop_file.name: _start_loop,
+    autofix.calculate_escrow_file.name: partial(_estimate, autofix.calculate_escrow),
+    quick_start.quick_start_folder.name: partial(_on_collection, quick_start.quick_start_auto_fix),
+    quick_start.estimate_quick_start_folder.name: partial(
+        _on_collection, quick_start.estimate_quick_start
+    ),
     suites.import_suite_file.name: _import_suite,
     suites.add_tests_file.name: _add_tests,
     evaluating.run_suite_file.name: _run_suite,
     evaluating.grade_file.name: _grade,
-    evaluating.estimate_run_file.name: _estimate_run,
+    evaluating.estimate_run_file.name: partial(_estimate, evaluating.estimate_run),
     releases.create_releases_file.name: _create_releases,
     runs.import_runs.name: _import_runs,
     generation.generate_tests.name: _generate_tests,
