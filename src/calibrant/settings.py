@@ -17,6 +17,8 @@ class Settings(BaseModel):
     master_key_file: Path | None = None
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
+    public_url: str = "http://127.0.0.1:8400"
+    """Where browsers reach the server."""
     storage: str | None = None
     """A folder or a bucket. By default, `storage` in `home`."""
     public_storage: str | None = None

@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from calibrant.domain.record import Record
 from calibrant.domain.suite import ScorerSpec
@@ -81,6 +82,16 @@ def build_scorer(
     except InputError as error:
         message = f"Scorer {spec.reported_key!r}: {error.message}"
         raise InputError(message, field=error.field or "scorers") from error.__cause__
+
+
+def scorer_to_read(spec: ScorerSpec, folder: Path | None = None) -> Scorer | None:
+    """For its version and rubric: it has no judge. None for a user's own, or a faulty one."""
+    if is_built_in(spec.type):
+        with suppress(InputError):
+            return build_scorer(
+                spec, judge_for=lambda _: cast("ChatModel", object()), folder=folder
+            )
+    return None
 
 
 def describe_scorers() -> list[ScorerDescription]:

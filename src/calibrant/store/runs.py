@@ -19,7 +19,7 @@ from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of
 from calibrant.store.liveness import ABANDONED_AFTER, is_alive
 from calibrant.store.results import Placed, Slot, Tally, read_slots, tally, write_results
 from calibrant.store.spool import Spool
-from calibrant.store.tables import batches, budgets, leases, runs, test_sets
+from calibrant.store.tables import batches, budgets, deleted_runs, leases, runs, test_sets
 
 
 @dataclass(frozen=True)
@@ -182,7 +182,12 @@ class Runs:
     def delete(self, stored: StoredRun) -> None:
         with self._database.write() as connection:
             lock_tests(connection, self._workspace_id)
-            connection.execute(delete(runs).filter_by(number=stored.number))
+            if connection.execute(delete(runs).filter_by(number=stored.number)).rowcount:
+                kept = ("suite", "suite_version", "system", "release")
+                trace = {name: getattr(stored.run, name) for name in kept}
+                connection.execute(
+                    insert(deleted_runs), trace | {"workspace_id": self._workspace_id}
+                )
             drop_unused_tests(connection, self._workspace_id)
 
     def _answer_set(self, connection: Connection, new: NewRun) -> str:

@@ -263,6 +263,19 @@ runs = Table(
     sqlite_autoincrement=True,
 )
 
+# So that deleting the runs that went badly does not hide them from a TrustRun's count.
+deleted_runs = Table(
+    "deleted_runs",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    workspace_column(),
+    Column("suite", Text, nullable=False),
+    Column("suite_version", Integer),
+    Column("system", Text, nullable=False),
+    Column("release", Text),
+    Index(None, "workspace_id", "suite"),
+)
+
 # The right to work on a run's positions from `start` up to `stop`, and what came of it so far.
 leases = Table(
     "leases",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.rating import DefaultJudge
@@ -12,13 +11,8 @@ from calibrant.errors import InputError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.llm.presets import members_of, resolve_model
 from calibrant.scorers.judged.jury import jury_name
-from calibrant.scorers.registry import build_scorer, is_built_in
+from calibrant.scorers.registry import scorer_to_read
 from calibrant.store.calibration.default_judges import read_nominations
-
-if TYPE_CHECKING:
-    from calibrant.llm.chat import ChatModel
-
-_NEVER_ASKED = object()
 
 
 class Nominated(ScorerSpec):
@@ -48,16 +42,8 @@ def with_judge(spec: ScorerSpec, judge: str | None) -> ScorerSpec:
 
 def rubric_version_of(spec: ScorerSpec, folder: str | None = None) -> str | None:
     """Without reaching a judge or loading a user's code. None where that would be needed."""
-    if not is_built_in(spec.type):
-        return None
-    try:
-        return build_scorer(
-            spec,
-            judge_for=lambda _: cast("ChatModel", _NEVER_ASKED),
-            folder=Path(folder) if folder else None,
-        ).version
-    except InputError:  # The run says what is wrong with it.
-        return None
+    scorer = scorer_to_read(spec, Path(folder) if folder else None)
+    return scorer.version if scorer else None
 
 
 def _with_default(

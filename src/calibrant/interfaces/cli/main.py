@@ -24,6 +24,7 @@ from calibrant.interfaces.cli import (
     suggesting,
     suites,
     tasks,
+    trust,
     tuning,
     viewing,
     webhooks,
@@ -45,10 +46,12 @@ add_commands(app, external.external_run_live, external.external_runs, external.e
 add_commands(app, external.external_run_compare, external.estimate_run)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, viewing.view, mcp.mcp)
+add_commands(app, trust.verify)
 app.add_typer(reading.runs_app, name="runs")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(tuning.app, name="searches")
 app.add_typer(releases.app, name="releases")
+app.add_typer(trust.app, name="trust")
 app.add_typer(suites.app, name="suites")
 app.add_typer(collections.app, name="collections")
 app.add_typer(webhooks.app, name="webhooks")

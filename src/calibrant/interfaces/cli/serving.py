@@ -46,7 +46,7 @@ def serve(
         app, url = create_app(database, folder), url_of(listener)
         # A browser cannot open the address that stands for all of them.
         here = url.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")
-        base = os.environ.get("CALIBRANT_PUBLIC_URL", here).rstrip("/")
+        base = os.environ.setdefault("CALIBRANT_PUBLIC_URL", here).rstrip("/")
         sign_in_url = base + invite_operator(workspace).path if link else None
         if json:
             print_json({"url": url, "signInUrl": sign_in_url})

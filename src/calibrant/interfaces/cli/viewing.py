@@ -1,5 +1,6 @@
 """`calibrant view`, and the invitations that let people into the web app."""
 
+import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,7 @@ def view(
         stack.enter_context(Worker(workspace.database, folder))
         invitation, url = invite_operator(workspace), url_of(listener)
         app = create_app(workspace.database, folder, owner=invitation.id)
+        os.environ.setdefault("CALIBRANT_PUBLIC_URL", url)
         link = url + invitation.path
         if json:
             print_json({"url": url, "signInUrl": link})

@@ -12,6 +12,7 @@ from calibrant.errors import CalibrantError
 from calibrant.interfaces.server.api import Api, failure
 from calibrant.interfaces.server.metrics import scrape
 from calibrant.interfaces.server.openapi import describe
+from calibrant.interfaces.server.public import add_public_routes
 from calibrant.interfaces.server.replies import problem, reply
 from calibrant.interfaces.server.request_log import RequestLog
 from calibrant.interfaces.server.routes import PREFIXES, routes_of
@@ -51,6 +52,7 @@ def create_app(database: Database, folder: Path, owner: str | None = None) -> Fa
 
     for prefix in PREFIXES:
         serve_under(prefix)
+    add_public_routes(app, database)
     site = Site(database, folder, owner)
     site.add_to(app)
 

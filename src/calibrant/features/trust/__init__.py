@@ -1,0 +1,1 @@
+"""TrustRuns: signing a run's evidence, showing it in public, and checking it."""

@@ -1,0 +1,119 @@
+"""A bundle to be checked, wherever it lies. Nothing in one is trusted."""
+
+import os
+import stat
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from calibrant.errors import InputError
+from calibrant.features.trust.manifest import ARCHIVE_FILE
+from calibrant.net.download import download
+
+GIGABYTE = 1 << 30
+LARGEST_ARCHIVE = 4 * GIGABYTE
+LARGEST_BUNDLE = 40 * GIGABYTE
+MOST_FILES = 1000
+
+_CHUNK_BYTES = 1 << 20
+
+
+class UnreadableError(Exception):
+    """Why a bundle, or one of its files, cannot be read."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    names: list[str]
+    read: Callable[[str], Iterator[bytes]]
+    problems: list[str] = field(default_factory=list)
+    """What is there but is no plain file. It is not among `names`, and is never opened."""
+
+
+@contextmanager
+def open_bundle(place: str) -> Iterator[Bundle]:
+    """A folder, a zip file, or the URL of a public page."""
+    with ExitStack() as stack:
+        if place.lower().startswith(("http://", "https://")):
+            file = stack.enter_context(TemporaryFile())
+            download(_archive_url(place), file, LARGEST_ARCHIVE)
+            yield _in_archive(stack, file)
+        elif (path := Path(place)).is_dir():
+            yield _in_folder(path)
+        elif path.is_file() and path.suffix.lower() == ".zip":
+            yield _in_archive(stack, stack.enter_context(path.open("rb")))
+        else:
+            raise InputError(
+                f"{place} is no bundle. Give a TrustRun's folder, its {ARCHIVE_FILE}, or its URL.",
+                field="bundle",
+            )
+
+
+def _archive_url(url: str) -> str:
+    url = url.partition("#")[0].partition("?")[0].rstrip("/")
+    if url.endswith(".zip"):
+        return url
+    return f"{url.rpartition('/')[0] if url.endswith('.html') else url}/{ARCHIVE_FILE}"
+
+
+def _in_folder(folder: Path) -> Bundle:
+    bundle = Bundle([], lambda name: _chunks(lambda: (folder / name).open("rb")))
+
+    def unlisted(error: OSError) -> None:
+        raise UnreadableError(f"The folder {error.filename} cannot be read: {error.strerror}.")
+
+    for parent, folders, files in os.walk(folder, onerror=unlisted):
+        for path in (Path(parent, each) for each in sorted(folders + files)):
+            name, mode = path.relative_to(folder).as_posix(), path.lstat().st_mode
+            if stat.S_ISREG(mode):
+                bundle.names.append(name)
+            elif not stat.S_ISDIR(mode):
+                bundle.problems.append(_not_plain(name))
+        _require_few(len(bundle.names) + len(bundle.problems))
+    return bundle
+
+
+def _in_archive(stack: ExitStack, file: IO[bytes]) -> Bundle:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(file))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        raise UnreadableError("It is not a zip file, or is cut short.") from None
+    entries = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+    _require_few(len(entries))
+    if sum(entry.file_size for entry in entries) > LARGEST_BUNDLE:
+        raise UnreadableError(f"It unpacks to over {LARGEST_BUNDLE // GIGABYTE} GB.")
+    bundle = Bundle([], lambda name: _chunks(partial(archive.open, name)))
+    for entry in entries:
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            bundle.problems.append(_not_plain(entry.filename))
+        else:
+            bundle.names.append(entry.filename)
+    for name, count in Counter(bundle.names).items():
+        if count > 1:
+            bundle.problems.append(f"The archive holds {count} files called {name!r}.")
+    return bundle
+
+
+def _chunks(opened: Callable[[], IO[bytes]]) -> Iterator[bytes]:
+    try:
+        with opened() as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
+    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise UnreadableError(f"it cannot be read ({error})") from None
+
+
+def _not_plain(name: str) -> str:
+    return f"{name!r} is a link or a device, which could point outside the bundle's folder."
+
+
+def _require_few(count: int) -> None:
+    if count > MOST_FILES:
+        raise UnreadableError(f"It holds over {MOST_FILES:,} files, and a bundle has a handful.")

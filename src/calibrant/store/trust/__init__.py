@@ -1,0 +1,1 @@
+"""Signing keys, and the records of TrustRuns. Their files are in storage."""
