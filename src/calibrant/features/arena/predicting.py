@@ -65,15 +65,15 @@ class History:
 
     def _similar_to(self, question: str) -> list[tuple[float, Mapping[str, float]]]:
         size, terms = len(self._entries) + 1, _terms(question)
-        weights = {term: log(size / len(held)) ** 2 for term, held in self._holding.items()}
-        own = sum(weights.get(term, log(size) ** 2) for term in terms)
+        weights = {term: log(size / len(held)) for term, held in self._holding.items()}
+        own = sum(weights.get(term, log(size)) for term in terms)
         shared: defaultdict[int, float] = defaultdict(float)
         for term in terms & weights.keys():
             for entry in self._holding[term]:
                 shared[entry] += weights[term]
         similar = []
         for entry, overlap in shared.items():
-            if overlap >= SIMILAR_FROM**2 * own:  # Below that, no cosine can reach the bar.
+            if overlap and overlap >= SIMILAR_FROM**2 * own:  # Below that, no cosine can reach the bar.
                 theirs, scores = self._entries[entry]
                 cosine = overlap / sqrt(own * sum(map(weights.__getitem__, theirs)))
                 if cosine >= SIMILAR_FROM:
