@@ -165,3 +165,21 @@ class CorrectedComparison(Record):
     interval: Interval | None = None
     rated_count: int = 0
     """Tests whose answers were drawn and rated on both sides."""
+
+
+class SheetRow(Record):
+    """One row of a filled-in spreadsheet. It names a result, or else a test of a given run."""
+
+    test_result_id: str | None = None
+    test_id: str | None = None
+    scorer_key: str | None = None
+    rubric_version: str | None = None
+    """The one that the sheet showed."""
+    rater: Rater | None = None
+    score: Share | None = None
+    skipped: bool = False
+    reasoning: Text | None = Field(None, max_length=LONGEST_REMARK)
+    duration_ms: float | None = Field(None, ge=0, allow_inf_nan=False)
+    corrected_reference: Text | None = Field(None, pattern=r"\S", max_length=LONGEST_REMARK)
+    bad_question: Text | None = Field(None, pattern=r"\S", max_length=LONGEST_REMARK)
+    """What is wrong with it."""

@@ -143,16 +143,14 @@ class SettledFeedback(Record):
 @operation("POST calibration-ratings", "write")
 def create_calibration_rating(caller: Caller, request: CreateRating) -> Rating:
     """Record a person's score for a result, in place of any that they gave it under this rubric."""
-    [rating_id] = ratings.record(caller, [request])
-    return ratings.find_rating(caller.workspace, rating_id)
+    [recorded] = ratings.record(caller, [request])
+    return ratings.find_rating(caller.workspace, recorded.id)
 
 
 @operation("POST calibration-ratings/skips", "write")
 def skip_calibration_item(caller: Caller, request: Subject) -> Skip:
     """Pass over a result, so that this rater is not offered it again."""
-    [skip_id] = ratings.record(caller, [Entry(**dict(request), score=None)])
-    stored, _ = ResultFinder(caller.workspace).place(request.test_result_id)
-    key = scorer_of(stored, request.scorer_key).key
+    [(skip_id, key, _)] = ratings.record(caller, [Entry(**dict(request), score=None)])
     return Skip(id=skip_id, test_result_id=request.test_result_id, scorer_key=key)
 
 

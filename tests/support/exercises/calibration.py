@@ -32,10 +32,12 @@ NAMING_A_RECORD = {
             *("list_calibration_ratings", "list_calibration_triples"),
             *("next_priority_for_calibration", "get_calibration_agreement"),
             *("get_inter_rater_agreement", "list_test_feedback"),
+            *("get_rating_sheet", "export_calibration_ratings"),
         ],
         rated_suite,
     ),
     "get_calibration_report": lambda team, own: {"suite": rated_suite(team, own)["suiteId"]},
+    "import_calibration_ratings": lambda team, own: {"content": f"result_id,rating\n{own.run}.0,1"},
     "create_test_feedback": remark,
     **dict.fromkeys(
         ["accept_test_feedback", "dismiss_test_feedback"],

@@ -32,7 +32,7 @@ def add_judges(
     if not standards:
         raise InputError(
             f"In run {run.id}, {', '.join(info.key for info in chosen)} asks no judge. Add a "
-            f"scorer that does: `calibrant rescore {run.id} --scorer llm-correctness --judge MODEL`.",
+            f"scorer that does: `calibrant rescore {run.id} --scorer llm-correctness`.",
             field="scorerKey",
         )
     suite = caller.workspace.suites.find(run.suite_id) if run.suite_id else None

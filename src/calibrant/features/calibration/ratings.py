@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -39,18 +39,21 @@ class Entry(Subject):
     duration_ms: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
-def record(caller: Caller, entries: Sequence[Entry]) -> list[str]:
-    """All of them or none. Gives their ids."""
+class Recorded(NamedTuple):
+    id: str
+    scorer_key: str
+    is_stale: bool
+
+
+def record(caller: Caller, entries: Sequence[Entry]) -> list[Recorded]:
+    """All of them or none."""
     recorder = _Recorder(caller, len(entries))
-    new_ratings = []
-    for done, entry in enumerate(entries):
-        try:
-            new_ratings.append(recorder.prepare(entry))
-        except InputError as error:
-            if len(entries) > 1:
-                error.message = f"Rating {done + 1} of {len(entries):,}: {error.message}"
-            raise
-    return Ratings(caller.workspace).put(new_ratings)
+    new_ratings = list(map(recorder.prepare, entries))
+    ids = Ratings(caller.workspace).put(new_ratings)
+    return [
+        Recorded(rating_id, new.topic.scorer_key, new.topic not in recorder.offerings)
+        for rating_id, new in zip(ids, new_ratings, strict=True)
+    ]
 
 
 def find_rating(workspace: Workspace, rating_id: str) -> Rating:
@@ -113,7 +116,8 @@ class _Recorder:
         self._caller, self._count = caller, count
         self._finder = ResultFinder(caller.workspace)
         self._stacks: dict[tuple[int, str], Stack] = {}
-        self._offerings: dict[Topic, Offering] = {}
+        self.offerings: dict[Topic, Offering] = {}
+        """By the topics in force."""
 
     def prepare(self, entry: Entry) -> NewRating:
         stored, (result_id, case, result) = self._finder.row(entry.test_result_id)
@@ -140,7 +144,7 @@ class _Recorder:
         if (stored.number, key) not in self._stacks:
             self._stacks[stored.number, key] = Stack(workspace, stored, key)
         stack = self._stacks[stored.number, key]
-        return self._offerings.setdefault(stack.topic, Offering(workspace, stack))
+        return self.offerings.setdefault(stack.topic, Offering(workspace, stack))
 
 
 def _as_shown(stack: Stack, version: str | None) -> Topic:
