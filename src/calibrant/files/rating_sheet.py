@@ -41,7 +41,8 @@ _APOSTROPHE = re.compile(r"^'(?=\s*[=+\-@＝＋－＠])")
 
 
 def read_rating_sheet(path: Path, scale: Scale, remarks: Remarks) -> list[SheetRow]:
-    rows, columns = [], set()
+    rows = []
+    columns: set[str] = set()
     for row in read_table(path, remarks, lambda name: column_key(name) in _KNOWN):
         cells = _cells(row)
         columns.update(cells)

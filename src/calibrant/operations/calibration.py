@@ -18,7 +18,6 @@ from calibrant.domain.rating import (
 from calibrant.domain.record import Record
 from calibrant.features.calibration import feedback, nominating, ratings
 from calibrant.features.calibration.agreement import agreement_report
-from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.calibration.evidence import ScorerAgreement, agreement_in, stacks_in
 from calibrant.features.calibration.feedback import Remark
 from calibrant.features.calibration.offering import LARGEST_BATCH, Deck
@@ -26,7 +25,6 @@ from calibrant.features.calibration.ratings import Entry, StrictShare, Subject
 from calibrant.features.calibration.rubrics import rubric_for_people
 from calibrant.features.calibration.scope import Scope, latest_runs, rated_topics, suite_named
 from calibrant.features.calibration.stacks import items_of
-from calibrant.features.calibration.standards import scorer_of
 from calibrant.features.reports.progress import standing_of
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller

@@ -82,7 +82,9 @@ def _result_ids(caller: Caller, rows: Sequence[SheetRow], run_id: str | None) ->
             f"Run {run.id} has {run.repeats} answers to each test. Give each row its `result_id`.",
             field="runId",
         )
-    by_test = {case.id: f"{run.id}.{at}" for at, case in enumerate(caller.workspace.runs.tests(stored))}
+    by_test = {
+        case.id: f"{run.id}.{at}" for at, case in enumerate(caller.workspace.runs.tests(stored))
+    }
     if absent := [r.test_id for r in rows if not r.test_result_id and r.test_id not in by_test]:
         raise InputError(
             f"Run {run.id} has no test {excerpt(absent[0])}. Check the ids, and the run.",

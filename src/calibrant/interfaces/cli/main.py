@@ -14,8 +14,10 @@ from calibrant.interfaces.cli import (
     collections,
     evaluating,
     external,
+    feedback,
     generating,
     mcp,
+    ratings,
     reading,
     releases,
     score_table,
@@ -48,6 +50,8 @@ add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, viewing.view, mcp.mcp)
 add_commands(app, trust.verify)
 app.add_typer(reading.runs_app, name="runs")
+app.add_typer(ratings.app, name="ratings")
+app.add_typer(feedback.app, name="feedback")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(tuning.app, name="searches")
 app.add_typer(releases.app, name="releases")

@@ -86,7 +86,9 @@ def import_(
     print_json(imported) if common.json else show_imported(imported)
 
 
-def export(*, scope: Scope, rater: WhoseOption = None, out: OutOption = None, common: Common) -> None:
+def export(
+    *, scope: Scope, rater: WhoseOption = None, out: OutOption = None, common: Common
+) -> None:
     """Write the ratings as a spreadsheet."""
     from calibrant.interfaces.cli.output import deliver
     from calibrant.operations.rating_sheets import export_calibration_ratings
@@ -135,7 +137,11 @@ def add(
 
 
 def skip(
-    *, result: ResultArgument, scorer: ScorerOption = None, rater: RaterOption = None, common: Common
+    *,
+    result: ResultArgument,
+    scorer: ScorerOption = None,
+    rater: RaterOption = None,
+    common: Common,
 ) -> None:
     """Pass over one answer."""
     from calibrant.interfaces.cli.output import print_json, say

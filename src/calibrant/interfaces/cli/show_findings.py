@@ -133,6 +133,10 @@ def _show_scores(overview: Overview) -> None:
                 wording.cost(run.cost_usd),
             ]
         )
+    if any(run.corrected for run in overview.ranked):
+        cells = (wording.corrected(run.corrected) for run in overview.ranked)
+        for row, cell in zip(rows, ["Corrected", *cells], strict=True):
+            row.insert(3, cell)
     if leads := overview.leads():
         for row, lead in zip(rows, ["Clearly ahead of", *leads], strict=True):
             row.append(lead)

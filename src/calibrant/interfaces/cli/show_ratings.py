@@ -38,8 +38,8 @@ def show_cards(offered: PriorityCards) -> None:
             ]
         )
     say(
-        f"\nYou have rated {offered.rated_count:,} of {offered.answer_count:,}. Go on from the top, "
-        f"with `calibrant ratings add RESULT SCORE --scorer {rubric.scorer_key}`."
+        f"\nYou have rated {offered.rated_count:,} of {offered.answer_count:,}. Go on from the "
+        f"top, with `calibrant ratings add RESULT SCORE --scorer {rubric.scorer_key}`."
     )
 
 
@@ -90,9 +90,9 @@ def show_agreement(found: ScorerAgreement) -> None:
     show_line(plain(f"{scope}: {counted(found.rated_count, 'rated answer')}{stale}", "dim"))
     show_agreement_report(found)
     default = found.default_judge.judge if found.default_judge else None
-    if default != found.recommended_default_judge and found.scorer_key not in (
-        judge.judge for judge in found.rho_per_judge
-    ):
+    if found.recommended_default_judge == found.scorer_key:
+        say("\nThis scorer asks no model, so there is no default judge to set.")
+    elif default != found.recommended_default_judge:
         say(f"\nOn all the workspace's ratings, the default judge is {default or 'none'}.")
 
 

@@ -36,14 +36,28 @@ def show_table_report(report: TableReport, column: str | None) -> None:
         ]
         show_table([["Row", "Offer reason"], *offers])
         _show_note("Copy each reason to a column `offer_reason`, so that the scores stay unbiased.")
-    if report.nomination.next_steps:
-        show_heading("What to do next")
-        for step in report.nomination.next_steps:
-            show_line(plain(step), indent=2, lead=plain("-"))
+    _show_next_steps(report)
     if report.notes:
         show_heading("Notes")
         for note in report.notes:
             _show_note(note)
+
+
+def show_agreement_report(report: AgreementReport) -> None:
+    _show_verdict(report)
+    if report.rated_count:
+        _show_judges(report.rho_per_judge, is_pooled=False)
+    _show_corrected(report)
+    _show_people(report.inter_rater)
+    _show_disagreements(report)
+    _show_next_steps(report)
+
+
+def _show_next_steps(report: AgreementReport) -> None:
+    if report.nomination.next_steps:
+        show_heading("What to do next")
+        for step in report.nomination.next_steps:
+            show_line(plain(step), indent=2, lead=plain("-"))
 
 
 def _show_verdict(report: AgreementReport) -> None:

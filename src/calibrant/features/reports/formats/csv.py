@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from calibrant.domain.answer import Route
 from calibrant.domain.case import question_text
@@ -12,7 +12,7 @@ from calibrant.domain.run import Run
 from calibrant.features.reports.formats.text import visible
 from calibrant.features.reports.report import Report
 
-_Cell = str | float | None
+Cell = str | float | None
 
 _COLUMNS = [
     "system",
@@ -51,26 +51,30 @@ _FORMULA_START = re.compile(r"^(?=[\t\n]|\s*[=+\-@＝＋－＠])")
 
 def render(report: Report) -> Iterator[str]:
     keys = list(dict.fromkeys(info.key for run in report.evidence for info in run.run.scorers))
+    header = _COLUMNS + [f"{key}.{column}" for key in keys for column in _SCORER_COLUMNS]
+    rows = (_cells(each.run, row, keys) for each in report.evidence for row in each.rows())
+    return table(header, rows)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
+    """The lines of a CSV file that is safe to open in a spreadsheet."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC)
 
-    def line(cells: Sequence[_Cell]) -> str:
+    def line(cells: Sequence[Cell]) -> str:
         buffer.seek(0)
         buffer.truncate()
         writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
         return buffer.getvalue()
 
-    header = _COLUMNS + [f"{key}.{column}" for key in keys for column in _SCORER_COLUMNS]
     yield _BYTE_ORDER_MARK + line(header)
-    for evidence in report.evidence:
-        for row in evidence.rows():
-            yield line(_cells(evidence.run, row, keys))
+    yield from map(line, rows)
 
 
-def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[_Cell]:
+def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[Cell]:
     case, result, answer = row.case, row.result, row.result.answer
     route = (answer and answer.route) or _NO_ROUTE
-    cells: list[_Cell] = [
+    cells: list[Cell] = [
         run.system,
         case.id,
         result.repeat,

@@ -81,6 +81,10 @@ def _scores(overview: Overview) -> str:
         ]
         for run in overview.ranked
     ]
+    if any(run.corrected for run in overview.ranked):
+        header.insert(3, "Corrected")
+        for row, run in zip(rows, overview.ranked, strict=True):
+            row.insert(3, wording.corrected(run.corrected))
     if leads := overview.leads():
         header = ["Place", *header, "Clearly ahead of"]
         rows = [[f"#{at + 1}", *row, leads[at]] for at, row in enumerate(rows)]

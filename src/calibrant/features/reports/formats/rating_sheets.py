@@ -32,7 +32,9 @@ def blank_sheet(rubric: Rubric, cards: Sequence[Card], rater_id: str | None) -> 
             rubric.question if at else in_full,
             card.question,
             "\n".join([card.answer, *(call.model_dump_json() for call in card.tool_calls)]),
-            "The question should be refused." if card.expect_refusal else "\n".join(card.references),
+            "The question should be refused."
+            if card.expect_refusal
+            else "\n".join(card.references),
             "\n\n".join(passage.text for passage in card.contexts),
             *[None] * len(_TO_FILL_IN),
             *_subject(rater_id, card),
