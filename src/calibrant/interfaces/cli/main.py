@@ -11,12 +11,14 @@ from typing import Annotated
 import typer
 
 from calibrant.interfaces.cli import (
+    autofix,
     collections,
     evaluating,
     external,
     feedback,
     generating,
     mcp,
+    quick_start,
     ratings,
     reading,
     releases,
@@ -41,7 +43,7 @@ add_commands(app, reading.compare, reading.results, reading.report, suggesting.s
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
 add_commands(app, score_table.calibrate)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
-add_commands(app, tuning.autorag, tuning.audit)
+add_commands(app, quick_start.quick_start, autofix.autofix, tuning.autorag, tuning.audit)
 add_commands(app, external.external_use, external.external_target_add, external.external_targets)
 add_commands(app, external.external_target_remove, external.external_run)
 add_commands(app, external.external_run_live, external.external_runs, external.external_run_get)
@@ -53,6 +55,7 @@ app.add_typer(reading.runs_app, name="runs")
 app.add_typer(ratings.app, name="ratings")
 app.add_typer(feedback.app, name="feedback")
 app.add_typer(tasks.app, name="tasks")
+app.add_typer(autofix.app, name="loops")
 app.add_typer(tuning.app, name="searches")
 app.add_typer(releases.app, name="releases")
 app.add_typer(trust.app, name="trust")
