@@ -98,6 +98,9 @@ def team_server(folder):
         ModelServer(scripted) as model,
     ):
         monkeypatch.setenv("CALIBRANT_HOME", str(folder / ".calibrant"))
+        # Each test has a home of its own, and the server outlasts them.
+        monkeypatch.setenv("CALIBRANT_MASTER_KEY_FILE", str(folder / ".calibrant/master.key"))
+        monkeypatch.setenv("CALIBRANT_STORAGE", str(folder / ".calibrant/storage"))
         monkeypatch.delenv("CALIBRANT_DATABASE_URL", raising=False)
         (folder / "calibrant.toml").write_text(SETTINGS.format(url=model.base_url))
         (folder / "team_bot.py").write_text("def answer(question):\n    return 'Paris'\n")
