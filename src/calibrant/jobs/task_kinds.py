@@ -26,6 +26,14 @@ def work_for(kind: str) -> Callable[[ActiveTask], None]:
     return work
 
 
+def after_cancelling(stored: StoredTask) -> None:
+    """End what a task set going outside its own process, whether or not anyone still holds it."""
+    if stored.task.kind == "finetune":
+        from calibrant.features.finetune import training
+
+        training.after_cancelling(stored)
+
+
 def set_going(caller: Caller, stored: StoredTask, *, background: bool = False) -> StoredTask:
     """Start or resume a task: here and now, or for a remote caller in a worker."""
     workspace, task = caller.workspace, stored.task

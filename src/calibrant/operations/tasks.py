@@ -7,7 +7,7 @@ from calibrant.domain.task import Task
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.tasks import managing
 from calibrant.features.workspaces.caller import Caller
-from calibrant.jobs.task_kinds import set_going
+from calibrant.jobs.task_kinds import after_cancelling, set_going
 from calibrant.operations.operation import operation
 from calibrant.operations.paging import Page, PageRequest
 
@@ -65,4 +65,6 @@ def resume_task(caller: Caller, request: ResumeTask) -> Task:
 def cancel_task(caller: Caller, request: TaskRequest) -> Task:
     """End a task. What it finished is kept, and what is left of its escrow is released."""
     workspace = caller.workspace
-    return managing.cancel_task(workspace, managing.find_task(workspace, request.task)).task
+    stored = managing.cancel_task(workspace, managing.find_task(workspace, request.task))
+    after_cancelling(stored)
+    return stored.task

@@ -16,6 +16,7 @@ from calibrant.interfaces.cli import (
     evaluating,
     external,
     feedback,
+    finetune,
     generating,
     mcp,
     quick_start,
@@ -48,6 +49,8 @@ add_commands(app, external.external_use, external.external_target_add, external.
 add_commands(app, external.external_target_remove, external.external_run)
 add_commands(app, external.external_run_live, external.external_runs, external.external_run_get)
 add_commands(app, external.external_run_compare, external.estimate_run)
+add_commands(app, finetune.export_sft, finetune.export_pairs)
+add_commands(app, finetune.train_from_qa, finetune.post_finetune_qa)
 add_commands(app, setting_up.scorers, setting_up.schema, setting_up.clear_cache)
 add_commands(app, working.worker, serving.serve, viewing.view, mcp.mcp)
 add_commands(app, trust.verify)
@@ -57,6 +60,7 @@ app.add_typer(feedback.app, name="feedback")
 app.add_typer(tasks.app, name="tasks")
 app.add_typer(autofix.app, name="loops")
 app.add_typer(tuning.app, name="searches")
+app.add_typer(finetune.app, name="finetunes")
 app.add_typer(releases.app, name="releases")
 app.add_typer(trust.app, name="trust")
 app.add_typer(suites.app, name="suites")

@@ -102,6 +102,10 @@ def resume(
         resumed = resume_task(caller, **fields)
         if not background:
             resumed = follow(caller, resumed.id)
+    if resumed.kind in ("finetune", "gate"):  # Its verdict decides the exit code.
+        from calibrant.interfaces.cli.finetune import conclude
+
+        return conclude(resumed.id, common)
     print_json(resumed) if common.json else _show(resumed)
     exit_unless_done(resumed)
 
