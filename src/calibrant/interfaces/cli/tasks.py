@@ -105,7 +105,8 @@ def resume(
     if resumed.kind in ("finetune", "gate"):  # Its verdict decides the exit code.
         from calibrant.interfaces.cli.finetune import conclude
 
-        return conclude(resumed.id, common)
+        conclude(resumed.id, common)
+        return
     print_json(resumed) if common.json else _show(resumed)
     exit_unless_done(resumed)
 
