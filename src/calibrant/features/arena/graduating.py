@@ -14,7 +14,6 @@ from calibrant.features.arena.demoting import current_tally, is_shown_worse, liv
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.reports.baselines import graded_alike
-from calibrant.features.reports.formats import wording
 from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import summary_of
 from calibrant.features.reports.rows import counted
@@ -194,10 +193,7 @@ def _not_ahead(comparison: Comparison | None, incumbent: str) -> Iterator[str]:
     if comparison and comparison.interval and comparison.verdict == "inconclusive":
         more = comparison.more_tests_needed
         advice = f" About {counted(more, 'more test')} would decide it." if more else ""
-        yield (
-            f"It is not clearly better than {incumbent}: the difference is "
-            f"{wording.gap(comparison)}.{advice}"
-        )
+        yield f"It is not clearly better than {incumbent}.{advice}"
 
 
 def _omissions(

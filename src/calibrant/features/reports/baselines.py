@@ -32,7 +32,7 @@ def choose_baseline(
             field="baseline",
         )
     baseline = fitting[0]
-    if baseline.run.status not in ("completed", "decided"):
+    if baseline.run.status != "completed":
         raise InputError(
             f"The baseline {baseline.run.id} is {baseline.run.status}, not completed. "
             f"Finish it with `calibrant retry {baseline.run.id}`, or choose another.",

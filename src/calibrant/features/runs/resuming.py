@@ -130,7 +130,8 @@ def resume(
             plan = _mended(plan, run.system, suite.spec.with_shared(caller.project))
         if plan.until_decided and not _is_undecided_pair(runs):
             plan = plan.model_copy(update={"until_decided": False})
-            caller.listener.notice(f"Run {run.id} ({run.system}) now takes all its other tests.")
+            if run.is_sample:
+                caller.listener.notice(f"Run {run.id} ({run.system}) now takes all its tests.")
         supplied = supplies(caller, stored) if supplies else in_process
         job = launch.build(run.system, plan, run.threshold, supplied)
         require_same_grading(job, stored)

@@ -1,5 +1,6 @@
 """A preset's leaderboard, graduating a release, and the audit trail."""
 
+from dataclasses import replace
 from math import ceil, floor
 from typing import Any
 
@@ -52,7 +53,7 @@ def graduate(visit: Visit, preset: str) -> Response:
     found = deciding.graduate_to_arena(visit.caller, preset=preset, **fields)
     if found.applied:
         return visit.redirect(url("leaderboards", preset, "changes"), words.verdict(found))
-    return _graduation(visit, preset, found=found)
+    return _graduation(replace(visit, page=graduation), preset, found=found)  # Its tab stays lit.
 
 
 @page("POST /leaderboards/{preset}/run", "editor", is_slow=True)
