@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from calibrant.interfaces.cli import (
+    arena,
     autofix,
     collections,
     evaluating,
@@ -64,6 +65,7 @@ app.add_typer(finetune.app, name="finetunes")
 app.add_typer(releases.app, name="releases")
 app.add_typer(trust.app, name="trust")
 app.add_typer(suites.app, name="suites")
+app.add_typer(arena.app, name="arena")
 app.add_typer(collections.app, name="collections")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(serving.keys_app, name="keys")
