@@ -12,6 +12,8 @@ from calibrant.domain.score import Score
 ResultStatus = Literal["pending", "scored", "unscored", "error"]
 """`pending`: work remains. `unscored`: a scorer failed or none applied. `error`: no answer."""
 
+ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
+
 NOT_RECORDED = "No answer was recorded for this test."
 
 DiagnosisKind = Literal[
@@ -59,6 +61,11 @@ class Result(Record):
     def is_missing_work(self) -> bool:
         """Whether trying again could change it."""
         return self.status in ("pending", "error") or self.has_failed_score
+
+    def is_among(self, kind: ResultFilter) -> bool:
+        if kind in ("passed", "failed"):
+            return self.passed is (kind == "passed")
+        return self.refusal if kind == "refusal" else self.status == kind
 
 
 class Row(NamedTuple):

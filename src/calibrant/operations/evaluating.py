@@ -116,6 +116,8 @@ class GradeAnswers(RunSettings):
 
 class RetryRuns(CallOptions):
     runs: list[str] = Field(min_length=1)
+    background: bool = False
+    """Queue them for a worker, however few their tests."""
 
 
 class RescoreRun(Choices, CallOptions):
@@ -211,7 +213,7 @@ def retry_runs(caller: Caller, request: RetryRuns) -> Outcome:
     """Do what runs lack: tests not reached, errors, and failed scores."""
     launch = Launch(caller, request)
     resuming.resume(launch, find_runs(caller.workspace, request.runs), supplies=in_process_for)
-    return _finish(launch, Gating(caller, GateOptions()))
+    return _finish(launch, Gating(caller, GateOptions()), background=request.background)
 
 
 @operation("POST runs/{run}/rescore", "spend")

@@ -1,13 +1,12 @@
 """Operations on stored runs that make no call."""
 
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.record import Record
-from calibrant.domain.result import Result
+from calibrant.domain.result import ResultFilter
 from calibrant.errors import NotFoundError
 from calibrant.features.reports.json_report import import_report
 from calibrant.features.reports.progress import standing_of
@@ -20,8 +19,6 @@ from calibrant.operations.paging import Page, PageRequest
 from calibrant.store.batches import has_open_batch
 from calibrant.store.calibration.ratings import Ratings
 from calibrant.store.runs import StoredRun
-
-ResultFilter = Literal["passed", "failed", "unscored", "error", "refusal", "pending"]
 
 
 class RunRequest(Record):
@@ -90,12 +87,8 @@ def list_results(caller: Caller, request: ListResults) -> ResultPage:
     """Read a page of a run's results, in the suite's order."""
     stored = lookup.find_run(caller.workspace, request.run)
     page: list[ResultView] = []
-    rows = lookup.read_rows(caller.workspace, stored, request.start)
-    for number, row in enumerate(rows, request.start):
-        if request.only and not _is(request.only, row.result):
-            continue
-        if request.tag and request.tag.casefold() not in map(str.casefold, row.case.tags):
-            continue
+    rows = lookup.find_rows(caller.workspace, stored, request.start, request.only, request.tag)
+    for number, row in rows:
         if len(page) == request.limit:
             return ResultPage(results=page, next_start=number)
         page.append(ResultView.of(row))
@@ -157,9 +150,3 @@ def _cancel(caller: Caller, runs: list[StoredRun]) -> list[StoredRun]:
 
 def _summaries(caller: Caller, runs: list[StoredRun]) -> RunList:
     return RunList(runs=[standing_of(caller.workspace, stored) for stored in runs])
-
-
-def _is(kind: ResultFilter, result: Result) -> bool:
-    if kind in ("passed", "failed"):
-        return result.passed is (kind == "passed")
-    return result.refusal if kind == "refusal" else result.status == kind

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, delete, exists, insert, select
 
 from calibrant.domain.case import Case
+from calibrant.domain.record import text_digest
 from calibrant.store.database import Database, lock
 from calibrant.store.spool import Spool
-from calibrant.store.tables import runs, suite_versions, test_sets, tests
+from calibrant.store.tables import runs, suite_versions, test_sets, test_tags, tests
 
 PAGE_SIZE = 500
 
@@ -39,7 +41,20 @@ def save_tests(connection: Connection, workspace_id: str, spool: Spool[Case]) ->
     for page in pages(enumerate(spool.bodies())):
         rows = [{"test_set": test_set, "position": at, "body": body} for at, body in page]
         connection.execute(insert(tests), rows)
+        tags = [
+            {"test_set": test_set, "position": at, "tag": key}
+            for at, body in page
+            if '"tags":' in body
+            for key in set(map(tag_key, from_json(body).get("tags", ())))
+        ]
+        if tags:
+            connection.execute(insert(test_tags), tags)
     return test_set
+
+
+def tag_key(tag: str) -> str:
+    """The same in any letter case, and short enough for an index."""
+    return text_digest(tag.casefold())
 
 
 def read_test_page(connection: Connection, test_set: int, start: int) -> list[str]:

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     TypeDecorator,
     UniqueConstraint,
+    text,
     types,
 )
 
@@ -100,6 +101,15 @@ tests = Table(
     Column("test_set", ForeignKey("test_sets.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("body", Text, nullable=False),
+)
+
+# `tag` is a `tag_key`.
+test_tags = Table(
+    "test_tags",
+    metadata,
+    Column("test_set", ForeignKey("test_sets.id", ondelete="CASCADE"), primary_key=True),
+    Column("tag", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
 )
 
 suites = Table(
@@ -320,6 +330,15 @@ workers = Table(
     Column("seen_at", Moment, nullable=False),
 )
 
+# Each has a partial index, which a query uses only if it spells the condition in the same way.
+RESULT_FILTERS = {
+    "passed": "passed",
+    "failed": "NOT passed",
+    "error": "is_error",
+    "refusal": "is_refusal",
+    "unscored": "score IS NULL AND attempt IS NOT NULL AND NOT is_error",
+}
+
 results = Table(
     "results",
     metadata,
@@ -335,6 +354,16 @@ results = Table(
     Column("passed", Boolean),
     Column("score", Double),
     Column("body", Text, nullable=False),
+    *(
+        Index(
+            f"ix_results_{name}",
+            "run",
+            "position",
+            sqlite_where=text(sql),
+            postgresql_where=text(sql),
+        )
+        for name, sql in RESULT_FILTERS.items()
+    ),
 )
 
 cache = Table(

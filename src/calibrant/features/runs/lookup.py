@@ -3,10 +3,11 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from calibrant.domain.result import Row
+from calibrant.domain.result import ResultFilter, Row
 from calibrant.domain.run import UNFINISHED, Evidence
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.store.batches import has_open_batch
+from calibrant.store.filtering import filtered_slots
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -66,6 +67,21 @@ def read_rows(workspace: Workspace, stored: StoredRun, start: int = 0) -> Iterat
     for number, (_, case, result) in enumerate(slots, start - skipped_repeats):
         if number >= start:
             yield Row(f"{stored.run.id}.{number}", case, result)
+
+
+def find_rows(
+    workspace: Workspace, stored: StoredRun, start: int, only: ResultFilter | None, tag: str | None
+) -> Iterator[tuple[int, Row]]:
+    """Those from the `start`-th on that are of this kind and have this tag, with their numbers."""
+    if not (only or tag):
+        yield from enumerate(read_rows(workspace, stored, start), start)
+        return
+    repeats = stored.run.repeats
+    for position, case, result in filtered_slots(
+        workspace.database, stored, start // repeats, only, tag
+    ):
+        if (number := position * repeats + result.repeat) >= start:
+            yield number, Row(f"{stored.run.id}.{number}", case, result)
 
 
 def evidence_of(workspace: Workspace, stored: StoredRun) -> Evidence:

@@ -68,8 +68,13 @@ def _estimate(operation: Callable[..., Any], caller: Caller, fields: Fields) -> 
 
 
 def _add_tests(caller: Caller, fields: Fields) -> SuiteView:
-    cases = spool_tests(CaseFile(fields["path"], fields.get("columns", {})), caller.listener)
-    return suites.add_tests(caller, suite=fields["suite"], tests=list(map(_test, cases)))
+    tests = tests_in(caller, fields["path"], fields.get("columns", {}))
+    return suites.add_tests(caller, suite=fields["suite"], tests=tests)
+
+
+def tests_in(caller: Caller, path: Path, columns: dict[str, str]) -> list[Fields]:
+    """A table's tests, as an operation takes them."""
+    return list(map(_test, spool_tests(CaseFile(path, columns), caller.listener)))
 
 
 def _grade(caller: Caller, fields: Fields) -> Any:
