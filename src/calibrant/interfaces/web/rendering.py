@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 
+from calibrant.domain.case import question_text
 from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
 from calibrant.features.reports.formats.text import one_line, visible
@@ -61,6 +62,7 @@ def environment() -> Environment:
         counted=counted,
         diagnoses=diagnoses,
         diff_lines=diff_lines,
+        question_text=question_text,
         static=lambda name: url("static", name, v=assets()[name].version),
         url=url,
         wording=wording,

@@ -51,6 +51,9 @@ class Visit:
         # Browsers send every line break as CRLF, which would change a rubric's version.
         return [value.replace("\r\n", "\n") for value in values if isinstance(value, str)]
 
+    def lines(self, name: str) -> list[str]:
+        return [line.strip() for line in self.text(name).splitlines() if line.strip()]
+
     def fields(self, *names: str) -> dict[str, Any]:
         """Those that were filled in, to pass to an operation, which checks and converts them."""
         return {name: self.text(name) for name in names if self.text(name).strip()}
@@ -81,6 +84,8 @@ class Visit:
             except InputError as error:
                 message = error.message.replace(str(path), path.name)
                 raise InputError(message, field=name) from None
+            notices = self.caller.listener.notices
+            notices[:] = [notice.replace(str(path), path.name) for notice in notices]
 
     def with_query(self, **changes: object) -> str:
         """This page's address, with some of its query changed; None removes a field."""

@@ -91,7 +91,8 @@ async function refresh() {
 }
 
 document.addEventListener("submit", (event) => {
-  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  const method = event.submitter?.getAttribute("formmethod") ?? event.target.getAttribute("method");
+  if (event.defaultPrevented || method !== "post") return;
   event.preventDefault();
   submit(event.target, event.submitter);
 });
