@@ -49,7 +49,9 @@ def _chosen(visit: Visit, name: str) -> RunSummary | None:
 def _baseline_for(run: RunSummary, alike: list[RunSummary]) -> RunSummary | None:
     """What to show until one is chosen: the system's run before, or else the suite's latest."""
     others = [each for each in alike if each.id != run.id]
-    earlier = [each for each in others if each.system == run.system and each.created_at < run.created_at]
+    earlier = [
+        each for each in others if each.system == run.system and each.created_at < run.created_at
+    ]
     return _first_completed(earlier + others)
 
 

@@ -21,7 +21,9 @@ _PAGE_SIZE = 50
 @page("GET /suites", "viewer", menu=Menu("Evaluate", "Suites", 10, _ICON))
 def list_suites(visit: Visit) -> Response:
     listed = suites.list_suites(visit.caller, limit=_PAGE_SIZE, **visit.fields("start"))
-    latest = {each.id: list_runs(visit.caller, suite=each.id, limit=1).runs for each in listed.suites}
+    latest = {
+        each.id: list_runs(visit.caller, suite=each.id, limit=1).runs for each in listed.suites
+    }
     return visit.render("suites/list.html", listed=listed, latest=latest)
 
 
@@ -54,7 +56,9 @@ def list_tests(visit: Visit, suite: str) -> Response:
     return visit.render(
         "suites/tests.html",
         suite=suites.get_suite(visit.caller, suite=suite),
-        listed=suites.list_tests(visit.caller, suite=suite, limit=_PAGE_SIZE, **visit.fields("start")),
+        listed=suites.list_tests(
+            visit.caller, suite=suite, limit=_PAGE_SIZE, **visit.fields("start")
+        ),
     )
 
 
