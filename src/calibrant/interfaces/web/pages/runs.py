@@ -4,6 +4,8 @@ from fastapi import Response
 
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import NotFoundError
+from calibrant.features.runs.result_view import ResultView
+from calibrant.features.workspaces.caller import Caller
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
@@ -46,12 +48,16 @@ def show_run(visit: Visit, run: str) -> Response:
 
 @page("GET /results/{result}", "viewer")
 def show_result(visit: Visit, result: str) -> Response:
+    summary = runs.get_run(visit.caller, run=result.rpartition(".")[0])
+    return visit.render("runs/result.html", run=summary, result=result_by_id(visit.caller, result))
+
+
+def result_by_id(caller: Caller, result: str) -> ResultView:
     run, _, number = result.rpartition(".")
-    summary = runs.get_run(visit.caller, run=run)
-    found = runs.list_results(visit.caller, run=summary.id, start=number, limit=1).results
+    found = runs.list_results(caller, run=run, start=number, limit=1).results
     if not found:
-        raise NotFoundError(f"Run {summary.id} has no result {number}.")
-    return visit.render("runs/result.html", run=summary, result=found[0])
+        raise NotFoundError(f"Run {run} has no result {number}.")
+    return found[0]
 
 
 @page("GET /runs/{run}/report", "viewer")

@@ -1,0 +1,80 @@
+"""Judges against people, corrected scores, and what raters said about tests."""
+
+from collections import Counter
+from math import sqrt
+from typing import NamedTuple
+
+from fastapi import Response
+
+from calibrant.domain.calibration import RHO_TO_NOMINATE
+from calibrant.features.calibration.evidence import ScorerAgreement
+from calibrant.interfaces.web.navigation import url
+from calibrant.interfaces.web.page import Menu, page
+from calibrant.interfaces.web.pages.runs import result_by_id
+from calibrant.interfaces.web.visit import Visit
+from calibrant.operations import calibration
+from calibrant.operations.paging import all_pages
+from calibrant.operations.runs import list_runs
+from calibrant.operations.suites import list_suites
+
+_ICON = "M4 4v16h16M7.5 16.5l11-11M9 9.5h.01M15.5 14.5h.01M12.5 6.5h.01"
+_RUNS_LOOKED_AT = 50
+_LARGEST_RADIUS = 17
+
+
+class Bubble(NamedTuple):
+    """The answers to which people and a judge gave about the same pair of scores."""
+
+    human: float
+    judge: float
+    number: int
+    radius: float
+
+
+@page("GET /calibration", "viewer", menu=Menu("Calibrate", "Calibration", 20, _ICON), is_slow=True)
+def overview(visit: Visit) -> Response:
+    caller = visit.caller
+    runs = list_runs(caller, limit=_RUNS_LOOKED_AT).runs
+    stored = {each.id: each.name for each in all_pages(list_suites, caller).suites}
+    suites = {run.suite_id or run.suite: run.suite for run in runs} | stored
+    suite = visit.text("suite_id") or next(iter(suites), None)
+    report = calibration.get_calibration_report(caller, suite=suite) if suite else None
+    scorers = {each.scorer_key: each for each in report.scorers} if report else {}
+    agreement = scorers.get(visit.text("scorer_key")) or next(iter(scorers.values()), None)
+    feedback = all_pages(calibration.list_test_feedback, caller, status="open").feedback
+    return visit.render(
+        "calibration/overview.html",
+        suites=suites,
+        suite=suite,
+        report=report,
+        agreement=agreement,
+        bar=RHO_TO_NOMINATE,
+        bubbles=_bubbles,
+        result_by_id=lambda result: result_by_id(caller, result),
+        feedback=[
+            each for each in feedback if each.suite_id == (suite if suite in stored else None)
+        ],
+    )
+
+
+@page("POST /calibration/feedback", "editor")
+def settle_feedback(visit: Visit) -> Response:
+    ids = visit.texts("ids")
+    if visit.text("decision") == "accept":
+        settled = calibration.accept_test_feedback(visit.caller, ids=ids)
+        said = f"Taken into version {settled.feedback[0].suite_version} of the suite."
+    else:
+        settled, said = calibration.dismiss_test_feedback(visit.caller, ids=ids), "Dismissed."
+    back = url("calibration", **visit.fields("suite_id", "scorer_key"))
+    return visit.redirect(back, " ".join([said, *settled.notices]))
+
+
+def _bubbles(agreement: ScorerAgreement, judge: str) -> list[Bubble]:
+    """Largest first, so that none hides another. The area is in proportion to the number."""
+    pairs = ((each.human, each.judges[judge]) for each in agreement.points if judge in each.judges)
+    counts = Counter((round(human * 20) / 20, round(score * 20) / 20) for human, score in pairs)
+    most = max([12, *counts.values()])
+    return [
+        Bubble(human, score, number, max(2.5, round(_LARGEST_RADIUS * sqrt(number / most), 1)))
+        for (human, score), number in counts.most_common()
+    ]
