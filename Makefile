@@ -1,10 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
-# With `EXTRAS=dev,local` the tests on local models run too. That installs PyTorch.
+# With `EXTRAS=dev,local,train,modal` no test is skipped for a library. That installs PyTorch.
 EXTRAS ?= dev
+
+# One more than there are cores, since many tests wait for a server or a clock.
+PROCESSES ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+# The tests' libraries are compiled as they are imported: most of their modules never are.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint benchmark
 
@@ -12,7 +18,7 @@ demo: $(VENV)/.installed
 	$(BIN)/calibrant run examples/demo/suite.yaml --report build/demo.html
 
 test: $(VENV)/.installed-$(EXTRAS)
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n $(PROCESSES) --dist loadfile
 
 lint: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check .
@@ -33,6 +39,6 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[$*]"
+	$(INSTALL) ".[$*]" --no-compile
 	$(BIN)/python -m compileall -q src
 	touch $@
