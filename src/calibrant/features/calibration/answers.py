@@ -3,8 +3,9 @@
 import threading
 from array import array
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from math import nan
+from typing import Any, TypeVar
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
@@ -13,6 +14,8 @@ from calibrant.errors import NotFoundError
 from calibrant.store.results import read_slots
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
+
+Value = TypeVar("Value")
 
 _MOST_ANSWERS_KEPT = 300_000
 
@@ -36,6 +39,7 @@ class Answers:
         self.numbers, self.lengths = array("q"), array("q")
         self.clusters: list[str | None] = []
         self.overall = array("d")
+        self._derived: dict[Hashable, tuple[object, Any]] = {}
         self.scores = {info.key: Scores() for info in stored.run.scorers}
         for number, (_, case, result) in enumerate(workspace.runs.slots(stored)):
             if result.answer:
@@ -44,6 +48,14 @@ class Answers:
                 self.lengths.append(len(result.answer.text))
                 self.clusters.append(case.cluster or (case.id if stored.run.repeats > 1 else None))
                 self._add_scores(result)
+
+    def derived(self, name: Hashable, grounds: object, work_out: Callable[[], Value]) -> Value:
+        """Worked out again only when its `grounds` have changed."""
+        kept = self._derived.get(name)
+        if kept is None or kept[0] != grounds:
+            kept = self._derived[name] = grounds, work_out()
+        value: Value = kept[1]
+        return value
 
     def result_id(self, index: int) -> str:
         return f"{self.run_id}.{self.numbers[index]}"

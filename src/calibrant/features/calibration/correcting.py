@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from calibrant.domain.calibration import Item
 from calibrant.domain.rating import CorrectedComparison, Correction
-from calibrant.features.calibration.answers import answers_of
+from calibrant.features.calibration.answers import Answers, answers_of
 from calibrant.features.calibration.correction import corrected_score
 from calibrant.features.calibration.ratings import rated_stacks
 from calibrant.features.calibration.sampling import random_share
-from calibrant.features.calibration.stacks import FEWEST_IN_A_SAMPLE, drawn_lots
+from calibrant.features.calibration.stacks import FEWEST_IN_A_SAMPLE, Stack, drawn_lots
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -63,20 +63,31 @@ class RunCorrections(NamedTuple):
 
 
 def corrections_of(workspace: Workspace, stored: StoredRun) -> RunCorrections:
-    samples = _samples(workspace, stored)
-    by_scorer = {key: found for key, sample in samples.items() if (found := sample.correction())}
-    if len(stored.run.scorers) == 1:
-        return RunCorrections(next(iter(by_scorer.values()), None), by_scorer)
-    overall = _overall(workspace, stored, samples)
-    return RunCorrections(overall and overall.correction(), by_scorer)
+    stacks = rated_stacks(workspace, stored)
+    if not stacks:
+        return RunCorrections(None, {})
+    answers = answers_of(workspace, stored)
+
+    def work_out() -> RunCorrections:
+        samples = _samples(answers, stacks)
+        by_scorer = {key: found for key, each in samples.items() if (found := each.correction())}
+        if len(stored.run.scorers) == 1:
+            return RunCorrections(next(iter(by_scorer.values()), None), by_scorer)
+        overall = _overall(answers, stored, samples)
+        return RunCorrections(overall and overall.correction(), by_scorer)
+
+    grounds = [(stack.topic, stack.marks.ratings, stack.marks.seen_by) for stack in stacks]
+    return answers.derived("corrections", grounds, work_out)
 
 
 def corrected_comparison(
     workspace: Workspace, a: StoredRun, b: StoredRun
 ) -> CorrectedComparison | None:
     """None unless either run has a corrected score."""
-    first, second = (_overall(workspace, each, _samples(workspace, each)) for each in (a, b))
-    sides = CorrectedComparison(a=first and first.correction(), b=second and second.correction())
+    first, second = _sample_of(workspace, a), _sample_of(workspace, b)
+    sides = CorrectedComparison(
+        a=corrections_of(workspace, a).overall, b=corrections_of(workspace, b).overall
+    )
     if not (sides.a or sides.b):
         return None
     # Corrected for different scorers, the two would differ by a judge's bias.
@@ -90,11 +101,18 @@ def corrected_comparison(
     return sides.model_copy(update=figures | {"rated_count": gaps.rated_count})
 
 
-def _samples(workspace: Workspace, stored: StoredRun) -> dict[str, _Sample]:
+def _sample_of(workspace: Workspace, stored: StoredRun) -> _Sample | None:
+    if not (stacks := rated_stacks(workspace, stored)):
+        return None
+    answers = answers_of(workspace, stored)
+    return _overall(answers, stored, _samples(answers, stacks))
+
+
+def _samples(answers: Answers, stacks: Iterable[Stack]) -> dict[str, _Sample]:
     """For each scorer that has a random sample."""
     samples = {}
-    for stack in rated_stacks(workspace, stored):
-        key, marks, answers = stack.topic.scorer_key, stack.marks, answers_of(workspace, stored)
+    for stack in stacks:
+        key, marks = stack.topic.scorer_key, stack.marks
         points = _points(answers.lots, answers.scores[key].values, answers.clusters)
         if drawn := drawn_lots(points, marks.seen_by, marks.ratings):
             human = {
@@ -104,15 +122,12 @@ def _samples(workspace: Workspace, stored: StoredRun) -> dict[str, _Sample]:
     return samples
 
 
-def _overall(
-    workspace: Workspace, stored: StoredRun, samples: Mapping[str, _Sample]
-) -> _Sample | None:
+def _overall(answers: Answers, stored: StoredRun, samples: Mapping[str, _Sample]) -> _Sample | None:
     """The weighted score, with people's ratings in the place of each rated scorer's."""
     weights = {info.key: info.weight for info in stored.run.scorers if info.weight}
     rated = {key: sample for key, sample in samples.items() if key in weights}
     if not rated:
         return None
-    answers = answers_of(workspace, stored)
     points = _points(answers.lots, answers.overall, answers.clusters)
     seen, human = set(), {}
     for index, lot in enumerate(answers.lots):

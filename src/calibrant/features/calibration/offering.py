@@ -8,14 +8,15 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from heapq import merge
+from itertools import islice, repeat
 
-from calibrant.domain.calibration import Item
+from calibrant.domain.calibration import Item, OfferReason
 from calibrant.domain.case import question_text
 from calibrant.domain.rating import Card, Offer, Passage
 from calibrant.domain.result import Row
 from calibrant.features.calibration.answers import ResultFinder, lot_of
-from calibrant.features.calibration.sampling import next_priority
+from calibrant.features.calibration.sampling import next_priority, picks_by_rule
 from calibrant.features.calibration.scope import Scope, stacks_to_rate, suite_in
 from calibrant.features.calibration.stacks import Stack
 from calibrant.features.calibration.standards import has_scorer
@@ -33,46 +34,45 @@ class Offering:
     def __init__(self, workspace: Workspace, stack: Stack) -> None:
         self._workspace = workspace
         self.stack = stack
-        self._ranked: dict[str, dict[str, Offer]] = {}
+        self._picks: dict[str, dict[str, OfferReason]] = {}
 
-    def items(self, rater: str, *, is_caller: bool = False) -> list[Item]:
-        """With `is_caller`, what they sent in another's name counts as seen by them."""
-        marks = self.stack.marks
+    def candidates(self, rater: str, count: int, *, is_caller: bool = False) -> list[Item]:
+        """All that could be among the next `count`, however many answers there are.
+
+        With `is_caller`, what they sent in another's name counts as seen by them.
+        """
+        stack, marks = self.stack, self.stack.marks
         waiting = self._notes.keys() - marks.ratings.keys()
+        reach = count + len(marks.seen_by)
+        lots = {*marks.seen_by, *waiting, *stack.lots[:reach], *stack.lots_by_urgency[:reach]}
         sent = marks.recorded_by[rater] if is_caller else ()
         return [
             replace(item, skipped_by={rater}) if item.lot in sent else item
-            for item in self.stack.items(queued=waiting)
+            for item in stack.items(lots, queued=waiting)
         ]
 
-    def offer(self, lot: str, reason: str) -> Offer:
+    def offer(self, lot: str, reason: OfferReason) -> Offer:
         if reason == "random":
-            share = bisect_right(self._lots, lot) / len(self._lots)
-            return Offer(reason="random", probability=share)
-        if reason == "queued":
-            return Offer(reason="queued", probability=1, note=self._notes[lot])
-        return Offer.model_validate({"reason": reason, "probability": 1})
+            lots = self.stack.lots
+            return Offer(reason=reason, probability=bisect_right(lots, lot) / len(lots))
+        note = self._notes[lot] if reason == "queued" else None
+        return Offer(reason=reason, probability=1, note=note)
 
-    def why_offered(self, lot: str, rater: str, among: int) -> Offer:
-        """For an answer about to be rated, as one of `among` that arrive together."""
+    def why_offered(self, lot: str, rater: str, count: int) -> Offer:
+        """For an answer about to be rated, by someone who was offered at most `count`."""
         marks = self.stack.marks
-        if lot not in marks.ratings and lot in self._notes:
-            return self.offer(lot, "queued")
-        if lot == next((each for each in self._lots if each not in marks.seen_by), None):
+        undrawn = (each for each in self.stack.lots if each not in marks.seen_by)
+        if lot == next(undrawn, None):
             return self.offer(lot, "random")
-        if rater not in self._ranked:
-            self._ranked[rater] = self._rank(rater, LARGEST_BATCH + among)
-        return self._ranked[rater].get(lot) or Offer(reason="unprompted", probability=None)
-
-    def _rank(self, rater: str, count: int) -> dict[str, Offer]:
-        items = self.items(rater)
-        lots = {item.id: item.lot for item in items}
-        offers = next_priority(items, rater, count=count, threshold=self.stack.threshold)
-        return {lots[o.item_id]: self.offer(lots[o.item_id], o.reason) for o in offers}
-
-    @cached_property
-    def _lots(self) -> list[str]:
-        return sorted(self.stack.places)
+        if rater not in self._picks:
+            items = self.candidates(rater, count)
+            picks = picks_by_rule(items, rater, count, self.stack.threshold)
+            self._picks[rater] = {item.lot: picks[item.id] for item in items if item.id in picks}
+        if reason := self._picks[rater].get(lot):
+            return self.offer(lot, reason)
+        if lot in islice(undrawn, count // 2):  # Drawn, and rated out of turn.
+            return self.offer(lot, "random")
+        return Offer(reason="unprompted", probability=None)
 
     @cached_property
     def _notes(self) -> dict[str, str]:
@@ -119,7 +119,7 @@ class Deck:
         sources = {
             item.id: (item, offering)
             for offering in offerings
-            for item in offering.items(self._rater, is_caller=self._is_caller)
+            for item in offering.candidates(self._rater, count, is_caller=self._is_caller)
         }
         cards = list(islice(self._queued_in_earlier_runs(), count // 2))
         items = [item for item, _ in sources.values()]
@@ -132,10 +132,8 @@ class Deck:
 
     def all_cards(self, start: int) -> Iterator[Card]:
         """In the order of the draw, which says nothing of systems or scores."""
-        places = sorted(
-            (lot, number) for number, stack in enumerate(self.stacks) for lot in stack.places
-        )
-        for lot, number in places[start:]:
+        orders = (zip(stack.lots, repeat(number)) for number, stack in enumerate(self.stacks))
+        for lot, number in islice(merge(*orders), start, None):
             answers, index = self.stacks[number].places[lot]
             yield self._card(self.stacks[number], answers.result_id(index), None)
 
@@ -156,7 +154,7 @@ class Deck:
             if stack.topic.rubric_version != topic.rubric_version:
                 continue
             offering = Offering(workspace, stack)
-            for item in offering.items(self._rater, is_caller=self._is_caller):
+            for item in offering.candidates(self._rater, 0, is_caller=self._is_caller):
                 if item.queued and self._rater not in item.skipped_by:
                     yield self._card(stack, item.id, offering.offer(item.lot, "queued"))
 

@@ -10,7 +10,7 @@ from calibrant.domain.rating import LONGEST_REMARK, Rater, Rating
 from calibrant.domain.record import Record, Share, Text
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.features.calibration.answers import ResultFinder, answers_of, lot_of
-from calibrant.features.calibration.offering import Offering
+from calibrant.features.calibration.offering import LARGEST_BATCH, Offering
 from calibrant.features.calibration.scope import Scope, rated_topics
 from calibrant.features.calibration.stacks import Stack, current_stacks
 from calibrant.features.calibration.standards import scorer_of
@@ -47,7 +47,8 @@ class Recorded(NamedTuple):
 
 def record(caller: Caller, entries: Sequence[Entry]) -> list[Recorded]:
     """All of them or none."""
-    recorder = _Recorder(caller, len(entries))
+    shown_count = sum(entry.shown_rubric_version is not None for entry in entries)
+    recorder = _Recorder(caller, max(LARGEST_BATCH, shown_count))
     new_ratings = list(map(recorder.prepare, entries))
     ids = Ratings(caller.workspace).put(new_ratings)
     return [

@@ -39,7 +39,7 @@ def next_priority(
     Half are random, however long the queue. Set `Item.drawn` on those from then on.
     """
     by_lot = sorted(items, key=_lot)
-    unseen = [item for item in by_lot if rater not in item.ratings and rater not in item.skipped_by]
+    unseen = _unseen(by_lot, rater)
     drawn = [item for item in unseen if not item.ratings][: (count + 1) // 2]
     offers = []
     if drawn:
@@ -47,13 +47,9 @@ def next_priority(
         offers = [Offer(item_id=item.id, reason="random", probability=reach) for item in drawn]
 
     picks: dict[str, OfferReason] = dict.fromkeys((item.id for item in drawn), "random")
-    for item, reason in chain(
-        ((item, "queued") for item in unseen if item.queued),
-        _second_opinions(items, unseen, count),
-        _most_urgent(unseen, count, threshold),
-    ):
+    for item_id, reason in picks_by_rule(by_lot, rater, count, threshold).items():
         if len(picks) < count:
-            picks.setdefault(item.id, reason)
+            picks.setdefault(item_id, reason)
     chosen = [
         Offer(item_id=item_id, reason=reason, probability=1)
         for item_id, reason in picks.items()
@@ -62,6 +58,19 @@ def next_priority(
     # Taking turns leaves a rater who stops early with both kinds, and with no gap in the draw.
     mixed = [offer for pair in zip_longest(offers, chosen) for offer in pair if offer]
     return sorted(mixed, key=lambda offer: offer.reason != "queued")
+
+
+def picks_by_rule(
+    items: Sequence[Item], rater: str, count: int, threshold: float
+) -> dict[str, OfferReason]:
+    """By id, the first in line for the places that are not random, in a round of `count`."""
+    unseen = _unseen(sorted(items, key=_lot), rater)
+    picks: dict[str, OfferReason] = {item.id: "queued" for item in unseen if item.queued}
+    for item, reason in chain(
+        _second_opinions(items, unseen, count), _most_urgent(unseen, count, threshold)
+    ):
+        picks.setdefault(item.id, reason)
+    return picks
 
 
 def random_share(items: Iterable[Item]) -> RandomShare:
@@ -81,6 +90,10 @@ def random_share(items: Iterable[Item]) -> RandomShare:
         if sample:
             share.population += run
     return share
+
+
+def _unseen(items: Iterable[Item], rater: str) -> list[Item]:
+    return [item for item in items if rater not in item.ratings and rater not in item.skipped_by]
 
 
 def _lot(item: Item) -> str:

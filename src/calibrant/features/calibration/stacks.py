@@ -2,17 +2,21 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from math import isnan
+from typing import TypeVar
 
 from calibrant.domain.calibration import Item
 from calibrant.domain.run import UNFINISHED
 from calibrant.features.calibration.answers import Answers, answers_of
+from calibrant.features.calibration.sampling import picks_by_rule
 from calibrant.features.calibration.standards import has_scorer, scorer_of, standard_of
 from calibrant.store.calibration.ratings import Mark, Ratings, Topic
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
+
+Value = TypeVar("Value")
 
 FEWEST_IN_A_SAMPLE = 5
 """Answers that a rater chose can make up the first few of the draw by chance."""
@@ -62,13 +66,20 @@ class Stack:
 
     @cached_property
     def runs(self) -> list[StoredRun]:
-        """Those that scored these answers under this key, whatever their rubric; newest first."""
-        return [
-            stored
-            for stored in self._workspace.runs.of_answer_set(self.topic.answer_set)
-            if has_scorer(stored, self.topic.scorer_key)
-            and (stored.run.status not in UNFINISHED or stored.number == self.lead.number)
-        ]
+        """Those that scored these answers under this key, whatever their rubric; newest first.
+
+        Recorded answers may be graded alike every night. Of such runs the latest has the
+        verdicts and the first what they cost, so those between are left out.
+        """
+        key = self.topic.scorer_key
+        alike = defaultdict(list)
+        for stored in self._workspace.runs.of_answer_set(self.topic.answer_set):
+            if has_scorer(stored, key) and stored.run.status not in UNFINISHED:
+                info = scorer_of(stored, key)
+                alike[info.judge, info.version, stored.test_set, stored.run.status].append(stored)
+        kept = {each.number: each for runs in alike.values() for each in (runs[0], runs[-1])}
+        kept[self.lead.number] = self.lead
+        return [kept[number] for number in sorted(kept, reverse=True)]
 
     @property
     def threshold(self) -> float:
@@ -78,6 +89,32 @@ class Stack:
     @cached_property
     def places(self) -> dict[str, tuple[Answers, int]]:
         """By lot, each answer that the scorer applies to."""
+        return self._derived("places", self._find_places)
+
+    @property
+    def lots(self) -> list[str]:
+        """In the order of the draw."""
+        return self._derived("lots", lambda: sorted(self.places))
+
+    @property
+    def lots_by_urgency(self) -> list[str]:
+        """As they stand before anybody has rated them."""
+
+        def rank() -> list[str]:
+            verdicts, _ = self._verdicts(self.places)
+            items = [Item(lot, lot=lot, judges=verdicts.get(lot, _NONE)) for lot in self.places]
+            return list(picks_by_rule(items, "", len(items), self.threshold))
+
+        return self._derived("urgency", rank)
+
+    def _derived(self, name: str, work_out: Callable[[], Value]) -> Value:
+        """What follows from the runs alone is kept from one card to the next."""
+        grounds = (self.topic, self.threshold, [*self._answers.values()])
+        return self._answers[self.lead.number].derived(
+            (name, self.topic.scorer_key), grounds, work_out
+        )
+
+    def _find_places(self) -> dict[str, tuple[Answers, int]]:
         places: dict[str, tuple[Answers, int]] = {}
         for stored in sorted(self.runs, key=lambda each: each.number != self.lead.number):
             answers = self._answers[stored.number]
@@ -105,12 +142,14 @@ class Stack:
                 return answers.lots[index]
         return None
 
-    def items(self, *, only_rated: bool = False, queued: Collection[str] = ()) -> list[Item]:
-        marks = self.marks
-        places = self.places
-        drawn = drawn_lots(places, marks.seen_by, marks.ratings)
-        if only_rated:
-            places = {lot: places[lot] for lot in marks.ratings if lot in places}
+    def items(
+        self, lots: Iterable[str] | None = None, *, queued: Collection[str] = ()
+    ) -> list[Item]:
+        """By default all of them, and only then is the random share marked."""
+        marks, places = self.marks, self.places
+        drawn = drawn_lots(places, marks.seen_by, marks.ratings) if lots is None else set()
+        if lots is not None:
+            places = {lot: places[lot] for lot in lots if lot in places}
         verdicts, costs = self._verdicts(places)
         return [
             Item(
@@ -122,7 +161,7 @@ class Stack:
                 costs_usd=costs.get(lot, _NONE),
                 answer_length=answers.lengths[index],
                 lot=lot,
-                drawn=lot in drawn and not only_rated,
+                drawn=lot in drawn,
                 skipped_by=marks.seen_by.get(lot, ()),
                 queued=lot in queued,
             )
@@ -182,4 +221,8 @@ def current_stacks(workspace: Workspace, topics: Iterable[Topic]) -> dict[Topic,
 
 
 def items_of(stacks: Sequence[Stack], *, only_rated: bool = False) -> list[Item]:
-    return [item for stack in stacks for item in stack.items(only_rated=only_rated)]
+    return [
+        item
+        for stack in stacks
+        for item in stack.items(stack.marks.ratings if only_rated else None)
+    ]

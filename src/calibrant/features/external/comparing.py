@@ -9,6 +9,7 @@ from calibrant.domain.findings import Comparison, Disclosure
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.features.external.reading import find_external_run
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
+from calibrant.features.reports.corrections import with_corrected_difference
 from calibrant.features.reports.disclosure import run_name
 from calibrant.features.reports.rows import counted
 from calibrant.features.reports.score_sheet import ScoreSheet
@@ -42,6 +43,7 @@ def compare_external(
         comparison = compare_sheets(a, b, limit=limit, replicate_sd=replicate_sd or 0)
     except NotComparableError as error:
         raise NotComparableError(error.message, field="against") from None
+    comparison = with_corrected_difference(workspace, comparison)
 
     sensitive = [] if origin_b else _context_sensitive(a, b, origin_a)
     is_mixed = any(len(a.judges[key] | b.judges[key]) > 1 for key in a.judges)
