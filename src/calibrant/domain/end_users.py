@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from calibrant.domain.answer import Context, Route
+from calibrant.domain.answer import Answer, Context, Route
 from calibrant.domain.arena import MOST_VARIANTS, Feedback, Outcome, Source
 from calibrant.domain.case import Case, Question
 from calibrant.domain.record import Record, Text
+from calibrant.domain.result import Result
+from calibrant.domain.score import BareScore, Score
 
 ERASED = "[erased]"
 ORIGIN_KEY = "arena"
@@ -17,6 +19,8 @@ ORIGIN_KEY = "arena"
 Detail = Literal["email", "phone", "card"]
 DETAILS: tuple[Detail, ...] = ("email", "phone", "card")
 Name = Annotated[Text, Field(min_length=1, max_length=200)]
+
+_FIGURES_OF_AN_ANSWER = ("route", "declined", "truncated", "repeat", "latency_ms", "cost_usd")
 
 
 def _askable(question: Question) -> Question:
@@ -84,6 +88,8 @@ class OriginAnswer(Record):
     route: Route | None = None
     score: float | None = None
     """The judge's weighted mean, if it had scored the answer by then."""
+    test_result_id: str
+    """Under which it is rated."""
 
 
 class Origin(Record):
@@ -106,10 +112,41 @@ class Origin(Record):
     reviewed_at: datetime | None = None
 
 
-def is_from_end_user(case: Case) -> bool:
+def impression_id_of(case: Case) -> str | None:
+    """None unless the test was promoted, and so holds an end user's text."""
     origin = case.metadata.get(ORIGIN_KEY)
-    return isinstance(origin, dict) and "impressionId" in origin
+    return origin.get("impressionId") if isinstance(origin, dict) else None
 
 
 def awaits_reference(case: Case) -> bool:
-    return not case.references and is_from_end_user(case)
+    return not case.references and impression_id_of(case) is not None
+
+
+def stand_in_for(case: Case) -> Case:
+    """What takes a promoted test's place once it is erased."""
+    origin = {ORIGIN_KEY: {"impressionId": impression_id_of(case)}}
+    return Case(id=case.id, question=ERASED, group=case.group, tags=case.tags, metadata=origin)
+
+
+def without_text(result: Result) -> Result:
+    """An answer, a judge's reasoning and even an error may repeat the question."""
+    answer = result.answer and Answer(
+        text=ERASED,
+        **{name: getattr(result.answer, name) for name in _FIGURES_OF_AN_ANSWER},
+    )
+    return result.model_copy(
+        update={
+            "answer": answer,
+            "error": result.error and ERASED,
+            "scores": {key: _score_without_text(score) for key, score in result.scores.items()},
+            "diagnosis": result.diagnosis
+            and result.diagnosis.model_copy(update={"explanation": ERASED}),
+        }
+    )
+
+
+def _score_without_text(score: BareScore) -> BareScore:
+    blank: dict[str, Any] = {"reasoning": ERASED, "claims": [], "raw_reply": None}
+    if isinstance(score, Score):
+        blank["members"] = {name: _score_without_text(own) for name, own in score.members.items()}
+    return score.model_copy(update=blank)

@@ -52,6 +52,8 @@ def new_impression(
 
 
 def require_same_question(earlier: Impression, asked: Asked) -> None:
+    if earlier.erased_at:
+        raise ConflictError(f"{earlier.id}, which has this externalId, has been erased.")
     if earlier.question != asked.question:
         raise ConflictError(
             f"The externalId {excerpt(asked.external_id)} belongs to {earlier.id}, which has "

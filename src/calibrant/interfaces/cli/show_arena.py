@@ -12,6 +12,10 @@ from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show
 
 if TYPE_CHECKING:
     from calibrant.features.arena.judging import JudgingReport
+    from calibrant.features.arena.erasing import Erasure
+    from calibrant.features.arena.promoting import Promotion
+    from calibrant.features.arena.references import PromotedCase
+    from calibrant.operations.arena_learning import CandidateList
 
 
 def show_presets(presets: Sequence[PresetView]) -> None:
@@ -90,6 +94,61 @@ def show_judging(report: "JudgingReport") -> None:
     )
     if report.stop_reason:
         show_line(plain(report.stop_reason, "yellow"))
+
+
+def show_candidates(listed: "CandidateList") -> None:
+    rows: list[TableRow] = [
+        [
+            each.impression_id,
+            f"{each.disagreement:+.2f}",
+            f"{each.absolute_disagreement:.2f}",
+            f"{each.picked.variant} {each.picked.score:.2f}",
+            f"{each.rejected.variant} {each.rejected.score:.2f}",
+            _brief(each.question) + f" (+{each.duplicate_count:,} alike)" * bool(each.duplicate_count),
+        ]
+        for each in listed.candidates
+    ]
+    if rows:
+        show_table([["Impression", "Gap", "Absolute", "Picked", "Rejected", "Question"], *rows])
+        show_line(plain("A gap above 0: the judge preferred the answer that was rejected.", "dim"))
+    else:
+        show_line(plain("No candidates. One needs a winner, and the judge's scores."))
+    if listed.unjudged_count:
+        waiting = counted(listed.unjudged_count, "pick")
+        show_line(plain(f"Not scored: {waiting}. See `calibrant arena judge PRESET`.", "dim"))
+
+
+def show_promotion(promotion: "Promotion", suite: str) -> None:
+    created = sum(test.created for test in promotion.tests)
+    known = len(promotion.tests) - created
+    earlier = f" It had {known:,} already." if known else ""
+    version = f"{suite}, now at version {promotion.suite_version}"
+    show_line(plain(f"Added {counted(created, 'test')} to {version}.{earlier}"))
+    if created:
+        queued = counted(promotion.queued_count, "answer")
+        show_line(plain(f"Queued for rating: {queued}."))
+        show_line(plain("Next, confirm their references: `calibrant arena references SUITE`.", "dim"))
+
+
+def show_candidate_references(tests: Sequence["PromotedCase"]) -> None:
+    for test in tests:
+        show_heading(test.test_id)
+        show_line(plain(question_text(test.question)), indent=2)
+        candidate = test.origin.candidate_reference
+        show_line(plain(f"Candidate: {candidate}" if candidate else "No candidate.", "dim"), indent=2)
+    closing = "Confirm one with: calibrant arena confirm SUITE TEST [--reference TEXT]"
+    show_line(plain(f"\n{closing}" if tests else "No promoted test waits for a reference."))
+
+
+def show_erasure(erasure: "Erasure") -> None:
+    if not erasure.impression_ids:
+        show_line(plain("Nothing is stored under that end user's id."))
+        return
+    impressions = counted(len(erasure.impression_ids), "impression")
+    tests, results = counted(erasure.test_count, "test"), counted(erasure.result_count, "result")
+    show_line(plain(f"Erased the text of {impressions}, {tests} and {results}."))
+    for notice in erasure.notices:
+        show_line(plain(notice, "yellow"))
 
 
 def _variants(preset: PresetView) -> str:

@@ -8,6 +8,7 @@ from calibrant.domain.arena import Impression
 from calibrant.domain.end_users import Redaction
 from calibrant.store.arena.tables import promotions, redactions
 from calibrant.store.database import upsert_into
+from calibrant.store.tables import suites
 from calibrant.store.workspaces import Workspace
 
 
@@ -26,9 +27,13 @@ def put_redaction(workspace: Workspace, redaction: Redaction) -> None:
 
 def promoted_ids(workspace: Workspace, suite_id: str | None = None) -> set[str]:
     """Of the impressions promoted to that suite, or to any."""
-    query = select(promotions.c.impression_id).filter_by(workspace_id=workspace.id)
+    query = (
+        select(promotions.c.impression_id)
+        .join(suites, suites.c.id == promotions.c.suite_id)
+        .where(promotions.c.workspace_id == workspace.id)
+    )
     if suite_id:
-        query = query.filter_by(suite_id=suite_id)
+        query = query.where(suites.c.id == suite_id)
     with workspace.database.read() as connection:
         return set(connection.scalars(query))
 

@@ -1,0 +1,70 @@
+"""Erasing what an end user said, on their request."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from calibrant.domain.case import Case
+from calibrant.domain.end_users import ERASED, impression_id_of
+from calibrant.domain.record import Record
+from calibrant.domain.run import UNFINISHED
+from calibrant.errors import ConflictError, NotFoundError
+from calibrant.features.suites.editing import edit_tests
+from calibrant.files.remarks import excerpt
+from calibrant.llm.embeddings import fingerprint
+from calibrant.rag.query import query_of
+from calibrant.store.arena import erasure
+from calibrant.store.database import Database
+from calibrant.store.workspaces import Workspace, workspace_by_id
+
+BEYOND_REACH = (
+    "What was made from these tests earlier has not changed: exported suites and reports, "
+    "TrustRuns, training sets, and the reasoning of Auto-Fix's proposals. Check those yourself."
+)
+
+
+class Erasure(Record):
+    impression_ids: list[str]
+    test_count: int
+    """Promoted tests. Each is gone from every version of every suite, and from every run."""
+    result_count: int
+    cache_entry_count: int
+    notices: list[str]
+
+
+def erase(workspace: Workspace, impression_ids: Sequence[str], end_user: str | None) -> Erasure:
+    ids = erasure.known_ids(workspace, impression_ids, end_user)
+    if unknown := set(impression_ids) - ids:
+        raise NotFoundError(
+            f"There is no impression {excerpt(min(unknown))}, so nothing has been erased.",
+            field="impressionIds",
+        )
+    found = [each for each in map(workspace.impressions.get, ids) if each and not each.erased_at]
+    erased = erasure.erase(
+        workspace, ids, found, _fingerprints_of, partial(_refuse_if_going, workspace.database)
+    )
+    for suite in workspace.suites.all() if erased.test_ids else ():
+        edit_tests(workspace, suite.id, lambda cases: (c for c in cases if not _is_erased(c)))
+    return Erasure(
+        impression_ids=sorted(ids),
+        test_count=len(erased.test_ids),
+        result_count=erased.result_count,
+        cache_entry_count=erased.cache_entry_count,
+        notices=[BEYOND_REACH] if erased.test_ids else [],
+    )
+
+
+def _is_erased(case: Case) -> bool:
+    return case.question == ERASED and impression_id_of(case) is not None
+
+
+def _fingerprints_of(case: Case) -> list[str]:
+    return [fingerprint(part) for part in query_of(case.question).parts]
+
+
+def _refuse_if_going(database: Database, workspace_id: str, run_id: str) -> None:
+    stored = workspace_by_id(database, workspace_id).runs.get(run_id)
+    if stored and stored.run.status in UNFINISHED:
+        raise ConflictError(
+            f"The run {run_id} is working on one of these tests, and would store its text again. "
+            "Nothing has been erased. Wait for the run, or cancel it."
+        )
