@@ -115,11 +115,16 @@ class Origin(Record):
 def impression_id_of(case: Case) -> str | None:
     """None unless the test was promoted, and so holds an end user's text."""
     origin = case.metadata.get(ORIGIN_KEY)
-    return origin.get("impressionId") if isinstance(origin, dict) else None
+    named = origin.get("impressionId") if isinstance(origin, dict) else None
+    return named if isinstance(named, str) and named else None
+
+
+def is_from_end_user(case: Case) -> bool:
+    return impression_id_of(case) is not None
 
 
 def awaits_reference(case: Case) -> bool:
-    return not case.references and impression_id_of(case) is not None
+    return not case.references and is_from_end_user(case)
 
 
 def stand_in_for(case: Case) -> Case:

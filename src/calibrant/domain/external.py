@@ -30,7 +30,8 @@ class Consent(Record):
     set_at: datetime
     note: Text | None = None
     suite_version: int
-    """The suite's version at the time. The decision holds for later ones too."""
+    """The suite's version at the time. It holds for later ones too, except for the
+    questions of end users that they add."""
 
 
 class TargetSettings(Record):

@@ -53,7 +53,7 @@ _OF_CONVERSATIONS = {
 
 
 def read_picks(path: Path, remarks: Remarks) -> Iterator[LoggedImpression]:
-    """A row with several raters' votes gives an impression for each, and one with none gives one."""
+    """A row with several raters' votes gives an impression for each."""
     spellings: dict[str, str] = {}
     return _entries(path, remarks, _OF_PICKS, lambda row: _picks_in(row, spellings))
 
@@ -114,7 +114,7 @@ def _picks_in(row: _Cells, spellings: dict[str, str]) -> list[LoggedImpression]:
         if not (name and row.has(text)):
             raise ValueError(
                 "Two systems and their answers are needed, in the columns `system_a`, `system_b`, "
-                "`answer_a` and `answer_b`. To rank a table without answers: `calibrant arena rank`."
+                "`answer_a` and `answer_b`. `calibrant arena rank` needs no answers."
             )
         answers.append(
             LoggedAnswer(
@@ -154,7 +154,10 @@ def _conversation_in(row: _Cells) -> list[Conversation]:
     if answer is None and isinstance(messages, list):
         replies = [at for at, each in enumerate(messages) if each["role"] == "assistant"]
         if replies and replies[-1]:  # What the person said after the last answer is left out.
-            before, answer = messages[: replies[-1]], as_text(messages[replies[-1]].get("content") or "")
+            before, answer = (
+                messages[: replies[-1]],
+                as_text(messages[replies[-1]].get("content") or ""),
+            )
             is_lone = len(before) == 1 and isinstance(before[0].get("content"), str)
             asked["question"] = before[0]["content"] if is_lone else before
     if answer is None and not row.has(_ANSWER):

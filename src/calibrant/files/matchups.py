@@ -15,15 +15,15 @@ from calibrant.files.table import read_table
 from calibrant.files.values import as_text, is_blank
 
 _NOUNS = ("system", "model", "variant", "release", "")
-_FIRST = (*(f"{noun}a" for noun in _NOUNS), "system1", "model1", "first", "left")
-_SECOND = (*(f"{noun}b" for noun in _NOUNS), "system2", "model2", "second", "right")
-_VOTES = ("human", "winner", "pick", "vote", "votes", "preference", "choice", "outcome", "verdict")
+FIRST = (*(f"{noun}a" for noun in _NOUNS), "system1", "model1", "first", "left")
+SECOND = (*(f"{noun}b" for noun in _NOUNS), "system2", "model2", "second", "right")
+VOTES = ("human", "winner", "pick", "vote", "votes", "preference", "choice", "outcome", "verdict")
 _GROUPS = ("group", "questionid", "question", "prompt")
-_KNOWN = {*_FIRST, *_SECOND, *_VOTES, *_GROUPS, "loser"}
-_ONE_RATER = re.compile(r"\s*(human[\W_]*\d+|human\..+|(annotator|rater)[\W_]*\d+)\s*", re.I)
+_KNOWN = {*FIRST, *SECOND, *VOTES, *_GROUPS, "loser"}
+ONE_RATER = re.compile(r"\s*(human[\W_]*\d+|human\..+|(annotator|rater)[\W_]*\d+)\s*", re.I)
 _SIDES: dict[str, Side] = {
-    **dict.fromkeys(_FIRST, "a"),
-    **dict.fromkeys(_SECOND, "b"),
+    **dict.fromkeys(FIRST, "a"),
+    **dict.fromkeys(SECOND, "b"),
     **dict.fromkeys(("tie", "draw", "equal", "both", "bothbad", "tiebothbad", "neither"), "tie"),
 }
 _LONGEST_NAME = 200
@@ -63,10 +63,10 @@ class MatchupFile:
     def _read(self, row: Row) -> Matchup | None:
         cells = {column_key(str(k)): v for k, v in row.values.items() if not is_blank(v)}
         group = _first_of(cells, _GROUPS)
-        is_ordered = "loser" not in cells or _first_of(cells, _FIRST) is not None
+        is_ordered = "loser" not in cells or _first_of(cells, FIRST) is not None
         a, b = (
             self._name(_first_of(cells, names))
-            for names in ((_FIRST, _SECOND) if is_ordered else (("winner",), ("loser",)))
+            for names in ((FIRST, SECOND) if is_ordered else (("winner",), ("loser",)))
         )
         votes: list[Side] = self._votes(row, cells, a, b) if is_ordered else ["a"]
         if a == b or not votes:
@@ -95,25 +95,25 @@ class MatchupFile:
 
     def _votes(self, row: Row, cells: Mapping[str, Any], a: str, b: str) -> list[Side]:
         if self._judge:
-            wanted, judges = column_key(self._judge), _unpacked(cells.get("judges"))
+            wanted, judges = column_key(self._judge), unpacked(cells.get("judges"))
             nested = judges if isinstance(judges, Mapping) else {}
             verdicts = {**cells, **{column_key(str(k)): v for k, v in nested.items()}}
             given = [verdicts.get(wanted, verdicts.get(f"judges{wanted}"))]
         else:
-            given = _unpacked(_first_of(cells, _VOTES))
+            given = unpacked(_first_of(cells, VOTES))
             if given is None:
-                given = [v for name, v in row.values.items() if _ONE_RATER.fullmatch(str(name))]
+                given = [v for name, v in row.values.items() if ONE_RATER.fullmatch(str(name))]
         if isinstance(given, Mapping):  # By rater. These are always sides, never names.
-            return [_side(vote, "", "") for vote in given.values() if not is_blank(vote)]
+            return [side_of(vote, "", "") for vote in given.values() if not is_blank(vote)]
         listed = given if isinstance(given, list) else [given]
-        return [_side(vote, a, b) for vote in listed if not is_blank(vote)]
+        return [side_of(vote, a, b) for vote in listed if not is_blank(vote)]
 
 
 def _first_of(cells: Mapping[str, Any], names: tuple[str, ...]) -> Any:
     return next((cells[name] for name in names if name in cells), None)
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """A cell may hold the JSON of several votes."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
@@ -123,7 +123,7 @@ def _unpacked(value: Any) -> Any:
     return value
 
 
-def _side(vote: Any, a: str, b: str) -> Side:
+def side_of(vote: Any, a: str, b: str) -> Side:
     text = " ".join(as_text(vote).split())
     names: dict[str, Side] = {a.casefold(): "a", b.casefold(): "b"}
     by_name, by_place = names.get(text.casefold()), _SIDES.get(column_key(text))

@@ -7,6 +7,7 @@ from calibrant.features.arena.auditing import announce_changes
 from calibrant.features.calibration.nominating import refresh_all_default_judges
 from calibrant.features.reports.announcing import announce_runs
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
+from calibrant.jobs.arena import judge_waiting_impressions
 from calibrant.jobs.batching import tend_leftovers
 from calibrant.store.database import Database
 
@@ -21,6 +22,7 @@ CHORES: list[Chore] = [
     Chore(announce_changes, 10),
     Chore(tend_leftovers, 1),
     Chore(start_deliveries, 1),
+    Chore(judge_waiting_impressions, 2),
     Chore(refresh_all_default_judges, 30),
     Chore(forget_old_deliveries, 3600),
 ]

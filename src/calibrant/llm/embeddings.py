@@ -99,10 +99,7 @@ class Embedder(ABC):
         return f"embedding:{digest(self._identity())}:"
 
     def _keys_of(self, texts: Sequence[str]) -> list[str]:
-        return [
-            self._key_prefix + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
-            for text in texts
-        ]
+        return [self._key_prefix + fingerprint(text) for text in texts]
 
     def _missing(self, keys: list[str], texts: Sequence[str]) -> dict[str, str]:
         shelved = {key for _, found in self._read(keys) for key in found}
@@ -180,6 +177,11 @@ class Embedder(ABC):
                     )
                 rows[at] = row
         return rows
+
+
+def fingerprint(text: str) -> str:
+    """How the key of a text's vector ends, whichever model made it."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
 def _as_stored(rows: "Vectors") -> list[bytes]:

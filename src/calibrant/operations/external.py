@@ -46,6 +46,8 @@ class ExternalUse(Page):
     set_at: datetime | None = None
     note: str | None = None
     suite_version: int | None = None
+    uncovered_test_count: int = 0
+    """End users' questions promoted since then. They are not sent until it is given again."""
     history: list[Consent]
     """Every decision, newest first."""
 
@@ -186,8 +188,16 @@ def _external_use(caller: Caller, suite: Suite, page: PageRequest) -> ExternalUs
     history, next_start = page.take(
         workspace.external.consents(suite.id, page.limit + 1, page.start)
     )
+    uncovered = []
+    if in_force and in_force.allowed and in_force.suite_version < suite.version:
+        coverage = consent.Coverage(workspace, suite.id, in_force)
+        uncovered = coverage.uncovered(workspace.suites.tests(suite))
     return ExternalUse(
-        **dict(in_force or ()), suite_id=suite.id, history=history, next_start=next_start
+        **dict(in_force or ()),
+        uncovered_test_count=len(uncovered),
+        suite_id=suite.id,
+        history=history,
+        next_start=next_start,
     )
 
 

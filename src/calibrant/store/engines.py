@@ -59,6 +59,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # A checkpoint does wait for it, so they come a tenth as often as by default.
     connection.execute("PRAGMA wal_autocheckpoint = 10000")
     connection.execute("PRAGMA foreign_keys = ON")
+    # Or an end user's erased text could still be read in the file's free pages.
+    connection.execute("PRAGMA secure_delete = ON")
 
 
 def _configure_postgresql(connection: Any, _record: object) -> None:

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from calibrant.domain.invitation import ROLES, includes
+from calibrant.interfaces.server import chat
 from calibrant.interfaces.server.routes import PREFIXES
 from calibrant.interfaces.web.page import all_pages
 from calibrant.interfaces.web.rendering import assets, environment
@@ -62,6 +63,7 @@ def test_no_route_goes_around_the_guard(team):
     assert unguarded == {
         *("/healthz", "/metrics", "/openapi.json", "/static/{name}", "/sign-in", "/sign-out"),
         *(prefix + "/{path:path}" for prefix in PREFIXES),
+        *chat.PATHS,
     }
 
 

@@ -1,4 +1,4 @@
-"""Active learning: the picks on which the judge most preferred an answer that the person did not."""
+"""Active learning: the picks on which the judge most preferred an answer that was rejected."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -81,7 +81,9 @@ def _latest_picks(workspace: Workspace, preset: Preset) -> Iterator[Impression]:
 def _candidate(impression: Impression) -> Candidate | None:
     """Two answers are compared on the scorers that scored both."""
     assert impression.pick is not None
-    scored = {each.variant: each.result for each in impression.answers if each.result.score is not None}
+    scored = {
+        each.variant: each.result for each in impression.answers if each.result.score is not None
+    }
     winner = impression.pick.winner
     if winner not in scored:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from calibrant.domain.case import Case
-from calibrant.domain.end_users import ERASED, impression_id_of
+from calibrant.domain.end_users import impression_id_of
 from calibrant.domain.record import Record
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import ConflictError, NotFoundError
@@ -39,11 +39,15 @@ def erase(workspace: Workspace, impression_ids: Sequence[str], end_user: str | N
             field="impressionIds",
         )
     found = [each for each in map(workspace.impressions.get, ids) if each and not each.erased_at]
-    erased = erasure.erase(
-        workspace, ids, found, _fingerprints_of, partial(_refuse_if_going, workspace.database)
-    )
-    for suite in workspace.suites.all() if erased.test_ids else ():
-        edit_tests(workspace, suite.id, lambda cases: (c for c in cases if not _is_erased(c)))
+    check_run = partial(_refuse_if_going, workspace.database)
+    erased = erasure.erase(workspace, ids, found, _fingerprints_of, check_run)
+    if erased.test_ids:
+        for suite in workspace.suites.all():
+            edit_tests(
+                workspace, suite.id, partial(filter, lambda c: impression_id_of(c) not in ids)
+            )
+        # An edit or a run that began a moment earlier may have stored the tests as they were.
+        erasure.erase(workspace, ids, [], _fingerprints_of, check_run)
     return Erasure(
         impression_ids=sorted(ids),
         test_count=len(erased.test_ids),
@@ -51,10 +55,6 @@ def erase(workspace: Workspace, impression_ids: Sequence[str], end_user: str | N
         cache_entry_count=erased.cache_entry_count,
         notices=[BEYOND_REACH] if erased.test_ids else [],
     )
-
-
-def _is_erased(case: Case) -> bool:
-    return case.question == ERASED and impression_id_of(case) is not None
 
 
 def _fingerprints_of(case: Case) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import chain
 
 from calibrant.domain.arena import Impression
 from calibrant.domain.case import Case

@@ -97,7 +97,9 @@ def _review(caller: Caller, suite: Suite, case: Case, origin: Origin, **changes:
     edit_tests(
         caller.workspace,
         suite.id,
-        lambda cases: (reviewed if (each.id, each.question) == identity else each for each in cases),
+        lambda cases: (
+            reviewed if (each.id, each.question) == identity else each for each in cases
+        ),
     )
     return reviewed
 

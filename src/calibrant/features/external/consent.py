@@ -1,9 +1,14 @@
 """The record that a suite's questions may be sent to a third party. With none, they may not."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import cached_property
 
+from calibrant.domain.case import Case
+from calibrant.domain.end_users import impression_id_of
 from calibrant.domain.external import Consent
 from calibrant.errors import ForbiddenError
+from calibrant.features.runs.preflight import some_of
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.workspaces import Workspace
@@ -41,3 +46,36 @@ def require_consent(workspace: Workspace, suite_id: str | None, suite_name: str)
         "Importing answers needs no consent.",
         field="suite",
     )
+
+
+class Coverage:
+    """Nobody can have agreed to send an end user's question before it was in the suite."""
+
+    def __init__(self, workspace: Workspace, suite_id: str, consent: Consent) -> None:
+        self.consent = consent
+        self._workspace = workspace
+        self._suite_id = suite_id
+
+    def uncovered(self, cases: Iterable[Case]) -> list[str]:
+        """The ids of the tests that were promoted after the consent was given."""
+        return [
+            case.id
+            for case in cases
+            if (origin := impression_id_of(case)) and origin not in self._promoted_before
+        ]
+
+    def require(self, cases: Iterable[Case]) -> None:
+        if uncovered := self.uncovered(cases):
+            raise NoConsentError(
+                f"The consent of {self.consent.set_by} does not cover the questions that have "
+                f"since been promoted from end users: {some_of(uncovered)}. If the suite's owner "
+                "agrees to send these too, record that with `calibrant external-use SUITE "
+                "--allow`. Or name the other tests.",
+                field="suite",
+            )
+
+    @cached_property
+    def _promoted_before(self) -> set[str | None]:
+        suites = self._workspace.suites
+        agreed = suites.find(self._suite_id, self.consent.suite_version)
+        return set(map(impression_id_of, suites.tests(agreed))) if agreed else set()

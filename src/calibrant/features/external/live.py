@@ -2,9 +2,10 @@
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
+from calibrant.domain.end_users import is_from_end_user
 from calibrant.domain.external import Target
 from calibrant.errors import InputError, RunStoppedError, SecretStorageError
-from calibrant.features.external.consent import require_consent
+from calibrant.features.external.consent import Coverage, require_consent
 from calibrant.features.external.targets import key_of
 from calibrant.store.limiter import SqlLimiter
 from calibrant.store.workspaces import Workspace
@@ -25,10 +26,23 @@ class LiveSystem:
         self._suite_id = suite_id
         self._suite_name = suite_name
         self._system: System | None = None
+        self._coverage: Coverage | None = None
 
     async def answer(self, case: Case) -> Answer:
         self._system = self._system or self._open()
+        if self._suite_id and is_from_end_user(case):
+            self._require_coverage(self._suite_id, case)
         return await self._system.answer(case)
+
+    def _require_coverage(self, suite_id: str, case: Case) -> None:
+        """A run may be retried under a later consent, given when the suite no longer had it."""
+        try:
+            consent = require_consent(self._workspace, suite_id, self._suite_name)
+            if self._coverage is None or self._coverage.consent != consent:
+                self._coverage = Coverage(self._workspace, suite_id, consent)
+            self._coverage.require([case])
+        except InputError as error:
+            raise RunStoppedError(error.message) from None
 
     def _open(self) -> System:
         from calibrant.systems.external import ExternalSystem

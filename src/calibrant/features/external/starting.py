@@ -10,7 +10,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.external import ImportedAnswer, Provenance, Unsent, unsendable_because
 from calibrant.domain.record import Record
 from calibrant.errors import InputError, UnconfirmedCostError
-from calibrant.features.external.consent import require_consent
+from calibrant.features.external.consent import Coverage, require_consent
 from calibrant.features.external.live import LiveSystem
 from calibrant.features.external.targets import find_target, key_of
 from calibrant.features.runs.batching.choice import judged_scorers
@@ -96,6 +96,7 @@ def start_live(
         tests = select_tests(suite, Choices())
     else:
         tests = _tests_named(suite, test_ids, "testIds[{}]")
+    Coverage(workspace, stored.id, consent).require(tests)
     unsent = _unsent(launch, tests, "suite" if test_ids is None else "testIds")
     if stored.version > consent.suite_version:
         caller.listener.notice(

@@ -28,8 +28,8 @@ class Collection:
     def add(self, case: Case) -> bool:
         """Whether it was kept. Questions that are alike but have different answers both are."""
         question = question_text(case.question)
-        wording, new = tuple(words(question)), _Kept(case, _telling_terms(question))
-        rivals = self._by_answer[_telling_terms(" ".join(case.references))]
+        wording, new = tuple(words(question)), _Kept(case, telling_terms(question))
+        rivals = self._by_answer[telling_terms(" ".join(case.references))]
         if wording in self._by_question or any(_ask_the_same(new, kept) for kept in rivals):
             self.dropped["duplicate"] += 1
             return False
@@ -46,7 +46,7 @@ class Collection:
         return list(with_ids(cases))
 
 
-def _telling_terms(text: str) -> frozenset[str]:
+def telling_terms(text: str) -> frozenset[str]:
     language = language_of(text)
     terms = read_terms(text, language)
     return frozenset(

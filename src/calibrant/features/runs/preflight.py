@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from calibrant.domain.case import Case
+from calibrant.domain.end_users import awaits_reference
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.progress import Listener
 from calibrant.errors import InputError
@@ -21,7 +22,7 @@ def check_tests(
     skips: Counter[tuple[str, str]] = Counter()
     unscorable: list[str] = []
     causes: dict[str, str] = {}
-    total = 0
+    total = waiting = 0
     for total, case in enumerate(tests, 1):
         reasons, is_scorable = {}, False
         for weighted in job.harness.scorers:
@@ -33,7 +34,9 @@ def check_tests(
                 skips[weighted.info.key, reason] += 1
             elif weighted.info.weight:
                 is_scorable = True
-        if not is_scorable:
+        if not is_scorable and awaits_reference(case):
+            waiting += 1  # Promoting a pick must not stop everybody's runs.
+        elif not is_scorable:
             unscorable.append(f"{case.id!r} (test {total})")
             causes |= reasons
     if unscorable and not allow_unscorable:
@@ -43,6 +46,11 @@ def check_tests(
             f"{some_of(unscorable)}. {why}. Add what is missing, choose a scorer that does not "
             "need it, or pass --allow-unscorable to report them as unscored.",
             field="tests",
+        )
+    if waiting:
+        listener.notice(
+            f"{waiting:,} of {total:,} tests were promoted, and stay unscored until their "
+            "references are confirmed: `calibrant arena references SUITE`."
         )
     for (key, reason), count in skips.items():
         listener.notice(f"{key} will be skipped on {count:,} of {total:,} tests: {reason}.")

@@ -1,6 +1,6 @@
 """Changes to stored suites. Each makes a new version and leaves the earlier ones as they were."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -44,7 +44,7 @@ def edit_suite(
     removed_test_ids: Collection[str] = (),
 ) -> Suite:
     workspace = caller.workspace
-    suite = _latest(workspace, reference)
+    suite = latest_suite(workspace, reference)
     spec = changed_spec(suite.spec, changes)
     # Each change replaces a whole field, so what the operator stored stays as it was or goes.
     check_suite(caller, changed_spec(SuiteSpec(name=suite.name), changes), suite.spec.models)
@@ -67,13 +67,20 @@ def edit_suite(
 
 def add_tests(workspace: Workspace, reference: str, cases: Spool[Case]) -> Suite:
     """All of them or, if an id is already taken, none. Callers at the same time all succeed."""
-    suite = _latest(workspace, reference)
+    return edit_tests(workspace, reference, lambda present: chain(present, cases))
+
+
+def edit_tests(
+    workspace: Workspace, reference: str, edit: Callable[[Iterator[Case]], Iterable[Case]]
+) -> Suite:
+    """`edit` gives the next version's tests from the latest's. It may be called more than once."""
+    suite = latest_suite(workspace, reference)
     while True:
-        tests = Spool(Case, with_ids(chain(workspace.suites.tests(suite), cases)))
+        tests = Spool(Case, with_ids(edit(workspace.suites.tests(suite))))
         try:
             return workspace.suites.revise(suite, suite.spec, tests)
-        except ConflictError:  # Another edit came first, so add to what it left.
-            suite = _latest(workspace, suite.id)
+        except ConflictError:  # Another edit came first, so start from what it left.
+            suite = latest_suite(workspace, suite.id)
 
 
 def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | None) -> Suite:
@@ -89,7 +96,7 @@ def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | No
 
 def delete_suite(workspace: Workspace, reference: str) -> Suite:
     """Its runs stay, with the tests that they used."""
-    suite = _latest(workspace, reference)
+    suite = latest_suite(workspace, reference)
     workspace.suites.delete(suite)
     return suite
 
@@ -101,7 +108,7 @@ def changed_spec(spec: SuiteSpec, changes: Mapping[str, Any]) -> SuiteSpec:
         raise explain(error, f"suite {spec.name!r}") from None
 
 
-def _latest(workspace: Workspace, reference: str) -> Suite:
+def latest_suite(workspace: Workspace, reference: str) -> Suite:
     suite = find_suite(workspace, reference)
     if reference not in (suite.name, suite.id):
         raise ConflictError(

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from calibrant.interfaces.cli import arena_learning as learning
 from calibrant.interfaces.cli import arena_presets, deciding
-from calibrant.interfaces.cli.arena_presets import PresetArgument, PresetOption
+from calibrant.interfaces.cli.arena_presets import LimitOption, PresetArgument, PresetOption
 from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
 from calibrant.interfaces.cli.options import given
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from calibrant.features.arena.view import ImpressionView
 
 ImpressionArgument = Annotated[str, Argument(metavar="IMPRESSION", help="Its id.")]
-LimitOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="The latest N.")]
 
 
 def ask(
@@ -110,7 +110,10 @@ def _show(impression: "ImpressionView", common: Common) -> None:
 
 
 app = new_app("Let people compare releases blind, and learn from what they pick.")
-add_commands(app, ask, pick, show, impressions, judge)
+add_commands(app, ask, pick, show, impressions, learning.import_picks, judge)
+add_commands(app, learning.import_conversations, learning.conversations, learning.candidates)
+add_commands(app, learning.promote, learning.references, learning.confirm)
+add_commands(app, learning.redaction, learning.erase)
 add_commands(app, deciding.leaderboard, deciding.rank, deciding.run, deciding.prefilter)
 add_commands(app, deciding.graduate, deciding.changes, deciding.rollback)
 app.add_typer(arena_presets.app, name="presets")

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from calibrant.features.workspaces.caller import Caller
     from calibrant.files.remarks import Remarks
 
-FileArgument = Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")]
+FileArgument = Annotated[
+    Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")
+]
 SuiteArgument = Annotated[str, Argument(metavar="SUITE", help="A stored suite's name or id.")]
 RedactOption = Annotated[
     bool, Option("--redact", help="Redact e-mail addresses, phone and card numbers.")
@@ -45,7 +47,9 @@ def import_picks(
     _show_imported(parts, "impression", common)
 
 
-def import_conversations(*, file: FileArgument, redact: RedactOption = False, common: Common) -> None:
+def import_conversations(
+    *, file: FileArgument, redact: RedactOption = False, common: Common
+) -> None:
     """Import logged conversations, so that they can be promoted."""
     from calibrant.files.end_user_logs import read_conversations
     from calibrant.operations.arena_learning import import_conversations as send
@@ -88,7 +92,9 @@ def candidates(
     from calibrant.operations.arena_learning import active_learning_candidates
 
     with common.caller() as caller:
-        listed = active_learning_candidates(caller, **given(preset=preset, suite=suite, limit=limit))
+        listed = active_learning_candidates(
+            caller, **given(preset=preset, suite=suite, limit=limit)
+        )
     print_json(listed) if common.json else show_candidates(listed)
 
 
@@ -162,7 +168,9 @@ def redaction(
     with common.caller() as caller:
         policy = Redaction() if off else get_redaction(caller)
         if detail or pattern or off:
-            added = [each for kind in detail or [] for each in (DETAILS if kind == "all" else [kind])]
+            added = [
+                each for kind in detail or [] for each in (DETAILS if kind == "all" else [kind])
+            ]
             policy = set_redaction(
                 caller,
                 details=list(dict.fromkeys([*policy.details, *added])),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from calibrant.features.arena.view import PresetView
 
 PresetArgument = Annotated[str, Argument(metavar="PRESET", help="Its name or id.")]
+LimitOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="At most N.")]
 PresetOption = Annotated[
     str | None, Option(metavar="NAME", help="The preset, if the workspace has several.")
 ]

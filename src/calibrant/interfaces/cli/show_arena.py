@@ -11,8 +11,8 @@ from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
 
 if TYPE_CHECKING:
-    from calibrant.features.arena.judging import JudgingReport
     from calibrant.features.arena.erasing import Erasure
+    from calibrant.features.arena.judging import JudgingReport
     from calibrant.features.arena.promoting import Promotion
     from calibrant.features.arena.references import PromotedCase
     from calibrant.operations.arena_learning import CandidateList
@@ -104,7 +104,8 @@ def show_candidates(listed: "CandidateList") -> None:
             f"{each.absolute_disagreement:.2f}",
             f"{each.picked.variant} {each.picked.score:.2f}",
             f"{each.rejected.variant} {each.rejected.score:.2f}",
-            _brief(each.question) + f" (+{each.duplicate_count:,} alike)" * bool(each.duplicate_count),
+            _brief(each.question)
+            + f" (+{each.duplicate_count:,} alike)" * bool(each.duplicate_count),
         ]
         for each in listed.candidates
     ]
@@ -127,7 +128,9 @@ def show_promotion(promotion: "Promotion", suite: str) -> None:
     if created:
         queued = counted(promotion.queued_count, "answer")
         show_line(plain(f"Queued for rating: {queued}."))
-        show_line(plain("Next, confirm their references: `calibrant arena references SUITE`.", "dim"))
+        show_line(
+            plain("Next, confirm their references: `calibrant arena references SUITE`.", "dim")
+        )
 
 
 def show_candidate_references(tests: Sequence["PromotedCase"]) -> None:
@@ -135,7 +138,9 @@ def show_candidate_references(tests: Sequence["PromotedCase"]) -> None:
         show_heading(test.test_id)
         show_line(plain(question_text(test.question)), indent=2)
         candidate = test.origin.candidate_reference
-        show_line(plain(f"Candidate: {candidate}" if candidate else "No candidate.", "dim"), indent=2)
+        show_line(
+            plain(f"Candidate: {candidate}" if candidate else "No candidate.", "dim"), indent=2
+        )
     closing = "Confirm one with: calibrant arena confirm SUITE TEST [--reference TEXT]"
     show_line(plain(f"\n{closing}" if tests else "No promoted test waits for a reference."))
 

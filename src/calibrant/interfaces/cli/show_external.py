@@ -19,6 +19,11 @@ def show_external_use(use: ExternalUse) -> None:
     may = "may" if use.allowed else "may not"
     record = "" if use.history else " No consent is on record."
     say(f"The questions of {use.suite_id} {may} be sent to a third party.{record}")
+    if use.uncovered_test_count:
+        say(
+            f"That leaves out {use.uncovered_test_count:,} promoted from end users since then. "
+            "To cover those too, give the consent again with --allow."
+        )
     rows: list[TableRow] = [
         [
             moment(each.set_at),

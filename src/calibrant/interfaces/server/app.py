@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from calibrant.errors import CalibrantError
 from calibrant.interfaces.server.api import Api, failure
+from calibrant.interfaces.server.chat import Chat
 from calibrant.interfaces.server.metrics import scrape
 from calibrant.interfaces.server.openapi import describe
 from calibrant.interfaces.server.public import add_public_routes
@@ -52,6 +53,7 @@ def create_app(database: Database, folder: Path, owner: str | None = None) -> Fa
 
     for prefix in PREFIXES:
         serve_under(prefix)
+    Chat(api, folder).add_to(app)
     add_public_routes(app, database)
     site = Site(database, folder, owner)
     site.add_to(app)

@@ -16,7 +16,7 @@ from calibrant.domain.access import Scope
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import new_id
-from calibrant.errors import CalibrantError, CallError
+from calibrant.errors import CallError
 from calibrant.features.arena.serving import served_models, served_release_id
 from calibrant.features.arena.warm import start_answer
 from calibrant.features.workspaces.admission import check_plain
@@ -86,7 +86,9 @@ async def _complete(caller: Caller, request: Request) -> Response:
     sources = answer.model_dump(mode="json", include={"contexts", "route", "cost_usd"})
     if not asked.stream:
         choice = {"index": 0, "message": message, "finish_reason": reason, "logprobs": None}
-        return reply(head | {"object": "chat.completion", "choices": [choice], "calibrant": sources})
+        return reply(
+            head | {"object": "chat.completion", "choices": [choice], "calibrant": sources}
+        )
     events = "".join(f"data: {data}\n\n" for data in _events(head, message, reason, sources))
     return Response(events, media_type="text/event-stream", headers={"Cache-Control": "no-store"})
 

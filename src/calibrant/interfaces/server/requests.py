@@ -57,7 +57,7 @@ def fields_of(
     if route.has_body and query:
         name = next(iter(query))
         raise InputError(f"{name}: A {route.method} takes its fields as a JSON body.", field=name)
-    fields = _parse_body(body) if route.has_body else _parse_query(route, query)
+    fields = parse_body(body) if route.has_body else _parse_query(route, query)
     for name in in_path:
         for spelling in (name, route.operation.input.model_fields[name].alias):
             if spelling in fields:
@@ -65,7 +65,7 @@ def fields_of(
     return fields | dict(in_path)
 
 
-def _parse_body(body: bytes) -> dict[str, Any]:
+def parse_body(body: bytes) -> dict[str, Any]:
     try:
         fields = json.loads(body, parse_int=_bounded_int) if body.strip() else {}
     except ValueError as error:

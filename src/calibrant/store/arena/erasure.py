@@ -90,7 +90,12 @@ def erase(
 
 def _erase_impression(connection: Connection, workspace_id: str, impression: Impression) -> int:
     """Gives the number of cached verdicts that went with it."""
-    blank = {"question": ERASED, "metadata": {}, "end_user": None, "erased_at": datetime.now(UTC)}
+    blank: dict[str, object] = {
+        "question": ERASED,
+        "metadata": {},
+        "end_user": None,
+        "erased_at": datetime.now(UTC),
+    }
     number = connection.scalar(
         update(impressions)
         .filter_by(workspace_id=workspace_id, id=impression.id)
@@ -134,7 +139,9 @@ def _erase_copy(connection: Connection, copy: _Copy, check_run: Callable[[str, s
         .values(body=stand_in_for(copy.case).model_dump_json(exclude_defaults=True))
     )
     # Or the same tests, saved again, would be taken for these.
-    connection.execute(update(test_sets).filter_by(id=copy.test_set).values(digest=new_id("erased")))
+    connection.execute(
+        update(test_sets).filter_by(id=copy.test_set).values(digest=new_id("erased"))
+    )
     connection.execute(
         update(runs).filter_by(test_set=copy.test_set).values(summary=None, suggestions=None)
     )
