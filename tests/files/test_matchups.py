@@ -14,7 +14,7 @@ def read(tmp_path, name, content, judge=None):
     "content",
     [
         "system_a,system_b,winner\nold,new,b\nnew,old,tie\n",
-        "Picks of March\n\nModel A;Model B;Winner\nold;new;model_b\n;;\nNEW ;Old;tie (bothbad)\n",
+        "Picks of March\n\nModel A;Model B;Winner\nold;new;model_b\n;;\nNEW. ;Ｏld;tie (bothbad)\n",
         "left,right,Pick\nold,new,New\nnew,old,Both bad\nold,old,a\nold,new,\n",
         'a,b,human\nold,new,"{""ada"": ""b""}"\nnew,old,"[""tie""]"\n',
         "system_a,system_b,human.ada,Rater 2\nold,new,B,\nnew,old,,Draw\n",

@@ -7,6 +7,7 @@ from typing import Any
 
 from calibrant.domain.leaderboard import Matchup, Side
 from calibrant.domain.record import text_digest
+from calibrant.domain.text import fold
 from calibrant.files.columns import column_key
 from calibrant.files.json_reader import decode_json
 from calibrant.files.remarks import Remarks, excerpt
@@ -91,7 +92,7 @@ class MatchupFile:
         name = " ".join(as_text(value).split())
         if len(name) > _LONGEST_NAME:
             raise ValueError(f"A system's name is over {_LONGEST_NAME} characters. Shorten it.")
-        return self._spellings.setdefault(name.casefold(), name)
+        return self._spellings.setdefault(_plain(name), name)
 
     def _votes(self, row: Row, cells: Mapping[str, Any], a: str, b: str) -> list[Side]:
         if self._judge:
@@ -107,6 +108,10 @@ class MatchupFile:
             return [side_of(vote, "", "") for vote in given.values() if not is_blank(vote)]
         listed = given if isinstance(given, list) else [given]
         return [side_of(vote, a, b) for vote in listed if not is_blank(vote)]
+
+
+def _plain(name: str) -> str:
+    return fold(name).removesuffix(".") or name
 
 
 def _first_of(cells: Mapping[str, Any], names: tuple[str, ...]) -> Any:
@@ -125,8 +130,8 @@ def unpacked(value: Any) -> Any:
 
 def side_of(vote: Any, a: str, b: str) -> Side:
     text = " ".join(as_text(vote).split())
-    names: dict[str, Side] = {a.casefold(): "a", b.casefold(): "b"}
-    by_name, by_place = names.get(text.casefold()), _SIDES.get(column_key(text))
+    names: dict[str, Side] = {_plain(a): "a", _plain(b): "b"}
+    by_name, by_place = names.get(_plain(text)), _SIDES.get(column_key(_plain(text)))
     if by_name and by_place and by_name != by_place:
         raise ValueError(
             f"The vote {excerpt(text)} is both a system's name and a side. "
