@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from math import fsum
+from math import fsum, nan
 from typing import Literal
 
 from pydantic import Field
@@ -49,13 +49,13 @@ class Item:
     skipped_by: Collection[str] = ()
     queued: bool = False
     """Whether it was put at the front of the queue."""
+    human: float = field(init=False, default=nan, compare=False)
+    """The mean rating, rounded so that equal means tie in a ranking. NaN if it is unrated."""
 
-    @property
-    def human(self) -> float:
-        """The mean rating of a rated item, rounded so that equal means tie in a ranking."""
-        if self.settled is not None:
-            return self.settled
-        return round(fsum(self.ratings.values()) / len(self.ratings), 12)
+    def __post_init__(self) -> None:
+        if self.ratings:
+            mean = round(fsum(self.ratings.values()) / len(self.ratings), 12)
+            object.__setattr__(self, "human", mean if self.settled is None else self.settled)
 
 
 class TableOptions(Record):

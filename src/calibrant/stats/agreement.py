@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibrant.stats.clusters import ALPHA
-from calibrant.stats.distributions import t_critical
+from calibrant.stats.distributions import t_critical, t_p_value
 from calibrant.stats.inputs import ROUNDING
 from calibrant.stats.mean import Estimate
+from calibrant.stats.paired import PairedEstimate
 
 Vector = NDArray[np.float64]
 Statistic = Callable[[Vector], float | None]
@@ -26,6 +27,30 @@ _ROWS_TO_VISIT = 1_000_000
 
 def spearman(a: Sequence[float], b: Sequence[float], groups: Groups = None) -> Estimate | None:
     """Pearson's correlation of mid-ranks. None if either side is constant."""
+    return _with_interval(_rho_of(a, b), len(a), groups)
+
+
+def rho_gain(
+    before: Sequence[float], after: Sequence[float], human: Sequence[float], groups: Groups = None
+) -> PairedEstimate:
+    """How much better `after` orders the rows as `human` does. A constant judge counts as 0."""
+    old, new = _rho_of(before, human), _rho_of(after, human)
+
+    def gain(weights: Vector) -> float:
+        return (new(weights) or 0.0) - (old(weights) or 0.0)
+
+    count = len(human)
+    value, blocks = gain(np.ones(count)), _blocks(count, groups)
+    freedom = int(blocks.max())
+    if not freedom:
+        return PairedEstimate(value, -2.0, 2.0, 1.0)
+    # The floor is about what one more row could change, however alike the others are.
+    error = sqrt(max(_jackknife_variance(gain, blocks), 1 / count**2))
+    margin = t_critical(ALPHA, freedom) * error
+    return PairedEstimate(value, value - margin, value + margin, t_p_value(value / error, freedom))
+
+
+def _rho_of(a: Sequence[float], b: Sequence[float]) -> Statistic:
     codes = [np.unique(np.round(side, 10), return_inverse=True)[1] for side in (a, b)]
 
     def rho(weights: Vector) -> float | None:
@@ -39,7 +64,7 @@ def spearman(a: Sequence[float], b: Sequence[float], groups: Groups = None) -> E
             squares.append(_total(counts, centred**2))
         return _total(weights, ranks[0] * ranks[1]) / sqrt(squares[0] * squares[1])
 
-    return _with_interval(rho, len(a), groups)
+    return rho
 
 
 def quadratic_kappa(
@@ -97,10 +122,8 @@ def _with_interval(statistic: Statistic, count: int, groups: Groups) -> Estimate
         return atanh(min(max(agreement, -1 + 1 / count), 1 - 1 / count))
 
     # If all the spread lies in one block, the others show no agreement at all.
-    without = [
-        stretched(statistic((blocks != block).astype(float)) or 0.0) for block in range(block_count)
-    ]
-    variance = max(float(np.var(without)) * (block_count - 1), 1 / (count - 3))
+    variance = _jackknife_variance(lambda weights: stretched(statistic(weights) or 0.0), blocks)
+    variance = max(variance, 1 / (count - 3))
     margin = t_critical(ALPHA, block_count - 1) * sqrt(variance)
     # A sample this small may have missed this share of rows altogether, and they may all
     # disagree. Without that allowance, perfect agreement on a few rows would look certain.
@@ -108,6 +131,11 @@ def _with_interval(statistic: Statistic, count: int, groups: Groups) -> Estimate
     low = min(tanh(stretched(value) - margin), value - unseen * (1 + value))
     high = max(tanh(stretched(value) + margin), value + unseen * (1 - value))
     return Estimate(value, low, high)
+
+
+def _jackknife_variance(statistic: Callable[[Vector], float], blocks: NDArray[np.intp]) -> float:
+    without = [statistic((blocks != block).astype(float)) for block in range(blocks.max() + 1)]
+    return float(np.var(without)) * (len(without) - 1)
 
 
 def _blocks(count: int, groups: Groups) -> NDArray[np.intp]:

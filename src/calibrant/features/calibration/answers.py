@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
 from calibrant.domain.result import Result, Row
+from calibrant.domain.score import BareScore, Score
 from calibrant.errors import NotFoundError
 from calibrant.store.results import read_slots
 from calibrant.store.runs import StoredRun
@@ -28,6 +29,21 @@ class Scores:
         self.applies = bytearray()
         self.is_by_rule = bytearray()
         """Settled without asking a judge, as a refusal is."""
+        self.members: dict[str, Scores] = {}
+        """Of a jury: each member's own columns, by its alias or preset."""
+
+    def add(self, score: BareScore | None) -> None:
+        members = score.members if isinstance(score, Score) else {}
+        for name in members.keys() - self.members.keys():
+            self.members[name] = Scores()
+            for _ in self.values:
+                self.members[name].add(None)
+        for name, column in self.members.items():
+            column.add(members.get(name))
+        self.values.append(nan if not score or score.score is None else score.score)
+        self.costs_usd.append(nan if not score or score.cost_usd is None else score.cost_usd)
+        self.applies.append(not score or score.status != "skipped")
+        self.is_by_rule.append(not score or score.rubric_version is None)
 
 
 class Answers:
@@ -63,11 +79,7 @@ class Answers:
     def _add_scores(self, result: Result) -> None:
         self.overall.append(nan if result.score is None else result.score)
         for key, column in self.scores.items():
-            score = result.scores.get(key)
-            column.values.append(nan if not score or score.score is None else score.score)
-            column.costs_usd.append(nan if not score or score.cost_usd is None else score.cost_usd)
-            column.applies.append(not score or score.status != "skipped")
-            column.is_by_rule.append(not score or score.rubric_version is None)
+            column.add(result.scores.get(key))
 
 
 def lot_of(stored: StoredRun, case: Case, result: Result) -> str:

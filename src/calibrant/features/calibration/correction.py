@@ -6,7 +6,7 @@ from statistics import fmean
 
 from calibrant.domain.calibration import CorrectedScore, Item
 from calibrant.features.calibration.sampling import RandomShare
-from calibrant.stats import Estimate, corrected_mean
+from calibrant.stats import Estimate, corrected_mean, mean_interval
 from calibrant.stats.clusters import Clusters
 
 
@@ -35,13 +35,16 @@ def corrected_score(share: RandomShare, judge: str) -> CorrectedScore | None:
         )
 
     ratings = [item.human for item in share.rated]
-    found = estimate(share.rated, ratings)
+    if len(ratings) == len(share.population):  # There is nothing left for a judge to predict.
+        found, more = mean_interval(ratings, [item.group for item in share.rated]), None
+    else:
+        found = estimate(share.rated, ratings)
+        more = _more_to_halve(found, ratings, judged(share.population), share.population)
     low, high = found.low, found.high
     if passed := share.unanswered:
         # People skip what is hard to rate, so the skipped may be unlike the rest.
         low = min(low, estimate(share.rated + passed, ratings + [0.0] * len(passed)).low)
         high = max(high, estimate(share.rated + passed, ratings + [1.0] * len(passed)).high)
-    more = _more_to_halve(found, ratings, judged(share.population), share.population)
     return CorrectedScore(
         judge=judge,
         estimate=found.estimate,
@@ -70,7 +73,7 @@ def _more_to_halve(
     padded = [*ratings, 0.0, 1.0]
     spread = fmean(rating**2 for rating in padded) - fmean(padded) ** 2
     width, least = found.high - found.low, 2 * 1.96 * sqrt(spread * group_effect / total)
-    if rated == total or least >= width / 2:
+    if least >= width / 2:
         return None
     left = (width**2 / 4 - least**2) / (width**2 - least**2)
     return ceil(1 / (1 / total + left * (1 / rated - 1 / total))) - rated

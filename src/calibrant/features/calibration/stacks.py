@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import isnan
 from typing import TypeVar
 
 from calibrant.domain.calibration import Item
 from calibrant.domain.run import UNFINISHED
-from calibrant.features.calibration.answers import Answers, answers_of
+from calibrant.features.calibration.answers import Answers, Scores, answers_of
 from calibrant.features.calibration.sampling import picks_by_rule
 from calibrant.features.calibration.standards import has_scorer, scorer_of, standard_of
 from calibrant.store.calibration.ratings import Mark, Ratings, Topic
@@ -132,6 +132,9 @@ class Stack:
                 for spec in stored.plan.scorers:
                     if spec.reported_key == key:
                         return spec.judge or stored.plan.judge
+            for member in self._answers[stored.number].scores[key].members:
+                if member in stored.plan.models and _model_of(stored, member) == judge:
+                    return member
         return None
 
     def lot_at(self, run_id: str, number: int) -> str | None:
@@ -187,9 +190,9 @@ class Stack:
         verdicts: _ByLot = defaultdict(dict)
         costs: _ByLot = defaultdict(dict)
         key = self.topic.scorer_key
-        for stored in reversed(self._runs_under_rubric):
-            answers, judge = self._answers[stored.number], self.judge_in(stored)
-            scores, has_judge = answers.scores[key], scorer_of(stored, key).judge is not None
+        for stored, judge, scores in self._columns():
+            answers = self._answers[stored.number]
+            has_judge = scorer_of(stored, key).judge is not None
             for lot, value, cost, is_by_rule in zip(
                 answers.lots, scores.values, scores.costs_usd, scores.is_by_rule, strict=True
             ):
@@ -200,6 +203,19 @@ class Stack:
                     if not isnan(cost) and (cost or judge not in costs[lot]):
                         costs[lot][judge] = cost
         return verdicts, costs
+
+    def _columns(self) -> Iterator[tuple[StoredRun, str, Scores]]:
+        """Each judge's, oldest first. A jury's members are judges too."""
+        for stored in reversed(self._runs_under_rubric):
+            scores = self._answers[stored.number].scores[self.topic.scorer_key]
+            yield stored, self.judge_in(stored), scores
+            for member, column in scores.members.items():
+                yield stored, _model_of(stored, member), column
+
+
+def _model_of(stored: StoredRun, member: str) -> str:
+    """An imported run knows a jury's member only by its alias."""
+    return stored.plan.models[member].model if member in stored.plan.models else member
 
 
 _ByLot = dict[str, dict[str, float]]

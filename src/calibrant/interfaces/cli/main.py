@@ -19,6 +19,7 @@ from calibrant.interfaces.cli import (
     feedback,
     finetune,
     generating,
+    improving,
     mcp,
     quick_start,
     ratings,
@@ -43,7 +44,7 @@ add_commands(app, setting_up.init, generating.generate)
 add_commands(app, evaluating.run, evaluating.grade, evaluating.estimate)
 add_commands(app, reading.compare, reading.results, reading.report, suggesting.suggest)
 add_commands(app, evaluating.gate, evaluating.retry, evaluating.rescore, reading.cancel)
-add_commands(app, score_table.calibrate)
+add_commands(app, score_table.calibrate, improving.improve_judge)
 add_commands(app, releases.ask, releases.index, releases.route_performance)
 add_commands(app, quick_start.quick_start, autofix.autofix, tuning.autorag, tuning.audit)
 add_commands(app, external.external_use, external.external_target_add, external.external_targets)

@@ -1,0 +1,117 @@
+"""The command that improves a judge's rubric."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from calibrant.interfaces.cli.invocation import Common
+from calibrant.interfaces.cli.options import JudgeOption, given, suite_path
+from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, follow
+
+if TYPE_CHECKING:
+    from calibrant.operations.improving import JudgeImprovement
+
+_HEADLINES = {
+    "adopted": ("The new rubric is adopted.", "bold green"),
+    "proven": ("The new rubric agrees better with people, and is not adopted yet.", "bold green"),
+    "unproven": ("The rubric stays as it is.", "bold yellow"),
+    "no_disagreement": ("There is nothing to learn from.", "bold"),
+}
+
+
+def improve_judge(
+    *,
+    suite: Annotated[
+        str | None, Argument(metavar="SUITE", help="Its file or name. By default, the last run's.")
+    ] = None,
+    scorer: Annotated[
+        str | None, Option(metavar="KEY", help="By default, the one rated last.")
+    ] = None,
+    judge: JudgeOption = None,
+    proposer: Annotated[
+        str | None, Option(metavar="MODEL", help="Writes the guidance. By default, the judge.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(min=0, metavar="USD", help="Never spend more than this.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(min=1, metavar="N", help="Judge calls at once.")
+    ] = None,
+    review: Annotated[bool, Option("--review", help="Pause before adopting.")] = False,
+    show: Annotated[
+        str | None, Option(metavar="TASK", help="Show an earlier attempt: its id, or `last`.")
+    ] = None,
+    background: BackgroundOption = False,
+    common: Common,
+) -> None:
+    """Propose a better rubric from people's ratings, and adopt it if others confirm it."""
+    from calibrant.features.suites.loading import suite_name_in
+    from calibrant.interfaces.cli.output import print_json
+    from calibrant.operations import improving
+
+    with common.caller() as caller:
+        task = show
+        if task is None:
+            path = suite_path(suite) if suite else None
+            fields = given(
+                suite_id=suite_name_in(path) if path else suite,
+                scorer_key=scorer,
+                judge=judge,
+                proposer=proposer,
+                max_cost_usd=max_cost,
+                concurrency=concurrency,
+                review=review,
+                background=background,
+            )
+            task = improving.improve_judge(caller, **fields).task.id
+            if not background:
+                follow(caller, task)
+        found = improving.get_judge_improvement(caller, task=task)
+    print_json(found) if common.json else _show(found)
+    if show is None:
+        exit_unless_done(found.task)
+
+
+def _show(found: "JudgeImprovement") -> None:
+    from calibrant.features.reports.formats import wording
+    from calibrant.interfaces.cli.console import plain
+    from calibrant.interfaces.cli.layout import show_heading, show_line
+    from calibrant.interfaces.cli.output import say
+
+    task = found.task
+    headline, style = _HEADLINES.get(found.outcome or "", (f"{task.id} is {task.status}.", "bold"))
+    show_line(plain(headline, style))
+    lines = [found.reason]
+    if held_out := found.held_out:
+        kappas = (wording.score(kappa) for kappa in (held_out.kappa_before, held_out.kappa_after))
+        lines.append(
+            f"The gain is {wording.signed(held_out.gain)} "
+            f"({wording.signed_interval(held_out.interval)}), {wording.p_value(held_out.p_value)}. "
+            f"Kappa went from {' to '.join(kappas)}."
+        )
+        if held_out.failed_count:
+            lines.append(
+                f"It gave no verdict on {held_out.failed_count:,}, which counts against it."
+            )
+    if found.suite_version:
+        lines.append(
+            f"It is in version {found.suite_version} of the suite. The "
+            f"{found.carried_rating_count:,} held-out ratings carry over; the others are now stale."
+        )
+    lines.append(
+        f"{wording.name(found.scorer_key)}, judged by {wording.name(found.judge)}. "
+        f"{task.id} cost {wording.cost(task.cost_usd)}."
+    )
+    for line in filter(None, lines):
+        show_line(plain(line))
+    if found.proposal:
+        show_heading("The scorer's new entry" if found.scorer_yaml else "The proposed guidance")
+        for line in (found.scorer_yaml or found.proposal.extra_guidance).splitlines():
+            say(line)
+        if found.proposal.guidance is None:
+            show_line(plain(found.proposal.reasoning, "dim"))
+    is_waiting = task.status == "paused" and task.pause_cause == "review"
+    if steps := [task.stop_reason] if is_waiting else found.next_steps:
+        show_heading("What to do next")
+        for step in steps:
+            show_line(plain(step), indent=2, lead=plain("-"))
