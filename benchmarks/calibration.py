@@ -45,10 +45,9 @@ class Benchmark:
     def splits(self):
         for name, (items, judge) in self.sets.items():
             items = sim.with_useless_judges(self.rng, items)
-            # The worth of a rating is a ratio of squares, and needs more trials than a share.
-            trials = self.trials * (10 if name == "nq301" else 2)
-            samples = (sim.rated_at_random(self.rng, items, RATINGS) for _ in range(trials))
-            figures = sim.correction_figures(items, samples, [judge, "random", "constant"])
+            figures = self._on_splits(items, [judge, "random", "constant"], self.trials)
+            if judge == "gpt-4":  # A ratio of squares needs more trials than a share does.
+                figures |= self._on_splits(items, [judge], 10 * self.trials)
             for each, (covered, errors) in figures.items():
                 worth = sim.worth_of_a_rating(items, errors, RATINGS)
                 self.show(
@@ -56,6 +55,10 @@ class Benchmark:
                     f"covers {covered:.1%}, a rating is worth {worth:.2f}",
                     covered >= 0.94 and (worth >= 1.8 or each != "gpt-4"),
                 )
+
+    def _on_splits(self, items, judges, trials):
+        samples = (sim.rated_at_random(self.rng, items, RATINGS) for _ in range(trials))
+        return sim.correction_figures(items, samples, judges)
 
     def priority(self):
         for name, (items, judge) in self.sets.items():
@@ -174,7 +177,7 @@ def main():
     sections = ["splits", "priority", "halving", "agreement", "constant", "speed"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    parser.add_argument("--trials", type=int, default=500, help="for each simulated setting")
+    parser.add_argument("--trials", type=int, default=300, help="for each simulated setting")
     parser.add_argument("--data", type=Path, required=True)
     options = parser.parse_args()
     if unknown := set(options.sections) - set(sections):

@@ -40,9 +40,9 @@ def with_useless_judges(rng, items):
 def rated_at_random(rng, items, count):
     chosen, chance = set(rng.sample(range(len(items)), count)), count / len(items)
     return [
-        Item(item.id, "", item.group, item.ratings, judges=item.judges, probability=chance)
+        Item(item.id, group=item.group, ratings=item.ratings, judges=item.judges, probability=chance)
         if number in chosen
-        else Item(item.id, "", item.group, judges=item.judges)
+        else Item(item.id, group=item.group, judges=item.judges)
         for number, item in enumerate(items)
     ]
 
@@ -52,9 +52,11 @@ def rated_through_priority(rng, items, count, *, raters=1, skips=lambda item: Fa
 
     Each gives one of the row's real ratings, so they differ as the real raters did.
     """
-    salt = rng.random()  # The lots come from the ids.
-    truth = {f"{salt}:{item.id}": item for item in items}
-    seen = {name: Item(name, group=item.group, judges=item.judges) for name, item in truth.items()}
+    truth = {item.id: item for item in items}
+    seen = {
+        item.id: Item(item.id, group=item.group, judges=item.judges, lot=f"{rng.random():.15f}")
+        for item in items
+    }
     for rater in cycle(f"rater {number}" for number in range(raters)):
         offers = next_priority(list(seen.values()), rater, count=rng.randint(10, 20))
         for offer in offers:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Any, Self
+from unicodedata import normalize
 
 from calibrant.errors import InputError
 from calibrant.files.remarks import excerpt
@@ -49,12 +50,12 @@ class Scale:
 
     def number(self, value: Any) -> float | None:
         """As it stands on the scale."""
-        text = "" if is_missing(value) else str(value).strip().casefold().replace("−", "-")
+        text = "" if is_missing(value) else normalize("NFKC", str(value)).strip().casefold()
         if text in _NO_SCORE:
             return None
         if text in _ENDS:
             return self.high if _ENDS[text] else self.low
-        found = _score(text)
+        found = _score(text.replace("−", "-"))
         if found is None or (self.high >= 1000 and _may_be_thousands(text)):
             raise ValueError(
                 f"{excerpt(value)} is not a score. Write a plain number, or leave the cell empty."

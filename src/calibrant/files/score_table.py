@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from calibrant.domain.calibration import Item, TableOptions
 from calibrant.errors import InputError, choices_hint
@@ -80,7 +81,7 @@ class ScoreTable:
     def read(self, rows: Iterable[Row]) -> list[ScoredRow]:
         scored = list(self._good_rows(rows))
         self.remarks.raise_problems()
-        if not scored:
+        if not self._columns:
             raise self.remarks.fatal("", "There are no rows. Give one for each answer.")
         columns = list(self._columns)
         for role, names in self._named.items():
@@ -111,9 +112,14 @@ class ScoreTable:
     def _good_rows(self, rows: Iterable[Row]) -> Iterator[ScoredRow]:
         for row in rows:
             try:
-                yield self._read_row(row)
+                scored = self._read_row(row)
             except ValueError as error:
                 self.remarks.problem(row.place, str(error))
+                continue
+            if scored.item.ratings or scored.item.judges:
+                yield scored
+            else:
+                self.remarks.notice("The row has no score, and is left out.", row.place)
             if len(self._judges) > MOST_JUDGES:
                 raise self.remarks.fatal(row.place, f"The limit is {MOST_JUDGES} judges.")
 
@@ -228,7 +234,7 @@ def _read_cost(value: Any) -> float | None:
 def _length(cells: Mapping[str, Any]) -> int | None:
     if "length" in cells and (length := _AMOUNTS.number(cells["length"])) is not None:
         return round(length)
-    return len(as_text(cells["answer"])) if "answer" in cells else None
+    return len(normalize("NFC", as_text(cells["answer"]).strip())) if "answer" in cells else None
 
 
 def _probability(value: Any) -> float | None:

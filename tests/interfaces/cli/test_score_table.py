@@ -56,7 +56,7 @@ NAMED = ["--human", "ann", "--human", "bo", "--judge", "gpt"]
         (flat("id,ann,bo,gpt"), NAMED),
         (flat("id,human.ann,human.bo,judges.gpt", blank="N/A"), []),
         (flat("Ratings\n\nID;ann;bo;gpt", ";", lambda score: f"{score},0"), NAMED),
-        (flat("id,ann,bo,gpt", blank="-"), [*NAMED[:4], "--judge", "GPT"]),
+        (flat("id,ann,bo,gpt\n(units),,,", blank="-"), [*NAMED[:4], "--judge", "GPT"]),
     ],
 )
 def test_a_flat_table_gives_the_same_as_a_nested_one(project, content, arguments):
@@ -78,7 +78,7 @@ def test_raters_beside_a_settled_rating_show_only_how_people_agree(project):
         {"human": n % 2, "raters": {"a": n % 2, "b": int(n % 3 > 0)}, "judges": {"j": n % 2}}
         for n in range(12)
     ]
-    report = report_on(project, "s.jsonl", [*rows, {"raters": {"a": 1, "b": 1}, "judges": {}}])
+    report = report_on(project, "s.jsonl", [*rows, {"raters": {"a": 1, "b": 1}, "judges": {"j": 1}}])
     assert (report["rho_per_judge"][0]["rho"], report["ratedCount"]) == (pytest.approx(1), 12)
     assert report["interRater"]["pairs"][0]["exactAgreement"] == 0.5
 
