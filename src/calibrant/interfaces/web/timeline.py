@@ -1,12 +1,15 @@
 """Where runs fall on the chart of a suite's history. Places are percentages, from the top left."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import timedelta
 from math import ceil, floor
 from typing import NamedTuple
 
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.run import grading_of
+
+WHOLE = ("completed", "decided")
+"""The statuses of a run that has done all that it was meant to."""
 
 _MOST_DATES = 4
 _WIDEST_DODGE = 2.0
@@ -21,17 +24,16 @@ class Mark(NamedTuple):
 
     @property
     def is_like_before(self) -> bool:
-        """If the tests or the grading changed, a step in the line says little of the system."""
+        """With another number of tests or other grading, a step says little of the system."""
         if self.before is None:
             return False
         old, new = self.before.run, self.run
-        has_same_tests = (old.suite_version, old.test_count) == (new.suite_version, new.test_count)
-        return has_same_tests and grading_of(old) == grading_of(new)
+        return old.test_count == new.test_count and grading_of(old) == grading_of(new)
 
 
 class Timeline:
     def __init__(self, oldest_first: Sequence[RunSummary]) -> None:
-        runs = [run for run in oldest_first if run.status == "completed" and run.score is not None]
+        runs = [run for run in oldest_first if run.status in WHOLE and run.score is not None]
         self.systems = list(dict.fromkeys(run.system for run in runs))
         ends = [end for run in runs for end in run.interval or (run.score or 0,)]
         self._low = min(floor(min(ends, default=0) * 10), 9)
@@ -45,7 +47,9 @@ class Timeline:
                 columns.append([])
             columns[-1].append(run)
         self.marks: list[Mark] = []
-        self.dates: list[tuple[str, datetime]] = []
+        self.dates: list[tuple[str, str]] = []
+        is_brief = bool(runs) and runs[-1].created_at - runs[0].created_at < timedelta(days=1)
+        pattern = "%H:%M UTC" if is_brief else "%d %b"
         last: dict[str, Mark] = {}
         for number, column in enumerate(columns):
             width = 100 / len(columns)
@@ -56,7 +60,7 @@ class Timeline:
                 last[run.system] = Mark(run, x, series, last.get(run.system))
                 self.marks.append(last[run.system])
             if number % ceil(len(columns) / _MOST_DATES) == 0:
-                self.dates.append((f"{middle:.2f}%", column[0].created_at))
+                self.dates.append((f"{middle:.2f}%", column[0].created_at.strftime(pattern)))
 
     def y(self, score: float) -> str:
         return f"{(self._high - score * 10) / (self._high - self._low):.2%}"

@@ -6,6 +6,7 @@ from calibrant.domain.findings import RunSummary
 from calibrant.errors import InputError
 from calibrant.features.reports.formats.overview import Overview
 from calibrant.interfaces.web.page import Menu, page
+from calibrant.interfaces.web.timeline import WHOLE
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations.reports import compare_runs
 from calibrant.operations.runs import get_run, list_runs
@@ -28,6 +29,8 @@ def compare(visit: Visit) -> Response:
         try:
             comparison = compare_runs(caller, run=a.id, against=b.id, limit=limit)
             overview = Overview([a, b], [comparison], [])
+            if a.system == b.system and a.release and b.release and a.release != b.release:
+                overview.names = {a.id: a.release, b.id: b.release}
         except InputError as error:  # The form stays, since another pair may work.
             obstacle = error.message
     offered = {run.id: run for run in (*latest, *alike, a, b) if run}
@@ -56,4 +59,4 @@ def _baseline_for(run: RunSummary, alike: list[RunSummary]) -> RunSummary | None
 
 
 def _first_completed(runs: list[RunSummary]) -> RunSummary | None:
-    return next((run for run in runs if run.status == "completed"), None)
+    return next((run for run in runs if run.status in WHOLE), None)

@@ -67,13 +67,21 @@ function isInUse(region) {
   return isSelected || region.querySelector(":is(input, select, textarea):focus, form[aria-busy]");
 }
 
+/** Each named by its place under the nearest id, which holds while others come and go. */
+function foldsIn(region) {
+  const folds = new Map();
+  for (const fold of region.querySelectorAll("details")) {
+    const scope = fold.closest("[id]");
+    folds.set(`${scope.id} ${[...scope.querySelectorAll("details")].indexOf(fold)}`, fold);
+  }
+  return folds;
+}
+
 function replaceRegion(region, fresh) {
   const FOCUSABLE = "a, button, summary, [tabindex]";
   const focused = [...region.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
-  const folds = fresh.querySelectorAll("details");
-  region.querySelectorAll("details").forEach((fold, number) => {
-    if (folds[number]) folds[number].open = fold.open;
-  });
+  const folds = foldsIn(region);
+  for (const [name, fold] of foldsIn(fresh)) fold.open = folds.get(name)?.open ?? fold.open;
   region.replaceWith(fresh);
   fresh.querySelectorAll(FOCUSABLE)[focused]?.focus({ preventScroll: true });
 }

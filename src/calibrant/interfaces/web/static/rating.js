@@ -74,7 +74,7 @@ function restingWords() {
 function savingWords() {
   const { entries, obstacle } = outbox;
   if (!obstacle) return entries.length ? "Saving" : done.length ? "All saved" : "";
-  const cause = obstacle.status === 401 || obstacle.status === 403 ? obstacle.message : "No connection.";
+  const cause = obstacle.status ? obstacle.message : "No connection.";
   return `${cause} ${entries.length} kept on this device, to be sent later.`;
 }
 
