@@ -34,8 +34,10 @@ class Spool(Generic[Kind]):
         return self._hash.hexdigest()
 
     def bodies(self) -> Iterator[str]:
+        # As a generator this holds on to the spool, whose file is closed when nothing does.
         self._file.seek(0)
-        return (line[:-1].decode() for line in self._file)
+        for line in self._file:
+            yield line[:-1].decode()
 
     def __iter__(self) -> Iterator[Kind]:
         return map(self._kind.model_validate_json, self.bodies())

@@ -64,6 +64,9 @@ def test_no_route_goes_around_the_guard(team):
         *("/healthz", "/metrics", "/openapi.json", "/static/{name}", "/sign-in", "/sign-out"),
         *(prefix + "/{path:path}" for prefix in PREFIXES),
         *chat.PATHS,
+        # Published evidence is for outsiders.
+        *("/trust/{trust_run}", "/trust/{trust_run}/", "/trust/{trust_run}/{name}"),
+        "/.well-known/calibrant/keys/{workspace_id}",
     }
 
 

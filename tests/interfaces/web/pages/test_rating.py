@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from calibrant.operations.calibration import list_calibration_ratings, list_test_feedback
 from tests.support.pages import MARKUP, answered_suite
+from tests.support.project import wait_until
 
 
 def stored(team, workspace):
@@ -67,7 +68,7 @@ def test_on_a_phone_a_dropped_connection_and_a_closed_page_lose_nothing(team, wo
 
     page.context.set_offline(False)
     page.goto("/rate")
-    page.wait_for_function("Object.values(localStorage)[0] === '[]'")
+    wait_until(lambda: page.evaluate("Object.values(localStorage)") == ["[]"])
     assert [(each.test_id, each.score) for each in stored(team, workspace)] == [(first, 0.5)]
 
 
