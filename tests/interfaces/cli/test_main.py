@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from calibrant.interfaces.cli.commands import SECTIONS
 from tests.support.model_server import Reply
 from tests.support.project import finish, numbered_tests, well_behaved
 
@@ -30,6 +31,14 @@ def test_help_loads_nothing_heavy(project):
     loaded = modules_loaded_by(project, "--help")
     assert "typer" in loaded
     assert not loaded & {"pydantic", "sqlalchemy", "aiohttp", "rich.console", "asyncio"}
+
+
+def test_every_command_has_its_help_and_a_slip_gets_a_suggestion(project):
+    listed = project.cli("--help").out
+    for name in (name for section in SECTIONS.values() for name in section):
+        assert f"  {name}  " in listed
+        assert f" {name} [OPTIONS]" in project.cli(name, "--help").out
+    assert "Did you mean 'compare'" in project.cli("compar", code=2).err
 
 
 def test_a_run_loads_only_what_it_uses(project):

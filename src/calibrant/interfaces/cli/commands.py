@@ -1,0 +1,129 @@
+"""Every command, by section. One is imported and built only when it is used."""
+
+import inspect
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_group
+
+from calibrant.interfaces.cli.invocation import as_command, new_app
+
+# A command's name, and the function or group of commands in this package that it stands for.
+SECTIONS = {
+    "Evaluate": {
+        "init": "setting_up:init",
+        "run": "evaluating:run",
+        "grade": "evaluating:grade",
+        "estimate": "evaluating:estimate",
+        "gate": "evaluating:gate",
+        "retry": "evaluating:retry",
+        "rescore": "evaluating:rescore",
+        "cancel": "reading:cancel",
+    },
+    "Read results": {
+        "runs": "reading:runs_app",
+        "results": "reading:results",
+        "compare": "reading:compare",
+        "report": "reading:report",
+        "suggest": "suggesting:suggest",
+        "route-performance": "releases:route_performance",
+        "view": "viewing:view",
+    },
+    "Tests and systems": {
+        "suites": "suites:app",
+        "generate": "generating:generate",
+        "scorers": "setting_up:scorers",
+        "schema": "setting_up:schema",
+        "releases": "releases:app",
+        "ask": "releases:ask",
+        "index": "releases:index",
+        "collections": "collections:app",
+    },
+    "Anchor judges to people": {
+        "calibrate": "score_table:calibrate",
+        "ratings": "ratings:app",
+        "feedback": "feedback:app",
+        "improve-judge": "improving:improve_judge",
+    },
+    "Improve": {
+        "quick-start": "quick_start:quick_start",
+        "autofix": "autofix:autofix",
+        "loops": "autofix:app",
+        "autorag": "tuning:autorag",
+        "searches": "tuning:app",
+        "audit": "tuning:audit",
+        "arena": "arena:app",
+        "tasks": "tasks:app",
+    },
+    "Fine-tune": {
+        "export-sft": "finetune:export_sft",
+        "export-pairs": "finetune:export_pairs",
+        "train-from-qa": "finetune:train_from_qa",
+        "post-finetune-qa": "finetune:post_finetune_qa",
+        "finetunes": "finetune:app",
+    },
+    "Sign and verify": {
+        "trust": "trust:app",
+        "verify": "trust:verify",
+    },
+    "External systems": {
+        "external-use": "external:external_use",
+        "external-target-add": "external:external_target_add",
+        "external-targets": "external:external_targets",
+        "external-target-remove": "external:external_target_remove",
+        "external-run": "external:external_run",
+        "external-run-live": "external:external_run_live",
+        "external-runs": "external:external_runs",
+        "external-run-get": "external:external_run_get",
+        "external-run-compare": "external:external_run_compare",
+        "estimate-run": "external:estimate_run",
+    },
+    "Serve a team": {
+        "serve": "serving:serve",
+        "worker": "working:worker",
+        "mcp": "mcp:mcp",
+        "keys": "serving:keys_app",
+        "members": "serving:members_app",
+        "invitations": "viewing:invitations_app",
+        "webhooks": "webhooks:app",
+        "clear-cache": "setting_up:clear_cache",
+    },
+}
+_PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
+
+
+class Commands(TyperGroup):
+    """Building them all would take longer than a small run does."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings | {"commands": dict.fromkeys(_PLACES)})
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _PLACES:
+            return None
+        found, holder = _load(cmd_name), new_app("")
+        if isinstance(found, typer.Typer):
+            holder.add_typer(found, name=cmd_name)
+        else:
+            holder.command(cmd_name)(as_command(found))
+        return get_group(holder).commands[cmd_name]
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _PLACES))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), _summary(name)) for name in section])
+
+
+def _load(name: str) -> typer.Typer | Callable[..., None]:
+    found: typer.Typer | Callable[..., None] = resolve_name(f"{__package__}.{_PLACES[name]}")
+    return found
+
+
+def _summary(name: str) -> str:
+    found = _load(name)
+    text = found.info.help if isinstance(found, typer.Typer) else inspect.getdoc(found)
+    return (text or "").partition("\n")[0]
