@@ -20,6 +20,8 @@ x-calibrant: &calibrant
     CALIBRANT_MASTER_KEY: ${CALIBRANT_MASTER_KEY:?Set it in deploy/.env, as docs/deployment.md shows}
   volumes:
     - ${CALIBRANT_PROJECT:-./project}:/project:ro
+    # TrustRuns and training data, unless CALIBRANT_STORAGE names a bucket.
+    - files:/data
   depends_on:
     postgres:
       condition: service_healthy
@@ -63,3 +65,4 @@ services:
 
 volumes:
   database:
+  files:

@@ -317,7 +317,9 @@ def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> 
     drafts = draft_runs(Launch(caller, request), suite, request, with_suggestions=True)
     is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
     is_background = request.background or (caller.is_remote and is_large)
-    return estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
+    found = estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
+    unheard = caller.listener.notices if caller.is_remote else []
+    return found.model_copy(update={"notes": [*unheard, *found.notes]})
 
 
 def _finish(launch: Launch, gating: Gating, *, background: bool = False) -> Outcome:
