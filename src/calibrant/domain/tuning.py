@@ -39,7 +39,7 @@ class FlaggedChunk(Passage):
     test_count: int
     """How many were run again."""
     improved: list[Text]
-    """The ids of the tests that got better."""
+    """The ids of the tests that scored higher, or whose answers lost the outdated fact."""
     worsened: list[Text] = Field(default_factory=list)
     conflicts_with: Passage | None = None
     """The passage that it repeats with other facts, and which gives the right answers."""

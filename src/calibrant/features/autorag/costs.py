@@ -16,7 +16,7 @@ from calibrant.features.tuning.subject import Subject
 from calibrant.features.tuning.trials import estimate_trial
 from calibrant.features.workspaces.caller import Caller
 
-FINALISTS = 4
+FINALISTS = 5
 WITHOUT_THE_MODEL = {"model": None, "prompt": None}
 
 _SAMPLE = 20

@@ -57,22 +57,30 @@ class _Search:
         search(self._space, self._options.trials, self._options.seed, self._objective)
 
     def select(self) -> Snapshot:
-        """Among equals the system's own settings win, and then those that screened better."""
+        """The search scores count only between finalists that the selection cannot tell apart."""
         own, *others = self._snapshots
         ranked = sorted(others, key=lambda each: (-(each.score or 0), each.context_chars or 0))
         finalists = [each for each in ranked if each.status == "completed"][:FINALISTS]
         if own.status == "completed":
-            finalists.insert(0, own)
+            finalists.insert(0, own)  # First, so that it wins a tie.
         if not finalists:
             raise InputError("No trial kept within the limit. Raise it, and search again.")
+        trials = {}
         for count, each in enumerate(finalists, 1):
-            if each.selection_score is None:
-                self._task.tell(f"Finalist {count} of {len(finalists)}, on the selection tests")
-                score = self._trials.run(self._setup(each.settings), self._split.selection).score
-                self._snapshots[each.number] = each.model_copy(update={"selection_score": score})
-                self._task.save(SearchState(snapshots=self._snapshots))
-        scored = (self._snapshots[each.number] for each in finalists)
-        return max(scored, key=lambda each: round(each.selection_score or 0, 9))
+            self._task.tell(f"Finalist {count} of {len(finalists)}, on the selection tests")
+            trial = self._trials.run(self._setup(each.settings), self._split.selection)
+            trials[each.number] = trial
+            self._snapshots[each.number] = each.model_copy(update={"selection_score": trial.score})
+            self._task.save(SearchState(snapshots=self._snapshots))
+        leader = max(trials.values(), key=lambda trial: trial.score or 0)
+        level = [self._snapshots[n] for n, trial in trials.items() if not _shortfall(trial, leader)]
+        return max(level, key=self._on_all_tests)
+
+    def _on_all_tests(self, finalist: Snapshot) -> float:
+        total = (finalist.selection_score or 0) * len(self._split.selection)
+        if not self._request.screening:  # Its scores would be of another kind.
+            total += (finalist.score or 0) * len(self._split.search)
+        return round(total, 9)
 
     def report(self, best: Snapshot) -> None:
         self._task.tell("Measuring the gain on the held-out tests")
@@ -106,13 +114,11 @@ class _Search:
                 or cost_of(each, measure) <= _ABOUT_AS_DEAR * cost_of(snapshot, measure)
             )
         ]
-        if rival := max(rivals, key=lambda each: each.score or 0, default=None):
-            pairs = trial.pairs_with(self._first_round(rival.number, rival.settings))
-            gains = [ours - theirs for _, ours, theirs in pairs]
-            if len(gains) > 1 and fmean(gains) + stdev(gains) / sqrt(len(gains)) / 2 < 0:
-                # The first tests may be easier or harder than the rest, which the rival knows.
-                score = max((rival.score or 0) + fmean(gains), 0)
-                return snapshot.model_copy(update={"status": "dropped", "score": score})
+        rival = max(rivals, key=lambda each: each.score or 0, default=None)
+        if rival and (gap := _shortfall(trial, self._first_round(rival.number, rival.settings))):
+            # The first tests may be easier or harder than the rest, which the rival has run.
+            score = max((rival.score or 0) - gap, 0)
+            return snapshot.model_copy(update={"status": "dropped", "score": score})
         whole = self._trials.run(trial.setup, self._split.search, scorers=self._request.screening)
         return self._snapshot(number, settings, whole)
 
@@ -164,6 +170,16 @@ class _Search:
             baseline, models = self._subject.baseline, self._request.models
             self._setups[key] = with_settings(caller, baseline, settings, models)
         return self._setups[key]
+
+
+def _shortfall(trial: Trial, rival: Trial) -> float:
+    """How far it is behind, if that is more than a standard error; otherwise 0.
+
+    A mistake here costs a candidate and claims nothing, so this is far laxer than a verdict.
+    """
+    gaps = [theirs - ours for _, ours, theirs in trial.pairs_with(rival)]
+    is_behind = len(gaps) > 1 and fmean(gaps) > stdev(gaps) / sqrt(len(gaps)) + 1e-9
+    return fmean(gaps) if is_behind else 0.0
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

@@ -23,7 +23,7 @@ RAG_SETTINGS = ("k", "chunk_size", "chunk_overlap", "retrieval", "embedding", "r
 _FILL, _OVERLAP = "share of the limit", "share that overlaps"
 _FILLS = [0.25, 0.5, 1.0]
 _OVERLAPS = [0.0, 0.2, 0.4]
-_CHUNKS_IN_THE_LIMIT = (1, 2, 3, 4, 5, 6, 8, 12)
+_CHUNKS_IN_THE_LIMIT = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 _USUAL_CHUNKS = range(150, 4001)
 _MOST_CONTEXTS = 100
 _RERANK_THRESHOLDS = [0.0, 0.01, 0.05, 0.2, 0.5]
@@ -99,16 +99,17 @@ class Space:
         return [point for key, point in different.items() if key not in unwanted]
 
     def openings(self) -> list[Point]:
-        """Where to look first: each end of the frontier, and what lies between."""
+        """Where to look first: chunks of each size that fill the limit, then the cheaper end."""
         if _FILL not in self.dimensions:
             return []
         sizes = range(len(self.dimensions["chunk_size"]))
+        middle_first = sorted(spread(sizes, 8), key=lambda at: (at % 2, abs(at - len(sizes) // 3)))
         own = self.own_settings
         usual = {
             name: values.index(own[name]) if own.get(name) in values else len(values) // 2
             for name, values in self.dimensions.items()
         }
-        full = [usual | {"chunk_size": at, _FILL: len(_FILLS) - 1} for at in spread(sizes, 4)]
+        full = [usual | {"chunk_size": at, _FILL: len(_FILLS) - 1} for at in middle_first]
         partial = [
             usual | {"chunk_size": len(sizes) // 3, _FILL: at} for at in range(len(_FILLS) - 1)
         ]

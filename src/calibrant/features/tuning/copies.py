@@ -1,8 +1,10 @@
 """Finding text that repeats a test's source, but with another answer: an outdated copy."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from calibrant.domain.case import Case, Span, question_text
@@ -15,10 +17,17 @@ _ALIKE = 0.6
 """The share of their words that two sentences have in common, if one is a copy of the other."""
 _ALIKE_ALONE = 0.85
 """The same, leaving the answer out, for a sentence with no copied neighbour to vouch for it."""
+_MOST_SUBSTITUTES = 6
+"""With more new words, such a sentence says something else, and not the same thing wrongly."""
+_VERBATIM = 0.72
+"""The share of word pairs that a copied passage keeps. A summary of a passage keeps fewer."""
 _COPIED_WORDS = 20
 """With fewer words than this, neighbouring sentences may be alike by chance."""
 _STRIDES = sorted(((a, b) for a in (1, 2, 3) for b in (1, 2, 3)), key=sum)
 """Two sentences in a row may have been added, dropped or rewritten."""
+
+_Pair = tuple[int, int]
+"""The number of a sentence, and that of its like."""
 
 
 class Place(NamedTuple):
@@ -34,6 +43,8 @@ class Place(NamedTuple):
 class Copy(NamedTuple):
     place: Place
     original: Place
+    substitutes: frozenset[str]
+    """The words that it has, and the sentence with the right answer has not."""
 
 
 class _Document:
@@ -47,12 +58,11 @@ class _Document:
         first = bisect_right(self.spans, span[0], key=lambda each: each[1])
         return range(first, bisect_left(self.spans, span[1], key=lambda each: each[0]))
 
-    def place(self, first: int, last: int) -> Place:
-        return Place(self.name, (self.spans[first][0], self.spans[last][1]))
+    def place(self, sentences: range) -> Place:
+        return Place(self.name, (self.spans[sentences[0]][0], self.spans[sentences[-1]][1]))
 
-    def says(self, phrase: list[str], sentences: range) -> bool:
-        text = " ".join(word for at in sentences for word in self.words[at])
-        return f" {' '.join(phrase)} " in f" {text} "
+    def words_in(self, sentences: range) -> list[str]:
+        return [word for at in sentences for word in self.words[at]]
 
 
 class CopyFinder:
@@ -73,42 +83,36 @@ class CopyFinder:
         """The whole of the copy, which may reach beyond the chunk."""
         ours, theirs = self._document(chunk.doc), self._document(source.doc)
         answering = theirs.within(source.span)
-        nearby = range(max(answering.start - 2, 0), min(answering.stop + 2, len(theirs.spans)))
-        seeds = [
-            (_likeness(ours.sets[at], theirs.sets[other]) * len(ours.sets[at]), at, other)
-            for at in ours.within(chunk.span)
-            for other in nearby
-            if _are_alike(ours, at, theirs, other)
-        ]
-        if not (seeds and answering):
+        if not (pairs := _aligned(ours, ours.within(chunk.span), theirs, answering)):
             return None
-        _, at, other = max(seeds)
-        pairs = [*_walk(ours, at, theirs, other, -1)][::-1]
-        pairs += [(at, other), *_walk(ours, at, theirs, other, 1)]
-        twins = [(at, other) for at, other in pairs if other in answering]
-        (first, their_first), (last, their_last) = pairs[0], pairs[-1]
-        place, original = ours.place(first, last), theirs.place(their_first, their_last)
-        answers = [words(each) for each in case.references] or [
-            words(self._texts[source.doc][slice(*source.span)])
-        ]
-        is_long = len(pairs) > 1 and sum(len(ours.words[at]) for at, _ in pairs) >= _COPIED_WORDS
+        copied, originals = _ranges(pairs)
+        place, original = ours.place(copied), theirs.place(originals)
         if place.overlaps(original) or place.overlaps(source):
             return None
-        if not twins:  # The answering sentence itself may have been rewritten past recognition.
-            differs = is_long and not any(ours.says(e, range(first, last + 1)) for e in answers)
-            return Copy(place, original) if differs else None
-        twin = range(twins[0][0], twins[-1][0] + 1)
-        if any(ours.says(answer, twin) for answer in answers):
+        answers = [*map(words, case.references or [self._texts[source.doc][slice(*source.span)]])]
+        our_words = ours.words_in(copied)
+        is_passage = (
+            len(pairs) > 1
+            and len(our_words) >= _COPIED_WORDS
+            and _share_in_order(our_words, theirs.words_in(originals)) >= _VERBATIM
+        )
+        if not (twins := [pair for pair in pairs if pair[1] in answering]):
+            # The answering sentence itself may have been rewritten past recognition.
+            lacks_answer = not any(set(answer) <= set(our_words) for answer in answers)
+            return Copy(place, original, frozenset()) if is_passage and lacks_answer else None
+        said, true = map(Counter, (ours.words_in(_ranges(twins)[0]), theirs.words_in(answering)))
+        missing, substitutes = set(true - said), frozenset(said).difference(true)
+        if not any(missing.intersection(answer) for answer in answers):
             return None
-        said = frozenset().union(*(ours.sets[at] for at in twin))
-        rest = frozenset().union(*(theirs.sets[other] for _, other in twins)).difference(*answers)
-        asked = words(" ".join(read_query(question_text(case.question))[0]))
         # A like sentence about another plan or product lacks a word of the question.
-        if rest.intersection(asked) - said and not is_long:
-            return None
-        if is_long or (rest and len(rest & said) / len(rest) >= _ALIKE_ALONE):
-            return Copy(place, original)
-        return None
+        asked = words(" ".join(read_query(question_text(case.question))[0]))
+        rest = set(true).difference(*answers)
+        is_sentence = (
+            not missing.intersection(asked).difference(said)
+            and len(substitutes) <= _MOST_SUBSTITUTES
+            and len(rest.intersection(said)) >= max(_ALIKE_ALONE * len(rest), 1)
+        )
+        return Copy(place, original, substitutes) if is_passage or is_sentence else None
 
     def _holding_a_reference(self, case: Case, places: list[Place]) -> Iterator[Place]:
         """A reference is often worded otherwise than its source, so most of its words will do."""
@@ -117,12 +121,36 @@ class CopyFinder:
             document = self._document(place.doc)
             for at in document.within(place.span):
                 if any(len(each & document.sets[at]) >= 0.8 * len(each) for each in references):
-                    yield document.place(at, at)
+                    yield document.place(range(at, at + 1))
+
+
+def _aligned(ours: _Document, within: range, theirs: _Document, around: range) -> list[_Pair]:
+    """The run of like sentences that passes through `within`, and through or beside `around`."""
+    seeds = [
+        (len(ours.sets[at] & theirs.sets[other]), at, other)
+        for at in within
+        for other in range(around.start - 2, around.stop + 2)
+        if _are_alike(ours, at, theirs, other)
+    ]
+    if not (seeds and around):
+        return []
+    _, at, other = max(seeds)
+    before, after = ([*_walk(ours, at, theirs, other, direction)] for direction in (-1, 1))
+    return [*reversed(before), (at, other), *after]
+
+
+def _ranges(pairs: list[_Pair]) -> tuple[range, range]:
+    return range(pairs[0][0], pairs[-1][0] + 1), range(pairs[0][1], pairs[-1][1] + 1)
+
+
+def _share_in_order(a: list[str], b: list[str]) -> float:
+    ours, theirs = set(pairwise(a)), set(pairwise(b))
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
 
 
 def _walk(
     ours: _Document, at: int, theirs: _Document, other: int, direction: int
-) -> Iterator[tuple[int, int]]:
+) -> Iterator[_Pair]:
     """The further pairs of like sentences, going through both documents in step."""
     while True:
         ahead = ((at + direction * a, other + direction * b) for a, b in _STRIDES)

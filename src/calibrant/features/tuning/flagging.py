@@ -1,11 +1,12 @@
 """Chunks that keep appearing behind wrong answers, each confirmed by running without it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from calibrant.domain.case import Case
 from calibrant.domain.index import Exclusion
 from calibrant.domain.release import Setup
 from calibrant.domain.system import RagSpec
+from calibrant.domain.text import words
 from calibrant.domain.tuning import FlaggedChunk, Passage
 from calibrant.features.tuning.changing import documents_of, with_edits
 from calibrant.features.tuning.copies import Place
@@ -68,7 +69,9 @@ class _Inquiry:
             # These tests were picked for failing, so a system that varies would do better anyway.
             control = self._trials.run(self._setup, tests, key="control")
             chunk = self._judged(suspect, place, self._trials.run(without, tests), control)
-            if chunk and (best is None or chunk.gain > best.gain):
+            if chunk and (
+                best is None or (chunk.gain, len(chunk.improved)) > (best.gain, len(best.improved))
+            ):
                 best = chunk
         return best
 
@@ -89,7 +92,9 @@ class _Inquiry:
         worsened = [test for test, gain in gains.items() if gain <= -_CLEAR_CHANGE]
         mended = suspect.failures.intersection(improved)
         if suspect.original:
-            is_confirmed = bool(mended) and sum(gains.values()) > 0
+            set_right = _no_longer_misled(suspect, without, gains)
+            improved += [test for test in set_right if test not in improved]
+            is_confirmed = bool(mended or set_right) and len(improved) > len(worsened)
             cause = f"It repeats a passage of {suspect.original.doc}, with another answer."
         else:
             is_confirmed = len(mended) >= max(REPEATED, len(gains) / 2) and not worsened
@@ -112,3 +117,15 @@ class _Inquiry:
         return Passage(
             doc=place.doc, span=place.span, text=self._texts[place.doc][slice(*place.span)]
         )
+
+
+def _no_longer_misled(suspect: Suspect, without: Trial, gains: Mapping[str, float]) -> list[str]:
+    """The tests whose answers have lost the copy's words, at no cost to their scores."""
+    return [
+        case.id
+        for _, case, result in without.rows
+        if case.id in suspect.misled
+        and result.answer
+        and not suspect.misled[case.id].issubset(words(result.answer.text))
+        and gains.get(case.id, 0) > -_CLEAR_CHANGE
+    ]

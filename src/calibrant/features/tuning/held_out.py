@@ -32,15 +32,20 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
         return _unchanged(Trial(baseline.setup, baseline.scorers, []))
     after, before = fmean(pair[1] for pair in pairs), fmean(pair[2] for pair in pairs)
     low, high = gaps.interval(alpha)
+    groups = len({case.cluster or case.id for case, _, _ in pairs})
+    in_groups = f" in {groups:,} groups" if groups < len(pairs) else ""
     figures = (
-        f"on {len(pairs):,} held-out tests the score went from {before:.3f} to {after:.3f} "
-        f"({gaps.mean:+.3f}, between {low:+.3f} and {high:+.3f})."
+        f"on {len(pairs):,} held-out tests{in_groups} the score went from {before:.3f} to "
+        f"{after:.3f} ({gaps.mean:+.3f}, between {low:+.3f} and {high:+.3f})."
     )
     summary = f"No real gain: {figures}"
     if low > 0 or high < 0:
         summary = f"{'A real gain' if low > 0 else 'No real gain, but a loss'}: {figures}"
     elif gaps.mean > 0 and (more := gaps.more_needed(alpha)):
-        summary += f" That may be chance; about {more:,} more held-out tests would tell."
+        summary = (
+            f"No real gain is proven: {figures} That may be chance; about {more:,} more held-out "
+            "tests would tell."
+        )
     if errors := baseline.error_count + tuned.error_count:
         summary += f" Results with an error or a failed score count as 0: there were {errors:,}."
     return HeldOut(

@@ -35,8 +35,10 @@ def split_tests(tests: Iterable[Case], seed: int = 0, by: SplitBy = "group") -> 
     units.sort(key=lambda unit: digest([seed, "unit", min(case.id for case in unit)]))
     parts: list[list[list[Case]]] = [[], [], []]
     sizes = [0, 0, 0]
-    for unit in units:
-        emptiest = min(range(3), key=lambda at: (sizes[at] / _SHARES[at], -_SHARES[at]))
+    outsize = _outsize(units, len(cases))
+    for number in sorted(range(len(units)), key=lambda number: number not in outsize):
+        unit, open_parts = units[number], range(2 if number in outsize else 3)
+        emptiest = min(open_parts, key=lambda at: (sizes[at] / _SHARES[at], -_SHARES[at]))
         parts[emptiest].append(unit)
         sizes[emptiest] += len(unit)
     return Split(*map(_interleaved, parts))
@@ -60,6 +62,18 @@ def _units(cases: list[Case], by: SplitBy) -> list[list[Case]]:
     for case, question in zip(cases, questions, strict=True):
         units[root(question)].append(case)
     return list(units.values())
+
+
+def _outsize(units: list[list[Case]], test_count: int) -> set[int]:
+    """Groups that are not held out: each would swamp the rest, and leave no useful interval."""
+    least = max(test_count * _SHARES[2] / 5, 2 * test_count / len(units))
+    room, chosen = test_count / 2, set()
+    for number in sorted(range(len(units)), key=lambda number: -len(units[number])):
+        if len(units[number]) <= least or room <= 0:
+            break
+        chosen.add(number)
+        room -= len(units[number])
+    return chosen
 
 
 def _wording(case: Case) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from calibrant.domain.answer import Context
 from calibrant.domain.result import Result, Row
 from calibrant.domain.score import reaches
+from calibrant.domain.text import words
 from calibrant.features.tuning.copies import Copy, CopyFinder, Place
 
 REPEATED = 3
@@ -21,6 +22,12 @@ class Suspect:
     original: Place | None = None
     """What it is a copy of."""
     failures: set[str] = field(default_factory=set)
+    """The tests that retrieved it, and scored low."""
+    misled: dict[str, frozenset[str]] = field(default_factory=dict)
+    """By test, the words that its answer took from the copy in place of the right ones.
+
+    An answer that gives both the old figure and the new passes most scorers, and is wrong.
+    """
 
 
 def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -> list[Suspect]:
@@ -36,12 +43,16 @@ def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -
         found = retrieved + places_of(result.answer.discarded)
         sources = finder.sources(case, found)
         needed += sources if case.span else [s for s in sources if any(map(s.overlaps, retrieved))]
-        if not _is_wrong(result, threshold):
-            continue
+        is_wrong = _is_wrong(result, threshold)
         for chunk in retrieved:
-            behind[chunk].add(case.id)
+            if is_wrong:
+                behind[chunk].add(case.id)
             if copy := next(filter(None, (finder.copy_in(chunk, s, case) for s in sources)), None):
-                _note(copies, copy, chunk, case.id)
+                taken = copy.substitutes.intersection(words(result.answer.text))
+                if is_wrong or taken:
+                    suspect = _suspect_for(copies, copy, chunk)
+                    suspect.failures |= {case.id} if is_wrong else set()
+                    suspect.misled |= {case.id: taken} if taken else {}
     repeated = [
         Suspect(chunk, [chunk], failures=failures)
         for chunk, failures in behind.items()
@@ -67,13 +78,13 @@ def _is_wrong(result: Result, threshold: float) -> bool:
     return any(not reaches(score, threshold) for score in scores)
 
 
-def _note(suspects: list[Suspect], copy: Copy, chunk: Place, test_id: str) -> None:
+def _suspect_for(suspects: list[Suspect], copy: Copy, chunk: Place) -> Suspect:
     suspect = next((each for each in suspects if each.place.overlaps(copy.place)), None)
     if suspect is None:
         suspects.append(suspect := Suspect(copy.place, [], copy.original))
     suspect.place = joined([suspect.place, copy.place])
     suspect.chunks.append(chunk)
-    suspect.failures.add(test_id)
+    return suspect
 
 
 def _worst_first(suspects: list[Suspect]) -> list[Suspect]:

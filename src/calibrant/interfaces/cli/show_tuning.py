@@ -40,7 +40,7 @@ def show_search(search: Search, path: Path | None, *, every_trial: bool) -> None
         return
     show_heading(f"Best: {spelled(search.best)}")
     show_line(plain(search.held_out.summary))
-    if search.held_out.verdict == "gain":
+    if (search.held_out.gain or 0) > 0:
         command = f"calibrant searches apply {search.id}"
         say(f"\nTo make it the active release: {command}")
         say(f"To write it to the suite file: {command} --write {path or 'FILE'}")
