@@ -101,7 +101,7 @@ def get_auto_fix_loop(caller: Caller, request: LoopReference) -> AutoFixLoop:
 
 @operation("POST auto-fix/{loop}/human", "spend")
 def review_auto_fix_loop(caller: Caller, request: HumanReview) -> AutoFixLoop:
-    """Answer a loop that waits for review: give guidelines, accept or reject patches, and resume."""
+    """Answer a loop that waits for review: give guidelines, accept or reject patches, resume."""
     stored = _find(caller, request)
     if request.add_funds_usd and stored.budget_id is None:
         raise InputError("This loop has no escrow to add to.", field="addFundsUSD")

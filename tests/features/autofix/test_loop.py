@@ -247,7 +247,7 @@ def test_an_http_system_gets_a_proposed_prompt_as_plain_text(project, monkeypatc
     proposed = GOOD + " ${PRIVATE} {{question}}"
     set_up(project, proposed)
     messages = [
-        {"role": "system", "content": "{{prompt}}"},
+        {"role": "system", "content": "{{parameters.prompt}}"},
         {"role": "user", "content": "{{question}}"},
     ]
     bot = {

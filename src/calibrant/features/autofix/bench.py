@@ -31,6 +31,7 @@ class Bench:
         self.splits = Splits.of(cases, options.seed, edits_prompt=request.edits_prompt)
         self._answer_key = AnswerKey(cases)
         self._bases: dict[tuple[str, ...], Setup] = {}
+        self._read: dict[tuple[str, ...], Trial] = {}
 
     @property
     def split(self) -> Split:
@@ -48,7 +49,10 @@ class Bench:
 
     def trial(self, edit: ProposedPatch | None, tests: Sequence[Case] | None = None) -> Trial:
         """By default on all the tests used for tuning."""
-        return self.trials.run(self.setup(edit), for_tuning(self.split) if tests is None else tests)
+        setup, tests = self.setup(edit), for_tuning(self.split) if tests is None else tests
+        if (key := (setup.digest, *(case.id for case in tests))) not in self._read:
+            self._read[key] = self.trials.run(setup, tests)
+        return self._read[key]
 
     def release_of(self, setup: Setup) -> str:
         """The system had a release before the loop began, so this one is not active."""

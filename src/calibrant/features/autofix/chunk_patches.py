@@ -107,20 +107,24 @@ class _Round:
         standing = [p for p in self._own() if p.status in STANDING]
         rival = next((p for p in standing if _place(p) == _place(patch)), None)
         if objection := self._objection_to(patch, [p for p in standing if p is not rival]):
-            return bench.save_patch(patch, status="refused", verdict=objection)
+            bench.save_patch(patch, status="refused", verdict=objection)
+            return
 
         tests = self._tests_that_retrieve(patch)
         before, after = (bench.trials.run(each, tests) for each in (self._start, self._with(patch)))
         evidence = evidence_of(before, after)
         patch = patch.model_copy(update={"evidence": evidence})
         if regression := regression_of(bench.trials, before, after):
-            return bench.save_patch(patch, status="refused", verdict=regression)
+            bench.save_patch(patch, status="refused", verdict=regression)
+            return
         if not helps(evidence):
-            return bench.save_patch(patch, status="dropped", verdict="It did no good.")
+            bench.save_patch(patch, status="dropped", verdict="It did no good.")
+            return
         if rival:
             if not helps(evidence_of(bench.trials.run(self._with(rival), tests), after)):
                 verdict = f"It did no better than the exclusion {rival.id}."
-                return bench.save_patch(patch, status="dropped", verdict=verdict)
+                bench.save_patch(patch, status="dropped", verdict=verdict)
+                return
             verdict = f"The rewrite {patch.id} did better."
             bench.state = bench.state.with_patch(rival, status="dropped", verdict=verdict)
         verdict = "The tests that retrieve this text score higher with the patch."

@@ -96,9 +96,11 @@ def _validate(bench: Bench, patch: ProposedPatch) -> None:
     original = prompt_of(bench.request.subject.baseline) or ""
     earlier = [p.after for p in bench.state.patches if p.kind == patch.kind and p.id != patch.id]
     if patch.after in (original.strip(), *earlier):
-        return bench.save_patch(patch, status="dropped", verdict="It has been tried already.")
+        bench.save_patch(patch, status="dropped", verdict="It has been tried already.")
+        return
     if objection := bench.objection_to(patch.after, original):
-        return bench.save_patch(patch, status="refused", verdict=objection)
+        bench.save_patch(patch, status="refused", verdict=objection)
+        return
 
     bench.task.tell(f"Iteration {patch.iteration}: trying the prompt {patch.id}")
     parent = bench.state.patch(patch.parent)
@@ -106,12 +108,14 @@ def _validate(bench: Bench, patch: ProposedPatch) -> None:
     evidence = evidence_of(bench.trial(parent, few), bench.trial(patch, few))
     if not helps(evidence):
         verdict = f"It did no better on {counted(len(few), 'failed test')}, and went no further."
-        return bench.save_patch(patch, status="dropped", verdict=verdict, evidence=evidence)
+        bench.save_patch(patch, status="dropped", verdict=verdict, evidence=evidence)
+        return
 
     before, after = bench.trial(None), bench.trial(patch)
     evidence = evidence_of(before, after)
     if regression := regression_of(bench.trials, before, after):
-        return bench.save_patch(patch, status="refused", verdict=regression, evidence=evidence)
+        bench.save_patch(patch, status="refused", verdict=regression, evidence=evidence)
+        return
     verdict = (
         f"It scores {_selection_score(bench, patch):.3f} on the selection tests, where the "
         f"original prompt scores {_selection_score(bench, None):.3f}."

@@ -93,7 +93,8 @@ def autofix(
             begun = start(caller, **fields, confirm_cost=is_confirmed, background=background)
             loop, task = when_stopped(caller, begun, background=background)
     if estimate:
-        return print_json(calculation) if common.json else say(estimate_text(calculation))
+        print_json(calculation) if common.json else say(estimate_text(calculation))
+        return
     print_json(loop) if common.json else show_loop(loop)
     exit_unless_done(task)
 

@@ -58,7 +58,8 @@ def quick_start(
     with common.caller() as caller:
         calculation = estimate_quick_start_folder(caller, documents=documents, **fields)
         if estimate:
-            return print_json(calculation) if common.json else say(estimate_text(calculation))
+            print_json(calculation) if common.json else say(estimate_text(calculation))
+            return
         is_confirmed = confirmed(calculation, confirm_cost or max_cost is not None)
         made = quick_start_folder(caller, documents=documents, confirm_cost=is_confirmed, **fields)
         if made.loop:
