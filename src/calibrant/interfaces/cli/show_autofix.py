@@ -1,7 +1,7 @@
 """An Auto-Fix loop in the terminal: the verdict, what improved, and what to review."""
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation, ProposedPatch
-from calibrant.features.autofix.wording import evidence_text, headline, standing_of, title_of
+from calibrant.features.autofix.wording import can_be_applied, evidence_text, headline, standing_of, title_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.rows import counted
@@ -105,8 +105,6 @@ def _next_steps(loop: AutoFixLoop) -> dict[str, str]:
     if loop.status == "humanReviewRequired":
         steps[f"loops review {loop.id} --guidelines TEXT"] = "go on; also --accept, --reject"
         steps[f"loops review {loop.id} --finish"] = "measure on the held-out tests, and end"
-    elif (
-        loop.release and loop.held_out and not loop.is_applied and loop.held_out.verdict != "worse"
-    ):
+    elif can_be_applied(loop):
         steps[f"loops apply {loop.id}"] = f"activate {loop.release}; until then nothing changes"
     return steps
