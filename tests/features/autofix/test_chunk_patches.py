@@ -1,7 +1,9 @@
 import json
+from itertools import chain, zip_longest
 
 import pytest
 
+from calibrant.domain.text import sentences
 from tests.support.autofix import AUTOFIX, GOOD, INSTRUCTION, prompt_in, proposal
 
 PARTS = [
@@ -70,6 +72,8 @@ def test_with_no_model_an_outdated_copy_is_flagged_and_excluded(project):
     assert "300" in project.json("ask", PRICE_TESTS[0]["question"])["answer"]
     project.cli("loops", "apply")
     assert "500" in project.json("ask", PRICE_TESTS[0]["question"])["answer"]
+    project.cli("loops", "apply", "--write", "suite.yaml")
+    assert project.run()["release"] == loop["release"]
 
 
 @pytest.mark.parametrize(
@@ -78,9 +82,8 @@ def test_with_no_model_an_outdated_copy_is_flagged_and_excluded(project):
 def test_a_chunk_that_other_tests_need_is_rewritten_from_the_documents(project, addition, status):
     text = f"{prices(500)} {STOCK}{addition}"
     project.serve(lambda _: json.dumps({"reasoning": "Old prices.", "text": text}))
-    outdated = prices(300).replace(
-        " The workshop price of a new rotor", f" {STOCK} The workshop price of a new rotor"
-    )
+    interleaved = zip_longest(sentences(prices(300)), sentences(STOCK), fillvalue="")
+    outdated = " ".join(filter(None, chain(*interleaved)))
     write_suite(project, PRICE_TESTS + STOCK_TESTS, outdated, "proposer")
     loop = project.json(*AUTOFIX, "--no-review", "--max-iterations", 1)
     rewrite = loop["patches"][-1]

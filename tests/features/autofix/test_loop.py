@@ -1,10 +1,10 @@
 import json
-import random
 from collections import Counter
 
 import pytest
 from sqlalchemy import select
 
+from benchmarks.autofix_noise import simulate
 from calibrant.domain.case import Case
 from calibrant.features.tuning.splitting import split_tests
 from calibrant.features.workspaces.opening import open_database
@@ -68,6 +68,8 @@ def test_it_finds_and_keeps_the_instruction_and_changes_nothing_until_applied(pr
     assert active(project) == [loop["release"]]
     project.cli("releases", "rollback", "bot")
     assert active(project) == ["bot@1"]
+    project.cli("loops", "apply", "--write", "suite.yaml")
+    assert json.loads((project.folder / "suite.yaml").read_text())["systems"]["bot"]["prompt"] == GOOD
 
 
 def test_a_proposer_that_pastes_in_the_answers_is_refused_unpaid(project):
@@ -92,18 +94,11 @@ def test_a_prompt_that_gains_overall_but_breaks_other_tests_is_refused(project):
     assert "nothing to apply" in project.cli("loops", "apply", code=2).err
 
 
-def test_edits_that_change_nothing_but_noise_claim_no_gain(project):
-    """One seeded run. benchmarks/autofix_noise.py makes hundreds."""
-
-    def noisy(request):
-        is_right = random.Random(request.text).random() < 0.5
-        return f"answer {number_in(request)}" if is_right else "Hm."
-
-    set_up(project, *(f"Be {'very ' * n}nice." for n in range(6)), target=noisy)
-    loop = project.json(*AUTOFIX, "--no-review")
-    assert len(loop["iterations"]) == 3
-    assert loop["iterations"][-1]["scoreAfter"] > loop["iterations"][0]["scoreBefore"]
-    assert loop["heldOut"]["summary"].startswith("No real gain")
+def test_edits_that_change_nothing_but_noise_seem_to_help_and_claim_no_gain(project):
+    """The first few of the benchmark's seeded runs."""
+    loops = simulate(project.folder, runs=3, test_count=30)
+    assert any(loop.iterations[-1].score_after > loop.iterations[0].score_before for loop in loops)
+    assert all(loop.held_out.summary.startswith("No real gain") for loop in loops)
 
 
 @pytest.mark.parametrize("reply", ["Ask me later.", '{"prompt": 3}', error(400)])
@@ -125,7 +120,7 @@ def test_an_answer_cannot_speak_for_the_proposer(project):
     assert "<failure-0>" not in asked(project, "proposer")[0].text
 
 
-def test_a_review_steers_the_loop_before_its_one_look_at_the_held_out_tests(project, any_database):
+def test_a_review_steers_the_loop_before_its_one_look_at_the_held_out_tests(project):
     set_up(project, "Be nice.")
     loop = project.json(*AUTOFIX)
     assert (loop["status"], loop["heldOut"]) == ("humanReviewRequired", None)

@@ -1,6 +1,3 @@
-import os
-from contextlib import contextmanager
-
 from playwright.sync_api import expect
 
 from calibrant.features.tasks.active import ActiveTask
@@ -26,8 +23,6 @@ def work(team, workspace):
     ActiveTask(caller, stored, "test").carry_out(work_for("autofix"))
 
 
-def shot(page, name):  # TEMP
-    page.screenshot(path=f"/tmp/h/scratch/autofix/{name}.png", full_page=True)  # TEMP
 
 
 def test_a_loop_is_started_reviewed_applied_and_rolled_back(
@@ -40,7 +35,6 @@ def test_a_loop_is_started_reviewed_applied_and_rolled_back(
     page = open_page("/loops", "editor")
     page.get_by_role("button", name="See the estimate").click()
     expect(page.get_by_text("Of 40 tests")).to_be_visible()
-    shot(page, "new")  # TEMP
     page.get_by_role("button", name="Start the loop").click()
     expect(page.get_by_text("Queued.")).to_be_visible()
 
@@ -49,7 +43,6 @@ def test_a_loop_is_started_reviewed_applied_and_rolled_back(
     expect(page.locator("#p1 ins")).to_contain_text("<img src=x>")
     assert "Your decision" not in person("viewer").get(page.url.removeprefix(team.url)).text
     page.get_by_label("Your decision on p1").select_option("Accept")
-    shot(page, "patches")  # TEMP
     page.get_by_role("button", name="Finish").click()
     expect(page.get_by_text("Accepted p1.")).to_be_visible()
 
@@ -57,8 +50,6 @@ def test_a_loop_is_started_reviewed_applied_and_rolled_back(
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Apply bot@2").click()
     expect(page.get_by_text("A real gain")).to_be_visible()
-    expect(page.get_by_role("button", name="Roll back bot@2")).to_be_visible()  # TEMP
-    shot(page, "timeline")  # TEMP
     page.get_by_role("button", name="Roll back bot@2").click()
     expect(page.get_by_text("bot@1 is active again.")).to_be_visible()
     assert "1 of 6" in person("viewer").get("/loops").text

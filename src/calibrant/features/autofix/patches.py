@@ -38,6 +38,11 @@ def diff_of(before: str, after: str) -> list[str]:
 
 
 def with_chunk_patches(caller: Caller, setup: Setup, patches: Sequence[ProposedPatch]) -> Setup:
+    return with_edits(caller, setup, *edits_of(patches)) if patches else setup
+
+
+def edits_of(patches: Sequence[ProposedPatch]) -> tuple[list[Exclusion], list[Patch]]:
+    """Chunk patches, as a `rag` system lists them."""
     exclusions, rewrites = [], []
     for patch in patches:
         assert patch.doc and patch.span
@@ -45,7 +50,7 @@ def with_chunk_patches(caller: Caller, setup: Setup, patches: Sequence[ProposedP
             exclusions.append(Exclusion(doc=patch.doc, span=patch.span))
         else:
             rewrites.append(Patch(doc=patch.doc, span=patch.span, text=patch.after))
-    return with_edits(caller, setup, exclusions, rewrites) if patches else setup
+    return exclusions, rewrites
 
 
 def passing(trial: Trial) -> set[str]:

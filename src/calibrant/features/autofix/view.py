@@ -1,5 +1,11 @@
 """A loop as people see it, and applying its result."""
 
+from pathlib import Path
+from typing import Any
+
+from calibrant.features.autofix.patches import edits_of
+from calibrant.features.tuning.writing import write_back
+from calibrant.files.suite_file import read_suite
 from calibrant.domain.autofix import AutoFixLoop
 from calibrant.domain.release import Release
 from calibrant.domain.task import Task
@@ -43,7 +49,26 @@ def view_of(workspace: Workspace, stored: StoredTask) -> AutoFixLoop:
 
 
 def apply_result(workspace: Workspace, stored: StoredTask) -> Release:
-    loop = view_of(workspace, stored)
+    return activate(workspace, _measured_release(view_of(workspace, stored)))
+
+
+def write_result(loop: AutoFixLoop, path: Path) -> list[str]:
+    """Put the kept patches in a suite file. Gives the keys that changed."""
+    _measured_release(loop)
+    kept = [patch for patch in loop.patches if patch.id in loop.kept]
+    settings: dict[str, Any] = {}
+    if loop.prompt != loop.original_prompt:
+        settings["prompt"] = loop.prompt
+    spec = read_suite(path).spec.systems.get(loop.system)
+    new_edits = edits_of([patch for patch in kept if patch.kind != "prompt-edit"])
+    for key, new in zip(("exclusions", "patches"), new_edits, strict=True):
+        present = getattr(spec, key, [])
+        if missing := [edit for edit in new if edit not in present]:
+            settings[key] = [edit.model_dump(mode="json") for edit in (*present, *missing)]
+    return list(write_back(path, loop.system, settings))
+
+
+def _measured_release(loop: AutoFixLoop) -> str:
     if loop.release is None:
         raise ConflictError(f"{loop.id} has kept no patch, so there is nothing to apply.")
     anyway = f"To use it all the same: `calibrant releases activate {loop.release}`."
@@ -53,4 +78,4 @@ def apply_result(workspace: Workspace, stored: StoredTask) -> Release:
         )
     if loop.held_out.verdict == "worse":
         raise ConflictError(f"{loop.release} did worse on the held-out tests. {anyway}")
-    return activate(workspace, loop.release)
+    return loop.release

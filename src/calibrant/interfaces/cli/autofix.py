@@ -1,6 +1,7 @@
 """Commands that start, review and apply Auto-Fix loops."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -169,17 +170,29 @@ def review(
     exit_unless_done(task)
 
 
-def apply(*, loop: LoopArgument = "last", common: Common) -> None:
-    """Activate the release that a loop made."""
+def apply(
+    *,
+    loop: LoopArgument = "last",
+    write: Annotated[
+        Path | None, Option(metavar="FILE", help="Put the patches in this suite file instead.")
+    ] = None,
+    common: Common,
+) -> None:
+    """Activate the release that a loop made, or write its patches to the suite file."""
+    from calibrant.features.autofix.view import write_result
     from calibrant.interfaces.cli.output import print_json, say
-    from calibrant.operations.autofix import apply_auto_fix_loop
+    from calibrant.operations.autofix import apply_auto_fix_loop, get_auto_fix_loop
 
+    document: object
     with common.caller(runs_users_code=True) as caller:
-        release = apply_auto_fix_loop(caller, loop=loop)
-    if common.json:
-        print_json(release)
-    else:
-        say(f"{release.id} is active. `calibrant releases rollback {release.slug}` undoes that.")
+        if write:
+            keys = write_result(get_auto_fix_loop(caller, loop=loop), write)
+            document = {"path": str(write), "changed": keys}
+            said = f"Wrote {', '.join(keys)} to {write}." if keys else f"{write} has them already."
+        else:
+            document = release = apply_auto_fix_loop(caller, loop=loop)
+            said = f"{release.id} is active. `calibrant releases rollback {release.slug}` undoes it."
+    print_json(document) if common.json else say(said)
 
 
 app = new_app("Show, review and apply Auto-Fix loops.")

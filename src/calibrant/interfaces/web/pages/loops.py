@@ -11,8 +11,8 @@ from calibrant.interfaces.web.rendering import url
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import autofix
 from calibrant.operations.releases import roll_back_release
-from calibrant.operations.tasks import list_tasks, resume_task
 from calibrant.operations.suites import get_suite, list_suites
+from calibrant.operations.tasks import list_tasks, resume_task
 
 _ICON = "M20 12a8 8 0 1 1-2.6-5.9M20 4v4h-4M9 12l2 2 4-4"
 _SETTINGS = ("system", "proposer", "max_iterations", "target_score", "max_cost_usd")
@@ -41,7 +41,7 @@ def new_loop(visit: Visit) -> Response:
         estimate: dict[str, Any] = {"calculation": found, "problem": None}
     except InputError as error:
         estimate = {"calculation": None, "problem": error.message}
-    models = {"": "The suite's merger or judge"} | {m: m for m in visit.caller.project.models}
+    models = {"": "Default"} | {m: m for m in visit.caller.project.models}
     return _render(
         visit, "new", suite=suite, systems=systems, models=models, settings=settings, **estimate
     )
