@@ -30,8 +30,9 @@ def write_settings(path: Path, name: str, settings: Mapping[str, Any], wanted: S
     text = path.read_bytes().decode()
     body = text.removeprefix("\ufeff")
     mark = text[: len(text) - len(body)]
+    has_parameters = wanted.type in ("python", "http")
     try:
-        edited = _edited(body, format, name, settings, has_parameters=wanted.type != "rag")
+        edited = _edited(body, format, name, settings, has_parameters=has_parameters)
         after = parse_suite(edited, format, source=str(path), folder=path.parent).spec
     except (InputError, LookupError, yaml.YAMLError):
         after = None

@@ -69,7 +69,9 @@ def test_it_finds_and_keeps_the_instruction_and_changes_nothing_until_applied(pr
     project.cli("releases", "rollback", "bot")
     assert active(project) == ["bot@1"]
     project.cli("loops", "apply", "--write", "suite.yaml")
-    assert json.loads((project.folder / "suite.yaml").read_text())["systems"]["bot"]["prompt"] == GOOD
+    assert (
+        json.loads((project.folder / "suite.yaml").read_text())["systems"]["bot"]["prompt"] == GOOD
+    )
 
 
 def test_a_proposer_that_pastes_in_the_answers_is_refused_unpaid(project):

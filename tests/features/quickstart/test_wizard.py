@@ -33,7 +33,9 @@ def script(request):
 def configure(project, key=""):
     project.serve(script)
     model = f'model = "m"\nbase_url = "{project.server.base_url}"\n{key}'
-    project.write("calibrant.toml", f'judge = "m"\n[models.m]\n{model}\nprice = {{input = 1, output = 2}}')
+    project.write(
+        "calibrant.toml", f'judge = "m"\n[models.m]\n{model}\nprice = {{input = 1, output = 2}}'
+    )
 
 
 def test_with_no_key_it_makes_a_suite_and_measures_the_assistant(project):
@@ -56,8 +58,14 @@ def test_with_a_model_it_estimates_first_and_tunes_the_prompt_within_one_cap(pro
 
     made = project.json(*arguments, "--max-cost", 2)
     loop = made["loop"]
-    assert (made["testMethod"], loop["status"], loop["prompt"]) == ("model", "completed", "Give the year.")
-    assert round((made["writingCostUSD"] + loop["costUSD"]) * 1e6) == project.calls() * CALL_MICRO_USD
+    assert (made["testMethod"], loop["status"], loop["prompt"]) == (
+        "model",
+        "completed",
+        "Give the year.",
+    )
+    assert (
+        round((made["writingCostUSD"] + loop["costUSD"]) * 1e6) == project.calls() * CALL_MICRO_USD
+    )
     assert loop["escrow"]["frozenMicroUSD"] + round(made["writingCostUSD"] * 1e6) == 2e6
 
 

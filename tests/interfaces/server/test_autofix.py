@@ -1,4 +1,3 @@
-from calibrant.features.tasks.managing import find_task
 from calibrant.jobs.worker import Worker
 from tests.support.autofix import GOOD, ORIGINAL, proposal, under_instruction
 from tests.support.model_server import Reply

@@ -23,8 +23,6 @@ def work(team, workspace):
     ActiveTask(caller, stored, "test").carry_out(work_for("autofix"))
 
 
-
-
 def test_a_loop_is_started_reviewed_applied_and_rolled_back(
     team, workspace, open_page, person, monkeypatch
 ):

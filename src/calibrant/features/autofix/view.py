@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from calibrant.features.autofix.patches import edits_of
-from calibrant.features.tuning.writing import write_back
-from calibrant.files.suite_file import read_suite
 from calibrant.domain.autofix import AutoFixLoop
 from calibrant.domain.release import Release
 from calibrant.domain.task import Task
 from calibrant.errors import ConflictError
+from calibrant.features.autofix.patches import edits_of
 from calibrant.features.autofix.state import LoopRequest, LoopState
 from calibrant.features.releases.versions import activate, find_release
 from calibrant.features.tasks.managing import state_of
 from calibrant.features.tuning.changing import prompt_of
+from calibrant.features.tuning.writing import write_back
+from calibrant.files.suite_file import read_suite
 from calibrant.store.tasks import StoredTask
 from calibrant.store.workspaces import Workspace
 

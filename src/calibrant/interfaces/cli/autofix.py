@@ -191,7 +191,9 @@ def apply(
             said = f"Wrote {', '.join(keys)} to {write}." if keys else f"{write} has them already."
         else:
             document = release = apply_auto_fix_loop(caller, loop=loop)
-            said = f"{release.id} is active. `calibrant releases rollback {release.slug}` undoes it."
+            said = (
+                f"{release.id} is active. `calibrant releases rollback {release.slug}` undoes it."
+            )
     print_json(document) if common.json else say(said)
 
 
