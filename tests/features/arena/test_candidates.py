@@ -46,13 +46,7 @@ def test_questions_that_differ_in_what_matters_stay_apart():
     assert fold(questions) == [[0], [1], [2], [3], [4, 5], [6], [7]]
 
 
-@given(
-    st.lists(
-        st.sets(
-            st.sampled_from(["cat", "dog", "fox", "owl", "elk", "yak", "ram", "hen"]), min_size=1
-        )
-    )
-)
+@given(st.lists(st.sets(st.sampled_from(ANIMALS), min_size=1)))
 def test_folding_finds_what_comparing_every_pair_would(sets):
     groups = []
     for position, own in enumerate(sets):
