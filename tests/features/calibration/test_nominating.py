@@ -31,6 +31,11 @@ def judged_by(run):
     return run["scorers"][0]["judge"], run["scorers"][0]["isDefaultJudge"]
 
 
+def next_judge(caller, **choices):
+    [run] = evaluating.run_suite_file(caller, path="suite.yaml", limit=1, **choices).runs
+    return judged_by(run.model_dump())
+
+
 @pytest.fixture
 def run(project):
     """Thirty answers, scored by `blunt` and then by two more judges."""
@@ -45,7 +50,7 @@ def run(project):
 
 def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, caller, run):
     rate(caller, run, range(29))
-    assert judged_by(project.run("--limit", 1)) == ("blunt", False)
+    assert next_judge(caller) == ("blunt", False)
     last = project.json("ratings", "add", f"{run['id']}.29", worth(29))
 
     report = project.json("ratings", "report", "support")
@@ -63,22 +68,22 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     [again] = project.json("rescore", "last", "--judge", "flat")["runs"]
     assert (
         judged_by(again)
-        == judged_by(project.run("--limit", 1, "--judge", "flat"))
+        == next_judge(caller, judge="flat")
         == ("flat", False)
     )
     for pin in ({"judge": "flat"}, {"scorers": [{"type": "llm-correctness", "judge": "flat"}]}):
         write_suite(project, 1, **pin)
-        assert judged_by(project.run()) == ("flat", False)
+        assert next_judge(caller) == ("flat", False)
 
     write_suite(project, 1)
     project.cli("ratings", "retract", last["id"])
-    assert judged_by(project.run()) == ("blunt", False)
+    assert next_judge(caller) == ("blunt", False)
     rate(caller, run, [29])
-    assert judged_by(project.run()) == ("sharp", True)
+    assert next_judge(caller) == ("sharp", True)
 
     write_suite(project, 1, scorers=[{"type": "llm-correctness", "extra_guidance": "Be strict."}])
-    assert judged_by(project.run()) == ("blunt", False)
-    assert project.json("ratings", "default-judges") == {"defaultJudges": []}
+    assert next_judge(caller) == ("blunt", False)
+    assert calibration.list_default_judges(caller).default_judges == []
 
 
 def test_a_new_default_breaks_neither_resuming_nor_a_gate(project, caller, run):
