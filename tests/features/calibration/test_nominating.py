@@ -66,11 +66,7 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     assert "sharp, the workspace's provisional default judge" in later.err
     assert "default judge sharp" in later.out
     [again] = project.json("rescore", "last", "--judge", "flat")["runs"]
-    assert (
-        judged_by(again)
-        == next_judge(caller, judge="flat")
-        == ("flat", False)
-    )
+    assert judged_by(again) == next_judge(caller, judge="flat") == ("flat", False)
     for pin in ({"judge": "flat"}, {"scorers": [{"type": "llm-correctness", "judge": "flat"}]}):
         write_suite(project, 1, **pin)
         assert next_judge(caller) == ("flat", False)
@@ -92,7 +88,9 @@ def test_a_new_default_breaks_neither_resuming_nor_a_gate(project, caller, run):
     stopped = project.cli(*grading, "--max-cost", 0, code=3).run
     rate(caller, run, range(30))
 
-    resumed = project.cli(*grading, "--resume", "--max-cost", 1).run
+    ended = project.cli(*grading, "--resume", "--max-cost", 1)
+    resumed = ended.run
+    assert "keeps the judge that it began with" in ended.err
     assert (resumed["id"], resumed["status"]) == (stopped["id"], "completed")
     assert judged_by(resumed) == ("blunt", False)
     gated = project.json("run", "suite.yaml", "--baseline", run["id"])

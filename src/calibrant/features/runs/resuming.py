@@ -54,6 +54,11 @@ def runs_to_resume(
             if is_same and (
                 unfinished or (len(runs) == len(drafts) and not runs[0].plan.is_function)
             ):
+                if runs[0].run.scorers != drafts[0].job.scorers:
+                    caller.listener.notice(
+                        f"The default judge has changed, but run {runs[0].run.id} keeps the judge "
+                        "that it began with."
+                    )
                 return runs
             if unfinished and suite and _is_of_suite(runs, suite):
                 caller.listener.notice(
