@@ -44,6 +44,12 @@ def test_from_a_spreadsheet_to_a_queued_run(team, workspace, open_page):
     [run] = list_runs(team.operator(workspace)).runs
     assert (run.system, run.result_count) == ("small", 6)
 
+    page.goto("/suites")
+    choose(page, "whole.yaml", "name: whole\ntests: [{question: Lake?}]\n")
+    page.get_by_label("Name").fill("renamed")
+    page.get_by_role("button", name="Make the suite").click()
+    expect(page.get_by_role("status")).to_have_text("Made renamed.")
+
 
 def test_editing_tests_and_scorers(team, workspace, person):
     suite, _ = answered_suite(team, workspace)

@@ -43,5 +43,4 @@ export function drawRubric({ question, guidance, levels }) {
   });
   const meanings = levels.flatMap((each) => [element("dt", "", each.label), element("dd", "", each.description)]);
   part("scale").lastElementChild.replaceChildren(...meanings);
-  part("sources").open = /passage/i.test(question);
 }

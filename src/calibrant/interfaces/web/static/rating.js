@@ -12,15 +12,16 @@ const outbox = new Outbox(part("desk").dataset.rater);
 const hand = [];
 const done = [];
 const nameOf = (card) => `${card.testResultId} ${card.scorerKey}`;
-// A verdict from an earlier visit may still be on its way.
-const dealt = new Set(outbox.entries.filter(isVerdict).map(({ body }) => nameOf(body)));
+const dealt = new Set();
 let answerCount = 0;
 let ratedCount = 0;
 let dealing = { state: "due" }; // Then "asking"; and "exhausted", or "failed" with a refusal.
 let shown = null;
 
-function isVerdict({ address }) {
-  return address === "/rate/ratings" || address === "/rate/skips";
+// Verdicts from an earlier visit may still be on their way.
+for (const { address, body } of outbox.entries) {
+  if (address === "/rate/undo") dealt.delete(nameOf(body));
+  else if (address !== "/rate/feedback") dealt.add(nameOf(body));
 }
 
 // Time counts only while the card can be seen.
