@@ -3,6 +3,7 @@
 It behaves as the file `behaviour` in the working folder says, and records itself in `launches`.
 """
 
+import fcntl
 import json
 import os
 import sys
@@ -40,6 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 if __name__ == "__main__":
     if behaviour() == "crashes":
         sys.exit("No room for the weights")
+    fcntl.flock(os.open(f"{os.getpid()}.alive", os.O_CREAT), fcntl.LOCK_EX)
     HTTPServer.request_queue_size = 64
     server = HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler)
     launch = {"pid": os.getpid(), "keeper": os.getppid(), "weights": sys.argv[2]}

@@ -1,7 +1,7 @@
 """Fine-tuning without PyTorch: a trainer that only writes files, and a candidate that is quick."""
 
+import fcntl
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -65,9 +65,13 @@ def lines_of(path):
 
 
 def is_running(pid):
-    """An orphan that has ended may wait a while to be reaped."""
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
+    """By the candidate's lock, since an orphan's id stays in use until it is reaped."""
+    with Path(f"{pid}.alive").open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def events(kind):

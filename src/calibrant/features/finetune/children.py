@@ -10,7 +10,9 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from calibrant.domain.address import names_a_secret
 from calibrant.errors import InputError
+from calibrant.net.secrets import Redactor
 from calibrant.settings import Settings
 
 _PROGRAMS = Path(__file__).with_name("programs")
@@ -55,7 +57,9 @@ class Child:
     def last_words(self) -> str:
         with self._log.open("rb") as log:
             log.seek(max(self._log.stat().st_size - _LOG_END_BYTES, 0))
-            lines = log.read().decode(errors="replace").strip().splitlines()
+            text = log.read().decode(errors="replace")
+        secrets = (value for name, value in os.environ.items() if names_a_secret(name))
+        lines = Redactor(secrets).message(text).strip().splitlines()
         said = f"It last said: {' '.join(lines[-2:])[-_LONGEST_QUOTE:].strip()} " if lines else ""
         return f"{said}(see {self._log})."
 

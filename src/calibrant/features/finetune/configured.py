@@ -51,7 +51,8 @@ def weights_named(caller: Caller, name: str | None, field: str) -> tuple[str, We
         name, source = entry_of(aliases, name, "base_models", field)
     folder = caller.folder / Path(source).expanduser()
     if source and folder.is_dir():
-        return name, _in_folder(folder.resolve(), field)
+        # The name is shown to remote callers, so it must not be a path.
+        return name if name in aliases else folder.resolve().name, _in_folder(folder.resolve(), field)
     if not _HUB_NAME.fullmatch(source):
         raise InputError(
             f"{excerpt(source)} is no folder, no alias under [finetune.base_models] and no name "

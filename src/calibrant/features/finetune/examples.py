@@ -3,12 +3,14 @@
 import json
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import digest
+from calibrant.files.json_reader import decode_json
 from calibrant.files.remarks import Remarks
 from calibrant.files.table import read_table
 from calibrant.rag.prompting import with_contexts
@@ -79,7 +81,10 @@ def digests_in_file(path: Path) -> set[str]:
     for row in read_table(path, remarks, lambda name: _key(name) in _ASKING):
         values = {_key(name): value for name, value in row.values.items()}
         asked = next((values[name] for name in _ASKING if values.get(name)), None)
-        if isinstance(asked, str) or _is_conversation(asked):
+        if isinstance(asked, str) and asked.lstrip().startswith("[{"):  # In a table's cell.
+            with suppress(ValueError):
+                asked = decode_json(asked)
+        if _is_conversation(asked) or (isinstance(asked, str) and not values.get("messages")):
             digests.update(map(question_digest, _questions(asked)))
         else:
             remarks.problem(
@@ -105,4 +110,5 @@ def _questions(asked: Any) -> Iterator[Question]:
     if isinstance(asked, str):
         yield asked
     else:
-        yield from (asked[: at + 1] for at, m in enumerate(asked) if m["role"] != "assistant")
+        ends = (at for at, m in enumerate(asked) if m["role"] not in ("assistant", *_INSTRUCTING))
+        yield from (asked[: at + 1] for at in ends)

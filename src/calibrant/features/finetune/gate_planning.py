@@ -168,16 +168,14 @@ def unseen_tests(suite: LoadedSuite, seen: Seen) -> Unseen:
     return exposure.unseen(select_tests(suite, Choices()))
 
 
-def gate_plan(caller: Caller, suite: LoadedSuite, setup: Setup, release: str | None) -> Plan:
-    grading = plan_grading(effective_spec(caller, suite.spec, Choices()), str(suite.folder))
-    return grading.model_copy(update={"system": setup, "release": release})
-
-
 def draft_gate_run(
     launch: Launch, suite: LoadedSuite, slug: str, setup: Setup, release: str | None
 ) -> Draft:
-    plan = gate_plan(launch.caller, suite, setup, release)
-    return Draft(launch.build(slug, plan, suite.spec.threshold), suite.tests, repeats=1)
+    spec = effective_spec(launch.caller, suite.spec, Choices())
+    plan = plan_grading(spec, str(suite.folder))
+    plan = plan.model_copy(update={"system": setup, "release": release})
+    job = launch.build(release or f"candidate for {slug}", plan, spec.threshold)
+    return Draft(job, suite.tests, repeats=1)
 
 
 def _answerer(

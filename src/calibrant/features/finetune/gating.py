@@ -119,9 +119,10 @@ class Gatekeeper:
         data = {
             "taskId": self._task.id,
             "finetuneId": self._order.finetune,
+            "system": self._order.slug,
             "suiteId": run.suite_id,
             **report.model_dump(include={"suite", "baseline_run_id", "test_count"}),
-            **verdict.model_dump(include={"run_id", "system", "score", "reasons"}),
+            **verdict.model_dump(include={"run_id", "score", "reasons"}),
         }
         emit(self._workspace, "finetune.blocked", data, occasion=self._task.id)
 

@@ -3,6 +3,7 @@
 It decodes greedily, and answers the requests that wait at one time as one batch.
 """
 
+import gc
 import json
 import os
 import sys
@@ -162,4 +163,5 @@ def serve(port: int, name: str, base: str, adapter: str | None = None) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # The libraries make millions of objects as they load.
     serve(int(sys.argv[1]), *sys.argv[2:])

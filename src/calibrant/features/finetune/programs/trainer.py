@@ -4,6 +4,7 @@ FOLDER holds the job and its data, and gets the checkpoints, the adapter and the
 Run again, it does what is missing.
 """
 
+import gc
 import json
 import math
 import os
@@ -175,5 +176,7 @@ def _step_of(checkpoint: Path) -> int:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # The libraries make millions of objects as they load.
     here = Path(sys.argv[1])
     train(here, lambda progress: write_json(here / PROGRESS_FILE, progress))
+    gc.freeze()
