@@ -59,7 +59,12 @@ def test_each_reason_to_leave_a_result_out_is_counted(project):
     }
     summary, *origins = lines_of("sft.provenance.jsonl")
     assert summary["sha256"] == hashlib.sha256(Path("sft.jsonl").read_bytes()).hexdigest()
-    assert [each.get("line") or each["reason"] for each in origins] == [1, *reasons[:-1], 2, "duplicate"]
+    assert [each.get("line") or each["reason"] for each in origins] == [
+        1,
+        *reasons[:-1],
+        2,
+        "duplicate",
+    ]
     assert export(project, "--hold-out", 0, "--min-score", 0.5)["exported"] == 3
 
 
@@ -124,7 +129,9 @@ def test_no_group_or_question_is_on_both_sides_whatever_the_order(entries, share
 
 
 def test_a_conversation_in_a_tables_cell_is_read_as_one(project):
-    table = project.write("chats.csv", 'Messages;Note\n"[{""role"": ""user"", ""content"": ""Hi""}]";x')
+    table = project.write(
+        "chats.csv", 'Messages;Note\n"[{""role"": ""user"", ""content"": ""Hi""}]";x'
+    )
     assert digests_in_file(table) == {question_digest("hi")}
 
 

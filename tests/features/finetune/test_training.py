@@ -66,7 +66,10 @@ def test_a_trainer_that_dies_is_resumed_with_its_checkpoints(project, taught, mo
     monkeypatch.setattr(
         backends, "own_program", lambda _, at: [sys.executable, "-c", CHILD, str(at)]
     )
-    assert "exited with code 1. It last said: Refused [redacted]" in train(project, code=3)["stopReason"]
+    assert (
+        "exited with code 1. It last said: Refused [redacted]"
+        in train(project, code=3)["stopReason"]
+    )
     failed = project.json("tasks", "resume", code=3)
     assert (failed["status"], failed["stopReason"]) == ("failed", "No example fits.")
     assert "has no weights" in project.cli("finetunes", "fetch", "last", "--out", "a", code=2).err

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from calibrant.domain.case import Case
 from calibrant.domain.finetune import GateReport, Origin, TrainingSet
 from calibrant.domain.release import Setup
-from calibrant.domain.run import Plan, grading_of
+from calibrant.domain.run import grading_of
 from calibrant.errors import InputError
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.finetune.adapters import find_trained
