@@ -70,9 +70,8 @@ def main() -> None:
                 thread.join()
     print(f"{DOCUMENTS} documents, the median of {QUESTIONS} questions")
     print(f"kept ready       {median(kept):7.1f} ms (the first took {kept[0]:.0f})")
-    print(
-        f"built each time  {median(built):7.1f} ms, {median(built) / median(kept):.0f} times as long"
-    )
+    ratio = median(built) / median(kept)
+    print(f"built each time  {median(built):7.1f} ms, {ratio:.0f} times as long")
 
 
 if __name__ == "__main__":

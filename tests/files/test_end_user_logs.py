@@ -64,6 +64,7 @@ def test_conversations_come_as_columns_or_as_messages(project):
         {"messages": messages[:2], "thumbs_down": False},
         {"input": "Why?", "output": "Because.", "Thumbs": "Thumbs Up"},
         {"input": "Why?", "output": "Because.", "rating": -1},
+        {"input": "End of export", "output": ""},
     ]
     found = read(read_conversations, project, "log.json", json.dumps(rows))
     assert [(each.question, each.answer, each.feedback) for each in found] == [

@@ -98,6 +98,8 @@ def _entries(
         except ValueError as error:
             remarks.problem(row.place, str(error))
             continue
+        if not entries:
+            remarks.notice("Left out, since it has neither an answer nor feedback.", row.place)
         for entry in entries:
             content = digest(entry.model_dump(exclude_defaults=True))
             seen[content] += 1
@@ -175,7 +177,7 @@ def _conversation_in(row: _Cells) -> list[Conversation]:
         contexts=row.read(_CONTEXTS, cells.read_contexts),
         feedback=feedback,
     )
-    return [conversation]
+    return [conversation] if answer or feedback else []
 
 
 def _read_feedback(value: Any, flat: bool) -> Feedback | None:

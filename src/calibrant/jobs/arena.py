@@ -6,7 +6,7 @@ from calibrant.errors import InputError
 from calibrant.features.arena.judging import judge_impressions
 from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.station import Station
-from calibrant.store.arena.judging import presets_to_judge
+from calibrant.store.arena.judging import backlog_of, presets_to_judge
 from calibrant.store.database import Database
 from calibrant.store.workspaces import workspace_by_id
 
@@ -21,11 +21,12 @@ def judge_waiting_impressions(database: Database) -> None:
         return
     for workspace_id, preset in presets_to_judge(database):
         caller = Caller(workspace_by_id(database, workspace_id), folder=station.folder)
+        known = backlog_of(database, preset).stop_reason
         try:
             reason = judge_impressions(
                 caller, preset, IMPRESSIONS_PER_TURN, should_stop=station.closing.is_set
             ).stop_reason
         except InputError as error:
             reason = error.message
-        if reason:
+        if reason not in (None, known):
             logger.warning("The impressions of %r are not being scored. %s", preset.name, reason)

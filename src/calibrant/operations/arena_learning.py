@@ -159,4 +159,4 @@ def set_redaction(caller: Caller, request: Redaction) -> Redaction:
 @operation("POST arena/erase", "destroy")
 def erase_end_user_text(caller: Caller, request: Erase) -> erasing.Erasure:
     """Erase an end user's text for good: from impressions, promoted tests, results and caches."""
-    return erasing.erase(caller.workspace, request.impression_ids, request.end_user)
+    return erasing.erase(caller, request.impression_ids, request.end_user)

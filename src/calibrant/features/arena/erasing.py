@@ -9,12 +9,13 @@ from calibrant.domain.record import Record
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.suites.editing import edit_tests
+from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 from calibrant.llm.embeddings import fingerprint
 from calibrant.rag.query import query_of
 from calibrant.store.arena import erasure
 from calibrant.store.database import Database
-from calibrant.store.workspaces import Workspace, workspace_by_id
+from calibrant.store.workspaces import workspace_by_id
 
 BEYOND_REACH = (
     "What was made from these tests earlier has not changed: exported suites and reports, "
@@ -31,7 +32,8 @@ class Erasure(Record):
     notices: list[str]
 
 
-def erase(workspace: Workspace, impression_ids: Sequence[str], end_user: str | None) -> Erasure:
+def erase(caller: Caller, impression_ids: Sequence[str], end_user: str | None) -> Erasure:
+    workspace = caller.workspace
     ids = erasure.known_ids(workspace, impression_ids, end_user)
     if unknown := set(impression_ids) - ids:
         raise NotFoundError(
@@ -48,12 +50,13 @@ def erase(workspace: Workspace, impression_ids: Sequence[str], end_user: str | N
             )
         # An edit or a run that began a moment earlier may have stored the tests as they were.
         erasure.erase(workspace, ids, [], _fingerprints_of, check_run)
+        caller.listener.notice(BEYOND_REACH)
     return Erasure(
         impression_ids=sorted(ids),
         test_count=len(erased.test_ids),
         result_count=erased.result_count,
         cache_entry_count=erased.cache_entry_count,
-        notices=[BEYOND_REACH] if erased.test_ids else [],
+        notices=caller.listener.notices,
     )
 
 

@@ -152,8 +152,6 @@ def show_erasure(erasure: "Erasure") -> None:
     impressions = counted(len(erasure.impression_ids), "impression")
     tests, results = counted(erasure.test_count, "test"), counted(erasure.result_count, "result")
     show_line(plain(f"Erased the text of {impressions}, {tests} and {results}."))
-    for notice in erasure.notices:
-        show_line(plain(notice, "yellow"))
 
 
 def _variants(preset: PresetView) -> str:
