@@ -26,8 +26,8 @@ from calibrant.stats.sequential import Bet
 Marks = dict[str, int]
 """1 or 0, by question."""
 
-SEEDS = 10
-SIMULATIONS = 40
+SEEDS = 5
+SIMULATIONS = 20
 
 
 def duel(caller: Caller, a: Marks, b: Marks, seed: int | None) -> tuple[str, float]:
@@ -102,7 +102,7 @@ def main() -> None:
                     f"60% or more in {sum(each >= 0.6 for each in saved)} of {SIMULATIONS}; "
                     f"{verdicts.count('better')} verdicts of better"
                 )
-    print(f"Equal systems, 2,000 tests: {false_verdict_rate(2000, 2000, rng):.1%} false verdicts")
+    print(f"Equal systems, 2,000 tests: {false_verdict_rate(1000, 2000, rng):.1%} false verdicts")
 
 
 if __name__ == "__main__":

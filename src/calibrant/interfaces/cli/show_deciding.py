@@ -90,8 +90,8 @@ def show_changes(changes: Sequence[PresetChange]) -> None:
     for change in changes:
         what = f"{change.preset}: {change.variant} {change.kind.replace('_', ' ')}"
         undone = ", since rolled back" if change.undone_at else ""
-        details = f"  {moment(change.created_at)}, {change.changed_by}, {change.id}{undone}"
-        show_line(plain(one_line(what), "bold") + plain(one_line(details), "dim"))
+        details = f"{moment(change.created_at)}, {change.changed_by}, {change.id}{undone}"
+        show_line(plain(one_line(what), "bold") + plain(f"  {one_line(details)}", "dim"))
         _show_sentences(words.grounds(change), indent=2)
 
 
