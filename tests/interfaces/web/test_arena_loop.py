@@ -69,5 +69,5 @@ def test_from_a_pick_to_the_new_release_answering(team, workspace, open_page, mo
     assert served() == "In Lyon."
 
     page.get_by_role("button", name="Put bot@2 live").click()
-    expect(page.locator("tbody tr")).to_contain_text("The active release went from bot@1 to bot@2.")
+    expect(page.get_by_text("The active release went from bot@1 to bot@2.")).to_be_visible()
     assert served() == "In Paris."

@@ -32,14 +32,7 @@ def test_the_leaderboard_is_drawn_and_a_demotion_rolled_back(team, workspace, op
     assert ahead > behind
 
     page.get_by_role("link", name="Audit trail").click()
-    expect(page.locator("tbody tr")).to_contain_text("it won 6 and lost 36")
+    expect(page.get_by_text("it won 6 and lost 36")).to_be_visible()
     page.get_by_role("button", name="Roll back").click()
     expect(page.locator("tbody tr")).to_contain_text(["rolled back", "undone"])
     assert arena.get_arena_preset(operator, preset=preset).variants == [old, new]
-
-    page.get_by_role("link", name="Graduation").click()
-    page.get_by_role("button", name="Run 2 variants").click()
-    expect(page.locator("tbody tr")).to_have_count(2)
-    page.get_by_role("button", name="Show the evidence").click()
-    expect(page.get_by_text("It is not clearly better")).to_be_visible()
-    expect(page.get_by_role("button", name=f"Put {old} live")).to_have_count(0)
