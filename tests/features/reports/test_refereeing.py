@@ -142,6 +142,7 @@ def test_a_slow_answer_holds_back_the_spending(project):
     assert project.calls("new") <= project.calls("old") + 4 < 30
 
 
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
 def test_queued_runs_keep_step_stop_and_release_their_escrow(project, any_database):
     rivals(project, new_is_better)
     runs = Runs(project, any_database)

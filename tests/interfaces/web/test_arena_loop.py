@@ -65,6 +65,7 @@ def test_from_a_pick_to_the_new_release_answering(team, workspace, open_page, mo
     expect(page.get_by_text("The suite is not calibrated")).to_be_visible()  # Two ratings are few.
     page.get_by_label("Allow an uncalibrated suite").check()
     page.get_by_role("button", name="Show the evidence").click()
+    expect(page.get_by_text("bot@2 can take the place")).to_be_visible()
     expect(page.get_by_text("over 9 paired tests")).to_be_visible()
     assert served() == "In Lyon."
 

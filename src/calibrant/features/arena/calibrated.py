@@ -35,7 +35,7 @@ def calibration_status(
     return "uncalibrated", (
         f"The suite is not calibrated: on no run of it has the judge of "
         f"{wording.some_of(list(unchecked))} been shown to agree with people, which takes "
-        f"{FEWEST_TO_NOMINATE} rated answers or more. Rate some, or allow an uncalibrated suite."
+        f"{FEWEST_TO_NOMINATE} rated answers or more."
     )
 
 

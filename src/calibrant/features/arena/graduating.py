@@ -85,7 +85,10 @@ def graduate(
         reasons = [*verdict.reasons, *_not_ahead(verdict.comparison, incumbent)]
         for is_blocking, sentence in _omissions(workspace, loaded, run):
             (reasons if is_blocking else notes).append(sentence)
-        (reasons if status == "uncalibrated" and not allow_uncalibrated else notes).append(remark)
+        if status == "uncalibrated" and not allow_uncalibrated:
+            reasons.append(f"{remark} Rate some, or waive this with `--allow-uncalibrated`.")
+        else:
+            notes.append(remark)
     else:
         reasons = [
             f"{incumbent if run else candidate.id} has no finished run on {loaded.spec.name!r}. "
