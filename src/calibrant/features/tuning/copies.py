@@ -15,6 +15,7 @@ from calibrant.scorers.sources import DocumentNames
 
 _ALIKE = 0.6
 """The share of their words that two sentences have in common, if one is a copy of the other."""
+_LEAST_SHARED = 4
 _ALIKE_ALONE = 0.85
 """The same, leaving the answer out, for a sentence with no copied neighbour to vouch for it."""
 _MOST_SUBSTITUTES = 6
@@ -107,9 +108,11 @@ class CopyFinder:
         # A like sentence about another plan or product lacks a word of the question.
         asked = words(" ".join(read_query(question_text(case.question))[0]))
         rest = set(true).difference(*answers)
+        # A long answer repeats words of the question by chance.
+        telling = rest if len(true) - len(rest) > _MOST_SUBSTITUTES else set(true)
         is_sentence = (
-            not missing.intersection(asked).difference(said)
-            and len(substitutes) <= _MOST_SUBSTITUTES
+            not telling.intersection(asked).difference(said)
+            and 0 < len(substitutes) <= _MOST_SUBSTITUTES
             and len(rest.intersection(said)) >= max(_ALIKE_ALONE * len(rest), 1)
         )
         return Copy(place, original, substitutes) if is_passage or is_sentence else None
@@ -164,9 +167,10 @@ def _walk(
 def _are_alike(ours: _Document, at: int, theirs: _Document, other: int) -> bool:
     if not (0 <= at < len(ours.sets) and 0 <= other < len(theirs.sets)):
         return False
-    is_itself = ours is theirs and at == other
-    return not is_itself and _likeness(ours.sets[at], theirs.sets[other]) >= _ALIKE
-
-
-def _likeness(a: frozenset[str], b: frozenset[str]) -> float:
-    return 2 * len(a & b) / (len(a) + len(b)) if a and b else 0.0
+    if ours is theirs and at == other:
+        return False
+    a, b = ours.sets[at], theirs.sets[other]
+    shared = len(a & b)
+    # Where a long answer gave way to a short one, little is left but what led up to it.
+    is_abridged = shared >= max(_LEAST_SHARED, len(a) - 1)
+    return shared > 0 and (is_abridged or 2 * shared >= _ALIKE * (len(a) + len(b)))

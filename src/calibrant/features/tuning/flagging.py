@@ -1,6 +1,6 @@
 """Chunks that keep appearing behind wrong answers, each confirmed by running without it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from calibrant.domain.case import Case
 from calibrant.domain.index import Exclusion
@@ -26,11 +26,7 @@ def flag_chunks(trials: Trials, setup: Setup, tests: Sequence[Case]) -> list[Fla
     """Surest first; none unless the system is `rag`. Asked again, it costs nothing."""
     if not isinstance(setup.spec, RagSpec):
         return []
-    return list(_Inquiry(trials, setup, setup.spec, tests).flagged())
-
-
-def exclusion_of(chunk: FlaggedChunk) -> Exclusion:
-    return Exclusion(doc=chunk.doc, span=chunk.span)
+    return _Inquiry(trials, setup, setup.spec, tests).flagged()
 
 
 class _Inquiry:
@@ -43,13 +39,20 @@ class _Inquiry:
         self._texts = {doc: text for texts in sources for doc, text in texts.items()}
         self._answers_left = (TRIALS_AT_MOST - 2) * len(tests)
 
-    def flagged(self) -> Iterator[FlaggedChunk]:
+    def flagged(self) -> list[FlaggedChunk]:
         suspects = find_suspects(self._rows, self._texts, self._trials.subject.threshold)
         suspects = suspects[:_MOST_SUSPECTS]
+        flagged: dict[Place, FlaggedChunk] = {}
         for number, suspect in enumerate(suspects, 1):
+            if any(_holds(place, suspect.place) for place in flagged):
+                continue
             self._trials.task.tell(f"Running without suspect chunk {number} of {len(suspects)}")
             if chunk := self._confirmed(suspect):
-                yield chunk
+                found = Place(chunk.doc, chunk.span)
+                flagged = {at: e for at, e in flagged.items() if not _holds(found, at)} | {
+                    found: chunk
+                }
+        return list(flagged.values())
 
     def _confirmed(self, suspect: Suspect) -> FlaggedChunk | None:
         """The least text whose absence does the most good."""
@@ -117,6 +120,10 @@ class _Inquiry:
         return Passage(
             doc=place.doc, span=place.span, text=self._texts[place.doc][slice(*place.span)]
         )
+
+
+def _holds(outer: Place, inner: Place) -> bool:
+    return outer.doc == inner.doc and joined([outer, inner]) == outer
 
 
 def _no_longer_misled(suspect: Suspect, without: Trial, gains: Mapping[str, float]) -> list[str]:
