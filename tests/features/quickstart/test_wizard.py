@@ -24,7 +24,7 @@ def script(request):
     if "current-prompt" in request.text:
         return proposal("Give the year.")
     if '"claims"' in request.text:
-        return json.dumps({"claims": []})
+        return json.dumps({"claims": [{"claim": "It is old.", "reasoning": "", "holds": True}]})
     if '"score"' in request.text:
         return verdict(int("Long ago" not in request.text))
     return "In that year." if "Give the year." in request.text else "Long ago."

@@ -1,3 +1,4 @@
+from calibrant.domain.record import new_id
 from calibrant.features.autofix.state import LoopState
 from calibrant.features.tasks.managing import amend_state, find_task
 from calibrant.operations.autofix import start_auto_fix_loop
@@ -9,7 +10,7 @@ FACTS = " ".join(f"The tower of district {n} was built in {1800 + n} by masons."
 
 def suite(team, own):
     systems = {"tuned": {"type": "chat", "model": "small"}}
-    body = {"name": "tuned", "scorers": ["exact-match"], "tests": TESTS, "systems": systems}
+    body = {"name": new_id("tuned"), "scorers": ["exact-match"], "tests": TESTS, "systems": systems}
     return {"suite": own.call("POST suites", body)["id"], "maxIterations": 1, "maxCostUSD": 5}
 
 

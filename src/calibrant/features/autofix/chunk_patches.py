@@ -118,7 +118,8 @@ class _Round:
             bench.save_patch(patch, status="refused", verdict=regression)
             return
         if not helps(evidence):
-            bench.save_patch(patch, status="dropped", verdict="It did no good.")
+            verdict = "It raised no score, so the text stays."
+            bench.save_patch(patch, status="dropped", verdict=verdict)
             return
         if rival:
             if not helps(evidence_of(bench.trials.run(self._with(rival), tests), after)):

@@ -87,7 +87,7 @@ def _propose(bench: Bench, step: str, parent: Edit) -> None:
     bench.task.tell(f"Iteration {len(state.iterations)}: asking for a better prompt")
     prompt = prompt_of(bench.setup(parent)) or ""
     attempts = [patch for patch in state.patches if patch.kind == "prompt-edit"]
-    guidelines = [each.guidelines for each in (bench.request.options, *state.reviews)]
+    guidelines = [bench.request.options.guidelines, *(each.guidelines for each in state.reviews)]
     question = prompt_question(prompt, groups, attempts, list(filter(None, guidelines)))
     bench.propose(step, question, "prompt-edit", prompt, parent=parent.id if parent else None)
 

@@ -60,8 +60,8 @@ def write_result(loop: AutoFixLoop, path: Path) -> list[str]:
     if loop.prompt != loop.original_prompt:
         settings["prompt"] = loop.prompt
     spec = read_suite(path).spec.systems.get(loop.system)
-    new_edits = edits_of([patch for patch in kept if patch.kind != "prompt-edit"])
-    for key, new in zip(("exclusions", "patches"), new_edits, strict=True):
+    exclusions, rewrites = edits_of([patch for patch in kept if patch.kind != "prompt-edit"])
+    for key, new in (("exclusions", exclusions), ("patches", rewrites)):
         present = getattr(spec, key, [])
         if missing := [edit for edit in new if edit not in present]:
             settings[key] = [edit.model_dump(mode="json") for edit in (*present, *missing)]

@@ -10,7 +10,7 @@ def headline(loop: AutoFixLoop) -> str:
         return loop.held_out.summary
     if loop.status == "humanReviewRequired":
         review = loop.reviews[-1]
-        why = "has stopped improving" if review.cause == "plateau" else "has no iteration left"
+        why = "has stopped improving" if review.cause == "plateau" else "has nothing more to try"
         return (
             f"Review required: the loop {why}, at {wording.score(review.score)} against a target "
             f"of {loop.target_score:g}. The held-out tests are still unseen."

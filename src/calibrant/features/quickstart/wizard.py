@@ -7,6 +7,7 @@ from pydantic import Field
 from calibrant.domain.autofix import EscrowCalculation
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
+from calibrant.domain.release import Setup
 from calibrant.domain.suite import ScorerSpec, Suite, SuiteSpec
 from calibrant.domain.system import RagSpec
 from calibrant.errors import InputError, RunStoppedError
@@ -18,7 +19,7 @@ from calibrant.features.generation.generating import generate
 from calibrant.features.generation.passages import spread_passages
 from calibrant.features.generation.records import Generation, GenerationOptions
 from calibrant.features.generation.rounds import TRIES_PER_TEST
-from calibrant.features.releases.setups import pin_down
+from calibrant.features.releases.setups import resolve_models
 from calibrant.features.runs.planning import plan_grading
 from calibrant.features.suites.editing import save_suite
 from calibrant.features.suites.loading import load_stored
@@ -157,12 +158,17 @@ class Wizard:
         """On stand-ins of a usual length, since the tests have not been written yet."""
         caller, models = self._caller, self._caller.project.models
         spec = self._spec().model_copy(update={"models": models})
+        unindexed = Setup(
+            spec=self._assistant,
+            models=resolve_models([self._model], models),
+            folder=str(caller.folder),
+        )
         subject = Subject(
             suite=spec.name,
             suite_id="",
             suite_version=0,
             system=spec.name,
-            baseline=pin_down(caller, self._assistant, models, caller.folder),
+            baseline=unindexed,
             grading=plan_grading(spec, str(caller.folder)),
             threshold=spec.threshold,
         )

@@ -109,7 +109,10 @@ def _show_what_to_review(loop: AutoFixLoop) -> None:
 def _next_steps(loop: AutoFixLoop) -> dict[str, str]:
     steps = {f"loops show {loop.id}": "read every patch"} if loop.patches else {}
     if loop.status == "humanReviewRequired":
-        steps[f"loops review {loop.id} --guidelines TEXT"] = "go on; also --accept, --reject"
+        if loop.proposer and loop.prompt is not None:
+            steps[f"loops review {loop.id} --guidelines TEXT"] = "steer the proposer, and go on"
+        if loop.kept:
+            steps[f"loops review {loop.id} --reject PATCH"] = "leave one out; or --accept it"
         steps[f"loops review {loop.id} --finish"] = "measure on the held-out tests, and end"
     elif can_be_applied(loop):
         steps[f"loops apply {loop.id}"] = f"activate {loop.release}; until then nothing changes"

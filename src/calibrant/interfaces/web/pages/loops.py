@@ -6,8 +6,8 @@ from fastapi import Response
 
 from calibrant.errors import InputError
 from calibrant.features.autofix import wording as loop_wording
+from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
-from calibrant.interfaces.web.rendering import url
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import autofix
 from calibrant.operations.releases import roll_back_release
