@@ -99,7 +99,8 @@ class Commands(TyperGroup):
     """Building them all would take longer than a small run does."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings | {"commands": dict.fromkeys(_PLACES)})
+        settings["commands"] = dict.fromkeys(_PLACES)  # Their names, for "Did you mean".
+        super().__init__(**settings)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in _PLACES:
