@@ -17,8 +17,8 @@ WIDE = ("--margin", 0.6)
 LAUNCHED = ("--weights", "tiny", "--launcher", "whole")
 
 
-def gate(project, *options, code=0):
-    return project.json("post-finetune-qa", "suite.yaml", *options, code=code)
+def gate(project, *options, suite="support", code=0):
+    return project.json("post-finetune-qa", suite, *options, code=code)
 
 
 def releases(project):
@@ -31,7 +31,7 @@ def asked_of_tuned(project):
 
 def test_a_pass_activates_a_release_and_only_unseen_tests_are_asked(project, taught):
     project.cli("export-sft", "last", "--out", "sft.jsonl")
-    verdict = gate(project, "--model", "tuned", "--activate", *WIDE)
+    verdict = gate(project, "--model", "tuned", "--activate", *WIDE, suite="suite.yaml")
     assert (verdict["passed"], verdict["baselineRunId"]) == (True, taught["id"])
     assert verdict["leftOut"] == {"trainedOn": 40, "sameGroup": 0, "passedOver": 0}
     held = {int(o["testId"][1:]) for o in lines_of("sft.provenance.jsonl")[1:] if "reason" in o}

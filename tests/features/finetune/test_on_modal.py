@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.finetune import SETTINGS, pretend_to_train
+from tests.support.project import numbered_tests
 from tests.support.requirements import missing
 
 
@@ -112,13 +113,15 @@ class Service:
 
 
 @pytest.fixture
-def service(project, taught, monkeypatch):
+def service(project, monkeypatch):
     if find_spec("modal") is None:
         missing('the `modal` extra is not installed: pip install ".[modal]"')
     for name in ("MODAL_TOKEN_ID", "MODAL_TOKEN_SECRET"):
         monkeypatch.setenv(name, "made-up")
     backend = '[finetune.backends.cloud]\ntype = "modal"\ngpu = "A10"\nsecrets = ["hub"]\n'
     project.write("calibrant.toml", SETTINGS + backend)
+    project.write("answers.jsonl", numbered_tests(1, answer="answer 0"))
+    project.cli("grade", "answers.jsonl", "--scorer", "exact-match")
     return Service(project.folder / "volume", monkeypatch)
 
 

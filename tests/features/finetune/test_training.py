@@ -1,13 +1,12 @@
 import sys
 
-import pytest
-
 from calibrant.features.finetune import backends, children
 from calibrant.features.finetune.programs import trainer
-from tests.support.finetune import REPORT, is_running, lines_of
+from tests.support.finetune import REPORT, SETTINGS, is_running, lines_of, without_pytorch
 from tests.support.model_server import error
 from tests.support.project import well_behaved
 from tests.support.server import Server
+from tests.support.workers import CALL_MICRO_USD
 
 REAL_TRAIN = backends.LocalTrainer.train
 
@@ -34,6 +33,27 @@ def test_one_command_trains_launches_the_adapter_and_gates_it(project, taught):
     assert f"{tuned['id']} on support: blocked" in again and "40 that it was trained on" in again
     assert "passed" in project.cli("finetunes").out
     assert "blocked" in project.cli("finetunes", "gates").out
+
+
+def test_a_rag_run_is_gated_through_its_retrieval_and_judged_under_the_cap(project, monkeypatch):
+    without_pytorch(monkeypatch)
+    project.serve()
+    project.write("calibrant.toml", SETTINGS)
+    project.write("docs/faq.md", "Each question has an answer.")
+    project.judged_suite(
+        4, systems={"docs": {"type": "rag", "documents": "docs", "model": "target"}}
+    )
+    project.run("--no-cache")
+    options = ("--contexts", "--hold-out", 0.5, "--margin", 1)
+    assert train(project, *options, "--max-cost", 0, code=3)["pauseCause"] == "escrow"
+    tuned = project.json("tasks", "resume", "--add-funds", 1)
+    assert tuned["gate"]["passed"] and tuned["costUSD"] == 2 * CALL_MICRO_USD / 1e6
+    system, question = lines_of("asked")[-1]
+    assert (
+        system
+        == next(r for r in project.server.requests if r.model == "target").body["messages"][0]
+    )
+    assert "Each question has an answer." in question["content"]
 
 
 def test_nothing_is_activated_until_its_lasting_address_answers(project, taught):
@@ -83,14 +103,13 @@ def test_a_checkpoint_that_a_crash_cut_short_is_not_resumed_from(tmp_path):
     assert trainer._latest_checkpoint(tmp_path).name == "checkpoint-10"
 
 
-@pytest.mark.parametrize("extra", ["train", "modal"])
-def test_a_missing_extra_gives_the_install_command(project, taught, monkeypatch, extra):
+def test_a_missing_extra_gives_the_install_command(project, taught, monkeypatch):
     monkeypatch.setattr(backends, "require_extra", children.require_extra)
     monkeypatch.setattr(children, "find_spec", lambda name: None)
-    kind = "local" if extra == "train" else extra
-    project.write("calibrant.toml", f'[finetune.backends.mine]\ntype = "{kind}"')
-    refusal = train(project, "--base-model", "example/tiny", code=2)
-    assert f'pip install ".[{extra}]"' in refusal["error"]["message"]
+    for kind, extra in (("local", "train"), ("modal", "modal")):
+        project.write("calibrant.toml", f'[finetune.backends.mine]\ntype = "{kind}"')
+        refusal = train(project, "--base-model", "example/tiny", code=2)
+        assert f'pip install ".[{extra}]"' in refusal["error"]["message"]
 
 
 def test_a_remote_caller_names_only_what_the_operator_configured(project, taught, monkeypatch):

@@ -43,7 +43,7 @@ def test_training_from_a_run_and_reading_why_it_is_blocked(
     assert "blocked" in viewer.get("/finetunes").text
     assert "<form" not in viewer.get("/finetunes").text.partition("<main")[2]
 
-    form = {"suite": own.suite, "model": "small", "margin": 1}
+    form = {"suite": own.suite, "model": "small", "launcher": "lora", "margin": 1}
     address = editor.post("/finetunes/gates", **form).json["location"]
     work_on_the_last_task(team.operator(workspace))
     assert "The candidate passed." in viewer.get(address).text

@@ -51,6 +51,8 @@ def gates(visit: Visit) -> Response:
 @page("POST /finetunes/gates", "editor", is_slow=True)
 def start_gate(visit: Visit) -> Response:
     fields = visit.fields("suite", "finetune", "model", "baseline", *_TERMS)
+    if "model" in fields:  # The form always sends a launcher, and this candidate needs none.
+        fields.pop("launcher", None)
     started = operations.post_finetune_qa(visit.caller, **fields)
     return visit.redirect(url("finetunes", "gates", started.id))
 
