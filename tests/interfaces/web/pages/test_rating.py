@@ -71,7 +71,7 @@ def test_on_a_phone_a_dropped_connection_and_a_closed_page_lose_nothing(team, wo
     wait_until(lambda: page.evaluate("Object.values(localStorage)") == ["[]"])
     assert [(each.test_id, each.score) for each in stored(team, workspace)] == [(first, 0.5)]
     for _ in range(3):  # The card that was undone is among them.
-        page.get_by_role("button", name="Skip").tap()
+        page.get_by_role("button", name="Skip").click()
     expect(page.locator("#rest-title")).to_contain_text("That was all")
 
 

@@ -41,7 +41,10 @@ def create_suite(visit: Visit) -> Response:
 
 def _import_suite(visit: Visit, path: Path, name: str) -> Response:
     format = "json" if path.suffix.lower() == ".json" else "yaml"
-    suite = suites.import_suite(visit.caller, format=format, content=read_text(path))
+    try:
+        suite = suites.import_suite(visit.caller, format=format, content=read_text(path))
+    except InputError as error:
+        raise InputError(f"{path.name}: {error.message.removeprefix('content: ')}") from None
     if name and name != suite.name:
         try:
             suite = suites.edit_suite(visit.caller, suite=suite.id, name=name)
