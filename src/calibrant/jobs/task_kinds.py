@@ -22,8 +22,8 @@ KINDS = {
 
 
 def work_for(kind: str) -> Callable[[ActiveTask], None]:
-    work: Callable[[ActiveTask], None] = resolve_name(KINDS[kind])
-    return work
+    """Loaded as part of the work, so that a failure to load it pauses the task."""
+    return lambda task: resolve_name(KINDS[kind])(task)
 
 
 def after_cancelling(stored: StoredTask) -> None:

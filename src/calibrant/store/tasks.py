@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, insert, select, update
 
 from calibrant.domain.record import new_id
 from calibrant.domain.task import ENDED, UNDER_WAY, PauseCause, Task, TaskStatus
 from calibrant.errors import ConflictError, LeaseLostError
 from calibrant.store.budget import MICRO_DOLLARS
 from calibrant.store.database import Database
-from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of, freeze, release_if_unused
+from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of, freeze, lock_budget, release_if_unused
 from calibrant.store.liveness import is_alive
-from calibrant.store.tables import budgets, tasks
+from calibrant.store.tables import budgets, holds, tasks
+from calibrant.store.webhooks import Event, Webhooks
 
 
 class TaskTicket(NamedTuple):
@@ -34,6 +35,10 @@ class StoredTask:
     budget_id: str | None
     is_remote: bool
     attempt: int
+
+
+News = Callable[[StoredTask], Event | None]
+"""What webhooks are to be told of a task that has just stopped."""
 
 
 class Tasks:
@@ -91,6 +96,7 @@ class Tasks:
     def begin_attempt(self, task_id: str, holder: str | None) -> int:
         """For `holder` to do now, or with none for a worker. It fences out whoever had it."""
         with self._idle(task_id) as (connection, row):
+            _settle_holds(connection, row)
             _change(
                 connection,
                 task_id,
@@ -115,7 +121,7 @@ class Tasks:
             connection.execute(raised)
             freeze(connection, row.budget_id, amount)
 
-    def cancel(self, task_id: str) -> None:
+    def cancel(self, task_id: str, news: News | None = None) -> None:
         """At once if nobody is working on it; otherwise, when they next look."""
         with self._database.write() as connection:
             row = self._lock(connection, task_id)
@@ -123,13 +129,18 @@ class Tasks:
                 _change(connection, task_id, is_cancelling=True)
             elif row.status not in ENDED:
                 _stop(connection, row, "cancelled", None, None)
+                self._announce(connection, task_id, news)
 
     def hold(self, task_id: str, attempt: int, holder: str) -> bool:
         """A worker takes it, from a dead one if need be. False if the attempt is over."""
-        held = update(tasks).filter_by(id=task_id, attempt=attempt).where(_is_under_way)
         with self._database.write() as connection:
-            taken = held.values(status="running", holder=holder, heartbeat_at=datetime.now(UTC))
-            return bool(connection.execute(taken).rowcount)
+            row = self._lock(connection, task_id)
+            if row.attempt != attempt or row.status not in UNDER_WAY:
+                return False
+            _settle_holds(connection, row)
+            now = datetime.now(UTC)
+            _change(connection, task_id, status="running", holder=holder, heartbeat_at=now)
+        return True
 
     def beat(self, task_id: str, holder: str, **changes: Any) -> bool:
         """Show that the holder lives, and store these columns. True if it is to be cancelled."""
@@ -144,11 +155,19 @@ class Tasks:
         status: TaskStatus,
         reason: str | None = None,
         cause: PauseCause | None = None,
+        *,
+        news: News | None = None,
     ) -> None:
         with self._held(task_id, holder) as (connection, row):
             if row.is_cancelling and status not in ENDED:
                 status, reason, cause = "cancelled", None, None
             _stop(connection, row, status, reason, cause)
+            self._announce(connection, task_id, news)
+
+    def _announce(self, connection: Connection, task_id: str, news: News | None) -> None:
+        stopped = _stored(connection.execute(self._query(tasks.c.id == task_id)).one())
+        if news and (event := news(stopped)):
+            Webhooks(self._database, self._workspace_id).post_within(connection, event)
 
     @contextmanager
     def _idle(self, task_id: str) -> Iterator[tuple[Connection, Row[Any]]]:
@@ -179,16 +198,17 @@ class Tasks:
     def _select(
         self, *conditions: ColumnElement[bool], limit: int | None = None, skip: int = 0
     ) -> list[StoredTask]:
-        query = (
+        query = self._query(*conditions).limit(limit).offset(skip or None)
+        with self._database.read() as connection:
+            return list(map(_stored, connection.execute(query)))
+
+    def _query(self, *conditions: ColumnElement[bool]) -> Select[Any]:
+        return (
             select(tasks, *ESCROW_COLUMNS)
             .select_from(tasks.outerjoin(budgets))
             .where(tasks.c.workspace_id == self._workspace_id, *conditions)
             .order_by(tasks.c.number.desc())
-            .limit(limit)
-            .offset(skip or None)
         )
-        with self._database.read() as connection:
-            return list(map(_stored, connection.execute(query)))
 
 
 _is_under_way = tasks.c.status.in_(UNDER_WAY)
@@ -203,6 +223,13 @@ def open_task_tickets(database: Database) -> list[TaskTicket]:
 
 def _change(connection: Connection, task_id: str, **changes: Any) -> None:
     connection.execute(update(tasks).filter_by(id=task_id).values(changes))
+
+
+def _settle_holds(connection: Connection, row: Row[Any]) -> None:
+    """What an earlier holder had reserved counts as spent: its calls may have been billed."""
+    if row.budget_id:
+        lock_budget(connection, row.budget_id)
+        connection.execute(delete(holds).filter_by(budget_id=row.budget_id))
 
 
 def _stop(

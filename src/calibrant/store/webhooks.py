@@ -2,17 +2,23 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from sqlalchemy import Row, delete, func, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select
 
-from calibrant.domain.webhook import Delivery, Webhook
+from calibrant.domain.webhook import Delivery, EventType, Webhook
 from calibrant.errors import ConflictError
 from calibrant.store.database import Database, lock, upsert_into
 from calibrant.store.tables import deliveries, webhooks
 
 MOST_WEBHOOKS = 20
+
+
+class Event(NamedTuple):
+    id: str
+    type: EventType
+    body: str
 
 
 class Webhooks:
@@ -47,22 +53,26 @@ class Webhooks:
                 delete(webhooks).filter_by(id=webhook.id, workspace_id=self._workspace_id)
             )
 
-    def post(self, webhook_ids: list[str], event_id: str, event_type: str, body: str) -> None:
+    def post(self, webhook_ids: list[str], event: Event) -> None:
+        with self._database.write() as connection:
+            self._post(connection, webhook_ids, event)
+
+    def post_within(self, connection: Connection, event: Event) -> None:
+        """To all that want it, in the transaction that makes it true, so that it cannot be lost."""
+        known = map(_webhook, connection.execute(self._own))
+        wanting = [each.id for each in known if event.type in (each.events or [event.type])]
+        self._post(connection, wanting, event)
+
+    def _post(self, connection: Connection, webhook_ids: list[str], event: Event) -> None:
         """An event that a webhook already has is left as it is."""
         now = datetime.now(UTC)
-        event: dict[str, Any] = {
-            "id": event_id,
-            "type": event_type,
-            "body": body,
-            "created_at": now,
-        }
-        event |= {"status": "pending", "attempt_count": 0, "next_attempt_at": now}
+        delivery = event._asdict() | {"status": "pending", "attempt_count": 0}
+        delivery |= {"created_at": now, "next_attempt_at": now}
         receivers = self._own.where(webhooks.c.id.in_(webhook_ids)).filter_by(disabled_at=None)
-        with self._database.write() as connection:
-            # The row lock keeps a webhook from being deleted or disabled in between.
-            for row in connection.execute(receivers.with_for_update(read=True)).all():
-                posted = upsert_into(connection, deliveries).values(**event, webhook_id=row.id)
-                connection.execute(posted.on_conflict_do_nothing())
+        # The row lock keeps a webhook from being deleted or disabled in between.
+        for row in connection.execute(receivers.with_for_update(read=True)).all():
+            posted = upsert_into(connection, deliveries).values(**delivery, webhook_id=row.id)
+            connection.execute(posted.on_conflict_do_nothing())
 
     def deliveries(self, webhook: Webhook, start: int, limit: int) -> list[Delivery]:
         """Newest first."""

@@ -136,7 +136,8 @@ class Launch:
 
     def take_up(self, runs: Sequence[StoredRun], work: Sequence[tuple[Job, StoredRun]]) -> None:
         """Adopt stored runs, of which those in `work` lack something. Their cap still holds."""
-        caps = {stored.budget_id if stored.is_capped else None for stored in runs}
+        # A task's run that was stored but never begun is not yet bound to the task's escrow.
+        caps = {stored.budget_id if stored.is_capped else self._budget_id for stored in runs}
         if len(caps) > 1:
             raise InputError("These runs are not under the same cap. Take them up one at a time.")
         self._budget_id = caps.pop()

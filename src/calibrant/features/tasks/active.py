@@ -2,14 +2,17 @@
 
 A kind of task is a function that takes an `ActiveTask` and does what is missing: it is called
 again after a pause, a crash or a hand-over, and goes on from the state that it saved last.
-Returning completes the task. `Pause` pauses it, as does a spent escrow or a refused key.
+Returning completes the task. `Pause` pauses it, as does a spent escrow, a refused key or a
+service that is away.
 """
 
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from calibrant.domain.model import ModelSpec
@@ -18,19 +21,25 @@ from calibrant.domain.task import PauseCause, TaskStatus
 from calibrant.errors import (
     BudgetError,
     CalibrantError,
+    ConflictError,
     LeaseLostError,
     RunStoppedError,
+    SecretStorageError,
+    StorageError,
     StoreError,
+    UnreachableError,
 )
 from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.execution import FOREGROUND_PATIENCE_SECONDS
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
-from calibrant.features.tasks.managing import announce, find_task, state_of
+from calibrant.features.tasks.managing import find_task, news_of, state_of
 from calibrant.features.workspaces.caller import Caller
 from calibrant.llm.pool import ModelPool
 from calibrant.store.budget import Budget
+from calibrant.store.lease import RETRY_SECONDS
 from calibrant.store.ledger import RunLedger
-from calibrant.store.liveness import HEARTBEAT_SECONDS
+from calibrant.store.liveness import HEARTBEAT_SECONDS, LEASE_LIFETIME
 from calibrant.store.runs import StoredRun
 from calibrant.store.tasks import StoredTask
 
@@ -42,6 +51,8 @@ Ending = tuple[TaskStatus, str | None, PauseCause | None]
 
 _LOOK_SECONDS = 0.1
 _NOT_FOR_A_TASK = {"max_cost_usd", "batch"}
+_MENDABLE = (RunStoppedError, StorageError, SecretStorageError, UnreachableError)
+"""The fault lies outside the task, which can go on once that is put right."""
 
 
 class Pause(Exception):  # noqa: N818 (It is no error.)
@@ -83,12 +94,12 @@ class ActiveTask:
         return state_of(find_task(self.caller.workspace, self.id), kind)
 
     def save(self, state: Record) -> None:
-        self._tasks.beat(self.id, self._holder, state=state.model_dump_json())
+        self._beat(state=state.model_dump_json())
 
     def tell(self, activity: str) -> None:
         """Say what is being done now, to whoever is watching. It raises `Halt` if it is time to."""
+        self._beat(activity=activity)
         self.sleep(0)
-        self._tasks.beat(self.id, self._holder, activity=activity)
         self.caller.listener.step(activity)
 
     def sleep(self, seconds: float) -> None:
@@ -130,7 +141,7 @@ class ActiveTask:
 
     def execute(self, launch: Launch) -> list[StoredRun]:
         """The runs, completed. If they stop early, so does the task."""
-        self.wait_for(launch.execute())
+        self._execute_once_free(launch)
         runs = launch.runs()
         if isinstance(launch.stopped_by, RunStoppedError):
             raise launch.stopped_by
@@ -157,13 +168,40 @@ class ActiveTask:
             ending = self._ending_of(work)
         if ending is None:
             return
+        news = partial(news_of, self.caller.workspace)
         with suppress(LeaseLostError):
-            self._tasks.stop(self.id, self._holder, *ending)
-            stored = find_task(self.caller.workspace, self.id)
-            announce(self.caller.workspace, stored.task, stored.attempt)
+            self._patiently(lambda: self._tasks.stop(self.id, self._holder, *ending, news=news))
+
+    def _execute_once_free(self, launch: Launch) -> None:
+        """A holder that was taken for dead needs a few seconds to leave its runs."""
+        deadline = time.monotonic() + LEASE_LIFETIME.total_seconds()
+        while True:
+            try:
+                return self.wait_for(launch.execute())
+            except ConflictError as error:
+                if time.monotonic() > deadline:
+                    raise Pause("stopped", error.message) from None
+            self.sleep(RETRY_SECONDS)
+
+    def _beat(self, **changes: Any) -> None:
+        if self._patiently(lambda: self._tasks.beat(self.id, self._holder, **changes)):
+            self._unwanted.set()
+
+    def _patiently(self, action: Callable[[], Value]) -> Value:
+        """What was paid for is not dropped because the store is away for a moment."""
+        deadline = time.monotonic() + FOREGROUND_PATIENCE_SECONDS
+        while True:
+            try:
+                return action()
+            except StoreError as error:
+                is_late = time.monotonic() > deadline or self._closing.is_set()
+                if is_late or not error.is_passing:
+                    raise
+            time.sleep(RETRY_SECONDS)
 
     def _ending_of(self, work: Callable[["ActiveTask"], None]) -> Ending | None:
         try:
+            self._beat()  # Its last holder may have died before it saw a cancellation.
             work(self)
         except Halt:
             return ("cancelled", None, None) if self._unwanted.is_set() else None
@@ -178,7 +216,7 @@ class ActiveTask:
             if error.is_passing:
                 raise
             return "paused", error.message, "stopped"
-        except RunStoppedError as error:
+        except _MENDABLE as error:
             return "paused", error.message, "stopped"
         except CalibrantError as error:
             return "failed", error.message, None

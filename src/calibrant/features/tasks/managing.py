@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 from typing import TypeVar
 
 from calibrant.domain.record import Record
-from calibrant.domain.task import Task
 from calibrant.domain.webhook import EventType
 from calibrant.errors import InputError, NotFoundError
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.webhooks import emit
+from calibrant.features.workspaces.webhooks import event_of
 from calibrant.store.budget import MICRO_DOLLARS, micro_dollars
 from calibrant.store.tasks import StoredTask
+from calibrant.store.webhooks import Event
 from calibrant.store.workspaces import Workspace
 
 State = TypeVar("State", bound=Record)
@@ -95,17 +97,18 @@ def add_funds(workspace: Workspace, stored: StoredTask, usd: float) -> None:
 
 
 def cancel_task(workspace: Workspace, stored: StoredTask) -> StoredTask:
-    workspace.tasks.cancel(stored.task.id)
-    stored = find_task(workspace, stored.task.id)
-    announce(workspace, stored.task, stored.attempt)
-    return stored
+    workspace.tasks.cancel(stored.task.id, partial(news_of, workspace))
+    return find_task(workspace, stored.task.id)
 
 
-def announce(workspace: Workspace, task: Task, attempt: int) -> None:
-    """Tell webhooks that it has paused or ended. `stop_reason` stays here: it may quote a test."""
-    if task.status in _EVENTS:
-        data = {"taskId": task.id, **task.model_dump(include=_ANNOUNCED)}
-        emit(workspace, _EVENTS[task.status], data, occasion=[task.id, attempt])
+def news_of(workspace: Workspace, stored: StoredTask) -> Event | None:
+    """That it has paused or ended. `stop_reason` stays here: it may quote a test."""
+    task = stored.task
+    if task.status not in _EVENTS:
+        return None
+    data = {"taskId": task.id, **task.model_dump(include=_ANNOUNCED)}
+    occasion = [task.id, stored.attempt]
+    return event_of(workspace, _EVENTS[task.status], data, occasion, datetime.now(UTC))
 
 
 def _at_most(usd: float) -> int:

@@ -13,6 +13,7 @@ from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.sealing import sealer
 from calibrant.net.guard import check_url
+from calibrant.store.webhooks import Event
 from calibrant.store.workspaces import Workspace
 
 
@@ -61,12 +62,12 @@ def emit(
     """
     at = at or datetime.now(UTC)
     receivers = [
-        webhook
+        webhook.id
         for webhook in workspace.webhooks.all()
         if event_type in (webhook.events or [event_type]) and webhook.created_at <= at
     ]
     if receivers:
-        _post(workspace, receivers, event_type, data, occasion, at)
+        workspace.webhooks.post(receivers, event_of(workspace, event_type, data, occasion, at))
 
 
 def ping(workspace: Workspace, webhook: Webhook) -> str:
@@ -78,19 +79,18 @@ def ping(workspace: Workspace, webhook: Webhook) -> str:
             field="webhook",
         )
     data, now = {"webhookId": webhook.id}, datetime.now(UTC)
-    return _post(workspace, [webhook], "webhook.ping", data, new_id("ping"), now)
+    event = event_of(workspace, "webhook.ping", data, new_id("ping"), now)
+    workspace.webhooks.post([webhook.id], event)
+    return event.id
 
 
-def _post(
+def event_of(
     workspace: Workspace,
-    receivers: Sequence[Webhook],
     event_type: EventType,
     data: Mapping[str, Any],
     occasion: object,
     at: datetime,
-) -> str:
+) -> Event:
+    body = {"type": event_type, "timestamp": at, "data": {"workspace": workspace.name, **data}}
     event_id = f"evt_{digest([workspace.id, event_type, occasion])}"
-    event = {"type": event_type, "timestamp": at, "data": {"workspace": workspace.name, **data}}
-    webhook_ids = [webhook.id for webhook in receivers]
-    workspace.webhooks.post(webhook_ids, event_id, event_type, to_json(event).decode())
-    return event_id
+    return Event(event_id, event_type, to_json(body).decode())
