@@ -1,6 +1,7 @@
 """Replies as servers frame them, byte by byte. test_client.py has the faults of a whole call."""
 
 import asyncio
+import gzip
 import socket
 from contextlib import asynccontextmanager
 
@@ -10,12 +11,17 @@ from calibrant.domain.model import CallLimits
 from calibrant.net import direct
 from calibrant.net.direct import DirectRoute
 from calibrant.net.endpoint import Endpoint
-from calibrant.net.failures import NotSentError, SentError, TimedOutError
+from calibrant.net.failures import NotSentError, OversizeError, SentError, TimedOutError
 from tests.support.guarded import HOST, tls_contexts
 from tests.support.model_server import ModelServer
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nh\r\n1\r\ni\r\n"
+
+
+def zipped(body):
+    head = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%b"
+    return head % (len(packed := gzip.compress(body, mtime=0)), packed)
 
 
 def endpoint(url, timeout=5, **fields):
@@ -53,6 +59,7 @@ async def served(reply, *, closes=False, step=1000, **fields):
     ("reply", "closes", "connection_count"),
     [
         (OK, False, 1),
+        (zipped(b"hi"), False, 1),
         (CHUNKED + b"0\r\n\r\n", False, 1),
         (b"HTTP/1.1 103 Early Hints\r\n\r\n" + OK, False, 1),
         (b"HTTP/1.1 200 OK\nContent-Length: 2\n\nhi", False, 1),
@@ -72,6 +79,22 @@ async def test_each_framing_gives_the_same_body(reply, closes, connection_count,
 async def test_a_reply_cut_short_is_never_taken_for_a_whole_one(reply):
     async with served(reply, closes=True) as (route, _):
         with pytest.raises(SentError, match="cut"):
+            await route.exchange(b"{}", None)
+
+
+async def test_a_reply_may_not_unpack_past_the_limit():
+    async with served(zipped(bytes(direct.MAX_REPLY_BYTES + 1))) as (route, _):
+        with pytest.raises(OversizeError):
+            await route.exchange(b"{}", None)
+
+
+async def test_a_connection_that_is_closed_as_it_opens_fails_at_once(monkeypatch):
+    made = direct._Connection.connection_made
+    monkeypatch.setattr(
+        direct._Connection, "connection_made", lambda *both: made(*both) or both[0].close()
+    )
+    async with served(OK) as (route, _):
+        with pytest.raises(NotSentError, match="closed it at once"):
             await route.exchange(b"{}", None)
 
 

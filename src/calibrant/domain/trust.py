@@ -58,7 +58,8 @@ class Attestation(_Signed):
     release: str | None
     models: list[str]
     answer_source: str
-    """A type of system, `external`, or `handed-over` for answers that Calibrant did not fetch."""
+    """A type of system, `external`, `handed-over` for answers that Calibrant did not fetch, or
+    `unknown` if the run that got them was deleted."""
     is_third_party: bool
     rescored_from: str | None
     threshold: float

@@ -6,6 +6,7 @@ Calibrant on the test. Here the request's head is built once, and llhttp reads t
 
 import asyncio
 import ssl
+import zlib
 from functools import cache
 from time import monotonic
 from typing import cast
@@ -17,6 +18,7 @@ from calibrant.net.endpoint import Endpoint
 from calibrant.net.failures import NotSentError, SentError, TimedOutError
 from calibrant.net.proxies import proxy_for
 from calibrant.net.route import (
+    MAX_REPLY_BYTES,
     PRIVATE_AUTHORITY_HINT,
     USER_AGENT,
     Query,
@@ -30,6 +32,7 @@ KEPT_SECONDS = 15.0
 """A connection idle for longer may have been dropped, unannounced, somewhere on the way."""
 
 _FRAMING = ("content-length", "transfer-encoding")
+_EITHER_HEADER = zlib.MAX_WBITS | 32
 
 
 class DirectRoute:
@@ -82,8 +85,11 @@ class DirectRoute:
         finally:
             timer.cancel()
         self._idle.append(connection)
-        check_size(len(response.body))
-        return Response(response.status, response.headers, self.redactor.body(response.body))
+        status, headers, content = response
+        if "content-encoding" in headers:
+            content = _unpacked(content, headers["content-encoding"])
+        check_size(len(content))
+        return Response(status, headers, self.redactor.body(content))
 
     async def close(self) -> None:
         while self._idle:
@@ -117,6 +123,8 @@ class DirectRoute:
             raise NotSentError("no connection: timed out") from None
         except (OSError, ValueError) as error:
             raise NotSentError(f"no connection: {self._described(error)}") from None
+        if not connection.is_open:  # A request written to it would wait out its whole timeout.
+            raise NotSentError("no connection: the server closed it at once")
         return connection
 
     def _described(self, error: Exception) -> str:
@@ -201,6 +209,16 @@ class _Connection(asyncio.Protocol):
         self._chunks, self.answered_at = [], monotonic()
         if not self._parser.should_keep_alive():
             self.close()
+
+
+def _unpacked(content: bytes, encoding: str) -> bytes:
+    """Some gateways compress a reply though they were asked not to."""
+    if not content or encoding.strip().lower() not in ("gzip", "deflate"):
+        return content
+    try:
+        return zlib.decompressobj(_EITHER_HEADER).decompress(content, MAX_REPLY_BYTES + 1)
+    except zlib.error:
+        raise SentError(f"the reply is not the {encoding} that it claims to be") from None
 
 
 @cache

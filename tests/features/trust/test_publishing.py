@@ -12,6 +12,8 @@ from securesystemslib.signer import SSlibKey
 
 from calibrant.features.trust.keys import private_key
 from calibrant.features.workspaces.opening import open_workspace
+from tests.support.model_server import error
+from tests.support.project import number_in
 from tests.support.trust import NASTY, mixed_run, publish
 
 DOCS = Path(__file__).parents[3] / "docs" / "trust-runs.md"
@@ -125,3 +127,30 @@ def test_a_third_partys_score_needs_the_acknowledgement_and_to_be_public_consent
     assert "no consent" in project.cli("trust", "share", "last", "--yes", code=2).err
     project.cli("external-use", "support", "--allow")
     assert project.json("trust", "share", "last", "--yes")["publicSince"]
+    project.cli("runs", "delete", theirs["runId"])
+    assert "was deleted" in project.cli("trust", "publish", rescored["id"], code=2).err
+
+
+def test_rescoring_does_not_hide_where_the_answers_came_from(project):
+    def rescored():
+        project.cli("rescore", "last", "--scorer", "exact-match")
+        return project.json("trust", "publish", "last")["attestation"]
+
+    asked, signed = mixed_run(project, 4), rescored()
+    assert (signed["answerSource"], signed["models"]) == ("chat", ["target"])
+    project.cli("runs", "delete", asked["id"])
+    assert project.json("trust", "publish", "last")["attestation"]["answerSource"] == "unknown"
+    project.write("given.csv", "question,answer,reference\nWhy?,So.,So.\n")
+    project.cli("grade", "given.csv", "--scorer", "answer-match")
+    rescored()
+    publish(project)
+    assert "were handed to Calibrant" in project.cli("verify", "bundle", "--key", "key.pem").out
+
+
+def test_an_error_does_not_give_away_a_servers_address(project):
+    cause = "Connect call failed ('10.1.2.3', 8000), ('fd00::1', 80, 0, 0) at http://inner/v1"
+    project.serve(lambda request: error(400, cause) if number_in(request) else "answer 0")
+    project.judged_suite(2, scorers=["exact-match"])
+    project.run()
+    samples = Path("bundle", publish(project)["attestation"]["samplesFile"]).read_text()
+    assert "Connect call failed its address, its address at its address" in samples

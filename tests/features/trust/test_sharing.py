@@ -87,6 +87,10 @@ def test_over_rest_it_must_be_shown_first_and_a_damaged_one_is_not_shared(
     assert not call("GET trust-runs/last/verification")["valid"]
     assert "damaged" in project.cli("trust", "share", "last", "--yes", code=2).err
 
+    monkeypatch.setenv("CALIBRANT_PUBLIC_STORAGE", str(stored))  # A file, and so of no use.
+    broken = server.request("GET", urlsplit(published["url"]).path)
+    assert (broken.status, project.folder.name in broken.text) == (503, False)
+
 
 def test_a_large_file_goes_to_s3_in_parts_and_a_wrong_key_is_named(bucket, monkeypatch, tmp_path):
     (tmp_path / "large").write_bytes(content := os.urandom(11 << 20))

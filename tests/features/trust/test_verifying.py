@@ -13,6 +13,7 @@ from calibrant.crypto.signing import PrivateKey
 from calibrant.domain.progress import Listener
 from calibrant.features.trust.manifest import MANIFEST_FILE, PAYLOAD_TYPE
 from calibrant.features.trust.verifying import verify_at
+from calibrant.stats import mean_interval
 from tests.support.project import Project
 from tests.support.trust import mixed_run, publish
 
@@ -76,6 +77,31 @@ def test_an_untouched_bundle_is_valid_with_no_store_and_says_what_it_does_not_pr
     assert "leaves out 4 results" in said
     assert not Path(".calibrant").exists()
     assert project.json("verify", shutil.make_archive("b", "zip", "bundle"), "--key", "key.pem")
+
+
+def test_a_zipped_folder_and_a_key_saved_by_powershell_are_read(project, problems):
+    Path("key.pem").write_text(Path("key.pem").read_text(), encoding="utf-16", newline="\r\n")
+    path = shutil.make_archive("b", "zip", ".", "bundle")
+    assert project.json("verify", path, "--key", "key.pem")["valid"]
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("bundle/more", "")
+    assert problems(path).startswith("'more' was added")
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("bundle/most", "")
+    assert "Unpack it" in problems(path)
+
+
+@pytest.mark.parametrize(
+    ("scores", "groups", "interval"),
+    [
+        ([1, 0, 1], None, (0.0942993, 0.9915962)),
+        ([0.25, 0.5, 1, 0.75] * 5, ["a", "a", "b", "b", *[None] * 16], (0.4510452, 0.7721691)),
+    ],
+)
+def test_the_interval_of_a_bundle_already_signed_stays_what_it_was(scores, groups, interval):
+    """A new method needs a new predicate type, and `verify` must keep this one for the old."""
+    mean = mean_interval(scores, groups)
+    assert (mean.low, mean.high) == pytest.approx(interval, abs=1e-6)
 
 
 @pytest.mark.parametrize("pattern", ["samples_*", "results_*", "calibration.json"])

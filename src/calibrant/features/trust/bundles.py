@@ -8,13 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 from calibrant.errors import InputError
-from calibrant.features.trust.manifest import ARCHIVE_FILE
+from calibrant.features.trust.manifest import ARCHIVE_FILE, MANIFEST_FILE, stays_inside
 from calibrant.net.download import download
 
 GIGABYTE = 1 << 30
@@ -23,6 +22,8 @@ LARGEST_BUNDLE = 40 * GIGABYTE
 MOST_FILES = 1000
 
 _CHUNK_BYTES = 1 << 20
+_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""The others unpack with no bound on memory."""
 
 
 class UnreadableError(Exception):
@@ -89,16 +90,26 @@ def _in_archive(stack: ExitStack, file: IO[bytes]) -> Bundle:
     _require_few(len(entries))
     if sum(entry.file_size for entry in entries) > LARGEST_BUNDLE:
         raise UnreadableError(f"It unpacks to over {LARGEST_BUNDLE // GIGABYTE} GB.")
-    bundle = Bundle([], lambda name: _chunks(partial(archive.open, name)))
+    if any(entry.compress_type not in _PACKINGS for entry in entries):
+        raise UnreadableError("It is packed in an unusual way. Unpack it, and give its folder.")
+    top = _wrapping_folder([entry.filename for entry in entries])
+    bundle = Bundle([], lambda name: _chunks(lambda: archive.open(top + name)))
     for entry in entries:
         if stat.S_ISLNK(entry.external_attr >> 16):
             bundle.problems.append(_not_plain(entry.filename))
         else:
-            bundle.names.append(entry.filename)
+            bundle.names.append(entry.filename.removeprefix(top))
     for name, count in Counter(bundle.names).items():
         if count > 1:
             bundle.problems.append(f"The archive holds {count} files called {name!r}.")
     return bundle
+
+
+def _wrapping_folder(names: list[str]) -> str:
+    """Zipping a bundle's folder puts all its files under that folder's name."""
+    top = names[0].partition("/")[0] + "/" if names else ""
+    is_wrapped = top + MANIFEST_FILE in names and all(name.startswith(top) for name in names)
+    return top if is_wrapped and stays_inside(top + MANIFEST_FILE) else ""
 
 
 def _chunks(opened: Callable[[], IO[bytes]]) -> Iterator[bytes]:

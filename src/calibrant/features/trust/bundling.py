@@ -35,7 +35,8 @@ from calibrant.store.runs import StoredRun
 
 _LONGEST_NAME = 60
 _DOCUMENTS_NAMED = 5
-_ADDRESS = re.compile(r"\bhttps?://\S*[^\s.,:;)]")
+# A URL, or a socket's address as Python prints it.
+_ADDRESS = re.compile(r"\bhttps?://\S*[^\s.,:;)]|\('[\w.:%-]+'(?:, \d+)+\)")
 
 
 class Contents(Record):

@@ -35,15 +35,22 @@ THIRD_PARTY_TERMS = (
     "the questions has cleared them, that the system's terms allow benchmarking and publication, "
     "and that a lawyer has read whatever names a company."
 )
+_UNKNOWN_ORIGIN = (
+    "This run re-scores one that was deleted, so its answers count as a third party's. If they are "
+    "your own, grade them anew. "
+)
 
 
 def publish(caller: Caller, stored: StoredRun, *, acknowledges_third_party: bool) -> TrustRun:
     workspace, run = caller.workspace, stored.run
     _require_publishable(stored)
-    is_third_party = _is_third_party(workspace, stored)
+    origin = _origin(workspace, stored)
+    # Only a release shows that the answers of a deleted run were the workspace's own.
+    is_third_party = bool(workspace.external.provenance(origin) if origin else not run.release)
     if is_third_party and not acknowledges_third_party:
+        doubt = "" if origin else _UNKNOWN_ORIGIN
         raise InputError(
-            f"{THIRD_PARTY_TERMS} Then add --acknowledge-third-party.",
+            f"{doubt}{THIRD_PARTY_TERMS} Then add --acknowledge-third-party.",
             field="acknowledgeThirdParty",
         )
     summary = summary_of(workspace, stored)
@@ -65,8 +72,8 @@ def publish(caller: Caller, stored: StoredRun, *, acknowledges_third_party: bool
             workspace_id=workspace.id,
             run_id=run.id,
             suite_test_count=suite_test_count,
-            models=_models(stored),
-            answer_source="external" if is_third_party else _answer_source(stored),
+            models=_models(origin),
+            answer_source="external" if is_third_party else _answer_source(origin),
             is_third_party=is_third_party,
             scorers=scorers,
             headline=Headline(**{name: getattr(summary, name) for name in Headline.model_fields}),
@@ -157,12 +164,11 @@ def _require_unchanged(workspace: Workspace, stored: StoredRun) -> None:
         raise ConflictError(f"Run {stored.run.id} changed while it was being read. Try again.")
 
 
-def _is_third_party(workspace: Workspace, stored: StoredRun | None) -> bool:
-    """Re-scoring a third party's answers does not make them one's own."""
-    while stored and not workspace.external.provenance(stored):
-        source = stored.run.rescored_from
-        stored = workspace.runs.get(source) if source else None
-    return stored is not None
+def _origin(workspace: Workspace, stored: StoredRun | None) -> StoredRun | None:
+    """The run that got the answers, unless it was deleted. Re-scoring changes nothing of that."""
+    while stored and stored.run.rescored_from and not workspace.external.provenance(stored):
+        stored = workspace.runs.get(stored.run.rescored_from)
+    return stored
 
 
 def _scorers(run: Run) -> list[SignedScorer]:
@@ -196,13 +202,15 @@ def _suite_test_count(workspace: Workspace, run: Run) -> int | None:
     return suite.test_count if suite else None
 
 
-def _models(stored: StoredRun) -> list[str]:
-    setup = stored.plan.system
+def _models(origin: StoredRun | None) -> list[str]:
+    setup = origin.plan.system if origin else None
     return sorted({Path(spec.model).name for spec in setup.models.values()}) if setup else []
 
 
-def _answer_source(stored: StoredRun) -> str:
-    plan = stored.plan
+def _answer_source(origin: StoredRun | None) -> str:
+    if origin is None:
+        return "unknown"
+    plan = origin.plan
     if plan.is_function:
         return "python"
     is_asked = plan.system and plan.system.spec.type != "recorded"

@@ -37,14 +37,14 @@ def exposure_of(stored: StoredTrustRun) -> Exposure:
     attestation = stored.trust_run.attestation
     contents = Contents.model_validate_json(stored.contents)
     names = [attestation.suite, attestation.release or attestation.system, *attestation.models]
-    names += filter(None, dict.fromkeys(scorer.judge for scorer in attestation.scorers))
+    names += filter(None, (scorer.judge for scorer in attestation.scorers))
     reveals = [
         f"{counted(attestation.test_count, 'question')} with their tags, and the reference "
         f"answers of {contents.reference_count:,}",
         f"{counted(attestation.headline.result_count, 'result')}: each answer, its scores, the "
         "judge's reasoning, and any error message",
         "The rubrics, and how well the judges agree with your raters, who are not named",
-        f"The names {', '.join(names)}",
+        f"The names {', '.join(dict.fromkeys(names))}",
     ]
     if contents.context_count:
         among = f", such as {', '.join(contents.documents)}" if contents.documents else ""

@@ -16,7 +16,8 @@ from calibrant.features.reports.rows import counted
 from calibrant.features.trust.bundles import Bundle, UnreadableError, open_bundle
 from calibrant.features.trust.manifest import MANIFEST_FILE, PAYLOAD_TYPE, Statement, stays_inside
 from calibrant.features.trust.samples import HEADLINE_METRIC, Recount, Sample
-from calibrant.files.text import read_text
+from calibrant.files.limits import MAX_DOCUMENT_BYTES
+from calibrant.files.text import reading
 
 LARGEST_JSON = 64 << 20
 """In bytes: of the manifest, of the results file, and of one sample."""
@@ -89,14 +90,19 @@ def caveats_of(attestation: Attestation) -> list[str]:
         )
     if left_out := attestation.headline.result_count - attestation.headline.scored_count:
         caveats.append(f"The score leaves out {counted(left_out, 'result')} that had no score.")
-    if attestation.answer_source == "handed-over" and not attestation.rescored_from:
+    if attestation.answer_source == "handed-over":
         caveats.append("The answers were handed to Calibrant, which asked no system for them.")
+    if attestation.answer_source == "unknown":
+        caveats.append("It re-scores a run that was deleted, so how its answers came is not known.")
     return caveats
 
 
 def _keys_in(path: Path) -> list[PublicKey]:
+    with reading(path, MAX_DOCUMENT_BYTES):
+        # PEM is ASCII, which Windows PowerShell's `>` writes as UTF-16.
+        text = path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore")
     # In JSON, as `trust key --json` and the well-known route give it, line breaks are escaped.
-    if keys := PublicKey.all_in(read_text(path).replace("\\n", "\n")):
+    if keys := PublicKey.all_in(text.replace("\\n", "\n")):
         return keys
     raise InputError(
         f"{path} holds no Ed25519 public key in PEM form. The publisher gets theirs with "

@@ -182,10 +182,8 @@ def verify(
     elif attestation := checked.attestation:
         say(f"Valid: {_claim(attestation)}")
         say(f"Signed by the key {checked.key_id}.")
-        say(
-            f"Every file is as signed, and the {attestation.headline.result_count:,} samples "
-            "give that score.\n\nWhat this does not prove:"
-        )
+        say("Every file is as signed, and the samples give that score.")
+        say("\nWhat this does not prove:")
     else:
         say("Not valid:")
     if not json:

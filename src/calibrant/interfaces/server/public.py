@@ -1,12 +1,13 @@
 """What anyone may read with no key: public TrustRuns, and the keys that sign them."""
 
+import logging
 import re
 from http import HTTPStatus
 
 from fastapi import FastAPI, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
-from calibrant.errors import NotFoundError
+from calibrant.errors import NotFoundError, StorageError
 from calibrant.features.trust.keys import public_keys
 from calibrant.features.trust.publishing import PAGE_FILE
 from calibrant.features.trust.sharing import HTML, ZIP
@@ -14,6 +15,8 @@ from calibrant.features.workspaces.storage import open_public_storage
 from calibrant.interfaces.server.replies import reply
 from calibrant.store.database import Database
 from calibrant.store.workspaces import workspace_by_id
+
+logger = logging.getLogger(__name__)
 
 _TRUST_RUN = re.compile(r"trust_[0-9a-f]{24}")
 _FILE = re.compile(r"[a-z0-9-]{1,40}\.(html|zip)")
@@ -44,6 +47,9 @@ def add_public_routes(app: FastAPI, database: Database) -> None:
             chunks = open_public_storage().read(f"{trust_run}/{name}")
         except NotFoundError:
             raise NotFoundError(_NOT_PUBLIC) from None
+        except StorageError as error:  # It names the operator's folder or bucket.
+            logger.error("%s", error.message)
+            raise StorageError("This page cannot be read just now. Try again.") from None
         media_type = ZIP if name.endswith(".zip") else HTML
         return StreamingResponse(chunks, media_type=media_type, headers=_HEADERS)
 
