@@ -8,6 +8,7 @@ from calibrant.domain.release import Setup
 from calibrant.domain.system import RagSpec
 from calibrant.domain.text import words
 from calibrant.domain.tuning import FlaggedChunk, Passage
+from calibrant.features.reports.rows import counted
 from calibrant.features.tuning.changing import documents_of, with_edits
 from calibrant.features.tuning.copies import Place
 from calibrant.features.tuning.suspects import REPEATED, Suspect, find_suspects, joined, places_of
@@ -104,10 +105,11 @@ class _Inquiry:
             cause = f"It was behind {len(suspect.failures)} wrong answers, and no test needs it."
         if not is_confirmed:
             return None
+        tests = counted(len(gains), "test")
         return FlaggedChunk(
             **dict(self._passage(place)),
             line=self._texts[place.doc].count("\n", 0, place.span[0]) + 1,
-            reason=f"{cause} Without it, {len(improved)} of the {len(gains)} tests that retrieved "
+            reason=f"{cause} Without it, {len(improved)} of the {tests} that retrieved "
             f"it got better, and {len(worsened) or 'none'} got worse.",
             gain=sum(gains.values()) / len(gains),
             test_count=len(gains),
