@@ -62,6 +62,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_archive")),
     )
     op.create_table(
+        "arena_presets",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("judging_stop_reason", sa.Text(), nullable=True),
+        sa.Column("judging_resumes_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_arena_presets_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_arena_presets")),
+        sa.UniqueConstraint(
+            "workspace_id", "name", name=op.f("uq_arena_presets_workspace_id_name")
+        ),
+    )
+    op.create_table(
         "budgets",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("workspace_id", sa.Text(), nullable=False),
@@ -84,6 +100,35 @@ def upgrade() -> None:
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_cache_workspace_id")
         ),
         sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_cache")),
+    )
+    op.create_table(
+        "default_judges",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_default_judges_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", name=op.f("pk_default_judges")),
+    )
+    op.create_table(
+        "deleted_runs",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("suite", sa.Text(), nullable=False),
+        sa.Column("suite_version", sa.Integer(), nullable=True),
+        sa.Column("system", sa.Text(), nullable=False),
+        sa.Column("release", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_deleted_runs_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_deleted_runs")),
+    )
+    op.create_index(
+        op.f("ix_deleted_runs_workspace_id_suite"),
+        "deleted_runs",
+        ["workspace_id", "suite"],
+        unique=False,
     )
     op.create_table(
         "documents",
@@ -114,6 +159,31 @@ def upgrade() -> None:
         ),
     )
     op.create_table(
+        "invitations",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("user_name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_by", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("once_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("used_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_invitations_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_invitations")),
+        sa.UniqueConstraint("digest", name=op.f("uq_invitations_digest")),
+    )
+    op.create_index(
+        op.f("ix_invitations_workspace_id_created_at"),
+        "invitations",
+        ["workspace_id", "created_at"],
+        unique=False,
+    )
+    op.create_table(
         "members",
         sa.Column("workspace_id", sa.Text(), nullable=False),
         sa.Column("user_name", sa.Text(), nullable=False),
@@ -136,6 +206,93 @@ def upgrade() -> None:
             ["workspace_id"], ["workspaces.id"], name=op.f("fk_metric_series_workspace_id")
         ),
         sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_metric_series")),
+    )
+    op.create_table(
+        "preset_changes",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("preset_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("activation", sa.Integer(), nullable=True),
+        sa.Column("undone_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("is_announced", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_preset_changes_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_preset_changes")),
+        sa.UniqueConstraint("id", name=op.f("uq_preset_changes_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_preset_changes_is_announced"), "preset_changes", ["is_announced"], unique=False
+    )
+    op.create_index(
+        op.f("ix_preset_changes_workspace_id_preset_id"),
+        "preset_changes",
+        ["workspace_id", "preset_id"],
+        unique=False,
+    )
+    op.create_table(
+        "promotions",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("impression_id", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("end_user", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_promotions_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint(
+            "workspace_id", "impression_id", "suite_id", name=op.f("pk_promotions")
+        ),
+    )
+    op.create_index(
+        op.f("ix_promotions_workspace_id_end_user"),
+        "promotions",
+        ["workspace_id", "end_user"],
+        unique=False,
+    )
+    op.create_table(
+        "ratings",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("answer_set", sa.Text(), nullable=False),
+        sa.Column("scorer_key", sa.Text(), nullable=False),
+        sa.Column("rubric_version", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("rater_id", sa.Text(), nullable=False),
+        sa.Column("recorded_by", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("offer", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_ratings_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_ratings")),
+        sa.UniqueConstraint("id", name=op.f("uq_ratings_id")),
+        sa.UniqueConstraint(
+            "workspace_id",
+            "answer_set",
+            "scorer_key",
+            "rubric_version",
+            "answer",
+            "rater_id",
+            name="uq_ratings_rater",
+        ),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "redactions",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_redactions_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", name=op.f("pk_redactions")),
     )
     op.create_table(
         "releases",
@@ -164,6 +321,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace_id", "key", name=op.f("pk_shelf")),
     )
     op.create_table(
+        "signing_keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("public_key", sa.Text(), nullable=False),
+        sa.Column("sealed_key", sa.LargeBinary(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("retired_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_signing_keys_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_signing_keys")),
+    )
+    op.create_table(
         "suites",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("workspace_id", sa.Text(), nullable=False),
@@ -188,6 +358,47 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "workspace_id", "digest", name=op.f("uq_test_sets_workspace_id_digest")
         ),
+    )
+    op.create_table(
+        "training_sets",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("suite", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_training_sets_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_training_sets")),
+        sa.UniqueConstraint("id", name=op.f("uq_training_sets_id")),
+    )
+    op.create_index(
+        op.f("ix_training_sets_workspace_id_number"),
+        "training_sets",
+        ["workspace_id", "number"],
+        unique=False,
+    )
+    op.create_table(
+        "trust_runs",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("contents", sa.Text(), nullable=False),
+        sa.Column("public_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("withdrawn_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_trust_runs_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_trust_runs")),
+        sa.UniqueConstraint("id", name=op.f("uq_trust_runs_id")),
+    )
+    op.create_index(
+        op.f("ix_trust_runs_workspace_id_number"),
+        "trust_runs",
+        ["workspace_id", "number"],
+        unique=False,
     )
     op.create_table(
         "webhooks",
@@ -281,6 +492,82 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_holds_budget_id"), "holds", ["budget_id"], unique=False)
     op.create_table(
+        "impressions",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("preset_id", sa.Text(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("end_user", sa.Text(), nullable=True),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("question_digest", sa.Text(), nullable=False),
+        sa.Column("feedback", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("needs_judging", sa.Boolean(), nullable=False),
+        sa.Column("has_failed_score", sa.Boolean(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=True),
+        sa.Column("heartbeat_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("erased_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["preset_id"],
+            ["arena_presets.id"],
+            name=op.f("fk_impressions_preset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_impressions_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_impressions")),
+        sa.UniqueConstraint("workspace_id", "id", name=op.f("uq_impressions_workspace_id_id")),
+        sa.UniqueConstraint("workspace_id", "key", name=op.f("uq_impressions_workspace_id_key")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_impressions_preset_id_needs_judging_number"),
+        "impressions",
+        ["preset_id", "needs_judging", "number"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_impressions_preset_id_number"),
+        "impressions",
+        ["preset_id", "number"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_impressions_workspace_id_end_user"),
+        "impressions",
+        ["workspace_id", "end_user"],
+        unique=False,
+    )
+    op.create_table(
+        "pick_tallies",
+        sa.Column("preset_id", sa.Text(), nullable=False),
+        sa.Column("last_pick", sa.Integer(), nullable=False),
+        sa.Column("wins", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["preset_id"],
+            ["arena_presets.id"],
+            name=op.f("fk_pick_tallies_preset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("preset_id", name=op.f("pk_pick_tallies")),
+    )
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("invitation_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["invitation_id"],
+            ["invitations.id"],
+            name=op.f("fk_sign_ins_invitation_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_ins")),
+    )
+    op.create_index(op.f("ix_sign_ins_invitation_id"), "sign_ins", ["invitation_id"], unique=False)
+    op.create_table(
         "suite_versions",
         sa.Column("suite_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -338,6 +625,42 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "test_feedback",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_test_feedback_suite_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_test_feedback_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_test_feedback")),
+        sa.UniqueConstraint("id", name=op.f("uq_test_feedback_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_test_feedback_suite_id"), "test_feedback", ["suite_id"], unique=False)
+    op.create_index(
+        op.f("ix_test_feedback_workspace_id_topic"),
+        "test_feedback",
+        ["workspace_id", "topic"],
+        unique=False,
+    )
+    op.create_table(
+        "test_tags",
+        sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("tag", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["test_set"], ["test_sets.id"], name=op.f("fk_test_tags_test_set"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("test_set", "tag", "position", name=op.f("pk_test_tags")),
+    )
+    op.create_table(
         "tests",
         sa.Column("test_set", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -346,6 +669,40 @@ def upgrade() -> None:
             ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
+    )
+    op.create_table(
+        "impression_answers",
+        sa.Column("impression", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("variant", sa.Text(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["impression"],
+            ["impressions.number"],
+            name=op.f("fk_impression_answers_impression"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("impression", "position", name=op.f("pk_impression_answers")),
+    )
+    op.create_table(
+        "picks",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("impression", sa.Integer(), nullable=False),
+        sa.Column("shown", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("winner", sa.Text(), nullable=True),
+        sa.Column("picked_by", sa.Text(), nullable=False),
+        sa.Column("picked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["impression"],
+            ["impressions.number"],
+            name=op.f("fk_picks_impression"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_picks")),
+        sa.UniqueConstraint("impression", name=op.f("uq_picks_impression")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "runs",
@@ -367,12 +724,15 @@ def upgrade() -> None:
         sa.Column("test_count", sa.Integer(), nullable=False),
         sa.Column("repeats", sa.Integer(), nullable=False),
         sa.Column("rescored_from", sa.Text(), nullable=True),
+        sa.Column("order_seed", sa.Integer(), nullable=True),
+        sa.Column("answer_set", sa.Text(), nullable=False),
         sa.Column("is_incidental", sa.Boolean(), nullable=False),
         sa.Column("trial_of", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("stop_reason", sa.Text(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
         sa.Column("summary", sa.Text(), nullable=True),
+        sa.Column("suggestions", sa.Text(), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("tally", sa.Text(), nullable=True),
         sa.Column("stopping", sa.Text(), nullable=True),
@@ -403,6 +763,12 @@ def upgrade() -> None:
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
     op.create_index(op.f("ix_runs_trial_of"), "runs", ["trial_of"], unique=False)
+    op.create_index(
+        op.f("ix_runs_workspace_id_answer_set"),
+        "runs",
+        ["workspace_id", "answer_set"],
+        unique=False,
+    )
     op.create_index(
         op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
     )
@@ -455,6 +821,17 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_leases_run"), "leases", ["run"], unique=False)
     op.create_table(
+        "rating_queue",
+        sa.Column("run", sa.Integer(), nullable=False),
+        sa.Column("result", sa.Integer(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run"], ["runs.number"], name=op.f("fk_rating_queue_run"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run", "result", name=op.f("pk_rating_queue")),
+    )
+    op.create_table(
         "results",
         sa.Column("run", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
@@ -471,4 +848,44 @@ def upgrade() -> None:
             ["run"], ["runs.number"], name=op.f("fk_results_run"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run", "position", "repeat", name=op.f("pk_results")),
+    )
+    op.create_index(
+        "ix_results_error",
+        "results",
+        ["run", "position"],
+        unique=False,
+        sqlite_where=sa.text("is_error"),
+        postgresql_where=sa.text("is_error"),
+    )
+    op.create_index(
+        "ix_results_failed",
+        "results",
+        ["run", "position"],
+        unique=False,
+        sqlite_where=sa.text("NOT passed"),
+        postgresql_where=sa.text("NOT passed"),
+    )
+    op.create_index(
+        "ix_results_passed",
+        "results",
+        ["run", "position"],
+        unique=False,
+        sqlite_where=sa.text("passed"),
+        postgresql_where=sa.text("passed"),
+    )
+    op.create_index(
+        "ix_results_refusal",
+        "results",
+        ["run", "position"],
+        unique=False,
+        sqlite_where=sa.text("is_refusal"),
+        postgresql_where=sa.text("is_refusal"),
+    )
+    op.create_index(
+        "ix_results_unscored",
+        "results",
+        ["run", "position"],
+        unique=False,
+        sqlite_where=sa.text("score IS NULL AND attempt IS NOT NULL AND NOT is_error"),
+        postgresql_where=sa.text("score IS NULL AND attempt IS NOT NULL AND NOT is_error"),
     )
