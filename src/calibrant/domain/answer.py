@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from calibrant.domain.case import Span, ToolCall
 from calibrant.domain.record import Record, Text
@@ -51,4 +52,6 @@ class Answer(Record):
     """Which of a run's answers to this question it is, from 0."""
     latency_ms: float | None = None
     cost_usd: float | None = None
+    tokens: SkipJsonSchema[tuple[int, int] | None] = Field(None, exclude=True)
+    """Input and output, as its chat model reported them. Not stored."""
     metadata: dict[str, Any] = Field(default_factory=dict)

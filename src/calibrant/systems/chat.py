@@ -41,6 +41,7 @@ class ChatSystem:
             truncated=completion.truncated,
             latency_ms=completion.latency_ms,
             cost_usd=bill.cost_usd,
+            tokens=completion.usage[:2] if completion.usage else None,
         )
 
     def forecast(self, case: Case) -> Forecast:

@@ -52,6 +52,21 @@ def test_the_official_client_chats_streams_and_lists_models(team, own, client, m
         client.chat.completions.create(model=own.slug, messages=WHERE)
 
 
+@pytest.mark.parametrize("base", ["/v1", "/api/v1/qa", "/scored-qa"])
+def test_usage_is_given_under_every_base(team, own, client, monkeypatch, base):
+    monkeypatch.setattr(team.model, "script", lambda _: Reply("Paris", usage=(11, 3)))
+    client.base_url = team.url + base
+    assert own.slug in {model.id for model in client.models.list()}
+    asked = {"model": own.slug, "messages": WHERE}
+    usage = client.chat.completions.create(**asked).usage
+    assert (usage.prompt_tokens, usage.completion_tokens, usage.total_tokens) == (11, 3, 14)
+    *_, last = client.chat.completions.create(
+        **asked, stream=True, stream_options={"include_usage": True}
+    )
+    assert (last.choices, last.usage) == ([], usage)
+    assert team.request("POST", f"{base}/chat/completions", asked).status == 401
+
+
 def test_a_change_of_release_shows_at_once_and_an_index_is_opened_once(own, client, monkeypatch):
     def ask(model):
         return client.chat.completions.create(model=model, messages=WHERE)

@@ -62,6 +62,7 @@ class ResultView(Record):
         fields = {_CASE_NAMES.get(name, name): value for name, value in row.case}
         if answer := row.result.answer:
             fields |= {_ANSWER_NAMES.get(name, name): value for name, value in answer}
+            del fields["tokens"]
             fields |= dict(fields.pop("route") or {})
             fields["reports_contexts"] = answer.contexts is not None
             fields["contexts"] = answer.contexts or []

@@ -51,9 +51,9 @@ def create_app(database: Database, folder: Path, owner: str | None = None) -> Fa
 
         app.add_route(prefix + "/{path:path}", answer, _METHODS)
 
+    Chat(api, folder).add_to(app)  # First, since the catalogue takes every path under a prefix.
     for prefix in PREFIXES:
         serve_under(prefix)
-    Chat(api, folder).add_to(app)
     add_public_routes(app, database)
     site = Site(database, folder, owner)
     site.add_to(app)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,11 +26,18 @@ from calibrant.files.validation import explain
 from calibrant.interfaces.server.api import Api, failure
 from calibrant.interfaces.server.replies import problem, reply
 from calibrant.interfaces.server.requests import parse_body, read_body
+from calibrant.interfaces.server.routes import PREFIXES
 
-PATHS = ("/v1/chat/completions", "/v1/models", "/v1/models/{model:path}")
+_BASES = ("/v1", *PREFIXES)
+_ENDINGS = ("/chat/completions", "/models", "/models/{model:path}")
+PATHS = tuple(base + ending for base in _BASES for ending in _ENDINGS)
 LONGEST_WAIT_SECONDS = 600
 
 Data = dict[str, Any]
+
+
+class _StreamOptions(BaseModel):
+    include_usage: bool | None = False
 
 
 class _ChatRequest(BaseModel):
@@ -39,6 +46,7 @@ class _ChatRequest(BaseModel):
     model: str | None = None
     messages: list[Message] = Field(min_length=1)
     stream: bool | None = False
+    stream_options: _StreamOptions | None = None
     n: Literal[1] | None = 1
 
 
@@ -48,10 +56,11 @@ class Chat:
         self._folder = folder
 
     def add_to(self, app: FastAPI) -> None:
-        completions, models, model = PATHS
-        app.add_route(completions, self._guarded(_complete, "qa:write"), ["POST"])
-        app.add_route(models, self._guarded(_list_models, "qa:read"), ["GET"])
-        app.add_route(model, self._guarded(_get_model, "qa:read"), ["GET"])
+        completions, models, model = _ENDINGS
+        for base in _BASES:
+            app.add_route(base + completions, self._guarded(_complete, "qa:write"), ["POST"])
+            app.add_route(base + models, self._guarded(_list_models, "qa:read"), ["GET"])
+            app.add_route(base + model, self._guarded(_get_model, "qa:read"), ["GET"])
 
     def _guarded(
         self, handler: Callable[[Caller, Request], Awaitable[Response]], scope: Scope
@@ -86,10 +95,16 @@ async def _complete(caller: Caller, request: Request) -> Response:
     sources = answer.model_dump(mode="json", include={"contexts", "route", "cost_usd"})
     if not asked.stream:
         choice = {"index": 0, "message": message, "finish_reason": reason, "logprobs": None}
-        return reply(
-            head | {"object": "chat.completion", "choices": [choice], "calibrant": sources}
-        )
-    events = "".join(f"data: {data}\n\n" for data in _events(head, message, reason, sources))
+        whole = {"object": "chat.completion", "choices": [choice], "usage": _usage_of(answer)}
+        return reply(head | whole | {"calibrant": sources})
+    chunks: list[Data] = [
+        {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "calibrant": sources},
+    ]
+    if asked.stream_options and asked.stream_options.include_usage and answer.tokens:
+        chunks.append({"choices": [], "usage": _usage_of(answer)})
+    lines = [json.dumps(head | {"object": "chat.completion.chunk"} | chunk) for chunk in chunks]
+    events = "".join(f"data: {line}\n\n" for line in [*lines, "[DONE]"])
     return Response(events, media_type="text/event-stream", headers={"Cache-Control": "no-store"})
 
 
@@ -159,9 +174,8 @@ def _finish_reason(answer: Answer) -> str:
     return "content_filter" if answer.declined and not answer.text else "stop"
 
 
-def _events(head: Data, message: Data, reason: str, sources: Data) -> Iterator[str]:
-    chunk = head | {"object": "chat.completion.chunk"}
-    yield json.dumps(chunk | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]})
-    last = {"index": 0, "delta": {}, "finish_reason": reason}
-    yield json.dumps(chunk | {"choices": [last], "calibrant": sources})
-    yield "[DONE]"
+def _usage_of(answer: Answer) -> Data | None:
+    if answer.tokens is None:
+        return None
+    counts = (*answer.tokens, sum(answer.tokens))
+    return dict(zip(("prompt_tokens", "completion_tokens", "total_tokens"), counts, strict=True))
