@@ -24,6 +24,8 @@ RunStatus = Literal[
 
 UNFINISHED = ("queued", "running")
 LARGEST_SEED = 1_000_000_000
+LIVE_SUFFIX = " (live)"
+"""Ends the system's name in the incidental runs that hold promoted answers for raters."""
 
 
 class Escrow(Record):

@@ -69,6 +69,7 @@ def list_runs(caller: Caller, request: ListRuns) -> RunList:
         skip=request.start,
         suite=request.suite,
         incidental=True,
+        live=bool(request.system),
         systems=[request.system] if request.system else [],
         before=lookup.find_run(workspace, request.before) if request.before else None,
     )

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, s
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
-from calibrant.domain.run import UNFINISHED, Plan, Run
+from calibrant.domain.run import LIVE_SUFFIX, UNFINISHED, Plan, Run
 from calibrant.store import endings
 from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
@@ -111,6 +111,7 @@ class Runs:
         unfinished: bool = False,
         rescored: bool = True,
         incidental: bool = False,
+        live: bool = True,
         before: StoredRun | None = None,
         skip: int = 0,
     ) -> list[StoredRun]:
@@ -125,6 +126,8 @@ class Runs:
             conditions.append(runs.c.rescored_from.is_(None))
         if not incidental:
             conditions.append(~runs.c.is_incidental)
+        if not live:
+            conditions.append(~(runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)))
         if before:
             conditions.append(runs.c.number < before.number)
         return self._select(*conditions, limit=limit, skip=skip)

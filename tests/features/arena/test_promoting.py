@@ -36,7 +36,8 @@ def test_a_pick_becomes_one_test_with_its_origin_and_its_answers_are_queued(any_
     assert sorted(each.tests[0].created for each in promotions) == [False, False, False, True]
     assert promotions[-1].suite_version == 2
     assert live.project.calls() == calls
-    assert live.workspace.runs.latest(1) == []
+    assert live.workspace.runs.latest(1) == list_runs(live.caller).runs == []
+    assert len(list_runs(live.caller, system="red@1 (live)").runs) == 1
     [_, _, test] = live.tests()
     origin = test.metadata["arena"]
     assert (test.question, test.references) == (asked.question, [])
@@ -55,7 +56,8 @@ def test_a_candidate_grades_nothing_until_confirmed_and_then_meets_its_ratings(l
     logged = live.log(old="It is worth 0.25", new="It is worth 1", winner="new")
     live.promote(logged)
     assert live.project.calls() == 0
-    assert [run.unscored_count for run in list_runs(live.caller).runs] == [1, 1]
+    [run] = list_runs(live.caller, system="new (live)").runs
+    assert run.unscored_count == 1
     [run] = multi_release_run(live.caller, suite="support", systems=["red"]).runs
     assert (run.scored_count, run.unscored_count) == (2, 1)
 
