@@ -32,6 +32,8 @@ class PresetSettings(Record):
     """In place of the suite's."""
     judge: str | None = None
     """In place of the suite's."""
+    daily_answer_budget_usd: float = Field(10.0, ge=0, le=1e9)
+    """The most that asking the variants may cost in one day, where their prices are known."""
     daily_judge_budget_usd: float = Field(1.0, ge=0, le=1e9)
     """The most that scoring impressions may cost in one day, from midnight UTC."""
     wait_seconds: float = Field(60, gt=0, le=600)

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationError
 
 from calibrant.domain.answer import Answer, Context, Route
-from calibrant.domain.arena import MOST_VARIANTS, Feedback, Outcome, Source
+from calibrant.domain.arena import MOST_VARIANTS, Feedback, Impression, Outcome, Source
 from calibrant.domain.case import Case, Question
-from calibrant.domain.record import Record, Text
+from calibrant.domain.record import Record, Text, digest
 from calibrant.domain.result import Result
 from calibrant.domain.score import BareScore, Score
 
@@ -125,6 +125,17 @@ def is_from_end_user(case: Case) -> bool:
 
 def awaits_reference(case: Case) -> bool:
     return not case.references and is_from_end_user(case)
+
+
+def live_case(impression: Impression) -> Case:
+    """Its question alone, marked as an end user's."""
+    origin = {ORIGIN_KEY: {"impressionId": impression.id}}
+    return Case(id=impression.id, question=impression.question, metadata=origin)
+
+
+def verdict_prefix(case: Case) -> str:
+    """A verdict may quote an end user, so it is cached where erasing their question finds it."""
+    return f"impression:{digest(case.question)}:" if is_from_end_user(case) else ""
 
 
 def stand_in_for(case: Case) -> Case:

@@ -17,6 +17,9 @@ from calibrant.net.problems import RejectedError
 
 T = TypeVar("T")
 
+MAY_QUOTE_ANY_TEST = "reply:"
+"""Starts the keys of replies that go whenever an end user's test is erased."""
+
 _REMINDER = (
     "\n\nAn earlier reply to this could not be used. Send one short JSON object in exactly the "
     "form described, with no text before or after it, and quote no other JSON."
@@ -52,6 +55,7 @@ async def ask_for_json(
     read: Callable[[str], T],
     *,
     repeat: int = 0,
+    key_prefix: str = MAY_QUOTE_ANY_TEST,
 ) -> Outcome[T]:
     """`read` turns a reply into a value, or raises `UnusableReplyError`.
 
@@ -61,7 +65,7 @@ async def ask_for_json(
     cache = model.cache
     if cache is None:
         return await _ask(model, messages, schema, read)
-    key = cache_key(model, messages, repeat)
+    key = key_prefix + cache_key(model, messages, repeat)
     flight_key = id(asyncio.get_running_loop()), id(cache), key
     # If the caller who sent the request is cancelled or stopped, the next in line sends it.
     while flight := _flights.get(flight_key):

@@ -29,6 +29,9 @@ class SqlCache:
     def put(self, key: str, value: str) -> None:
         self._unwritten[key] = value
 
+    def drop_unwritten(self, prefix: str) -> None:
+        self._unwritten = {k: v for k, v in self._unwritten.items() if not k.startswith(prefix)}
+
     def write(self, connection: Connection) -> None:
         entries, self._unwritten = self._unwritten, {}
         if entries:

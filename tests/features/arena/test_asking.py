@@ -1,9 +1,10 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
-from calibrant.errors import CallError, ConflictError, InputError
+from calibrant.errors import BudgetError, CallError, ConflictError, InputError
 from calibrant.features.arena.picks import preference_pairs
 from calibrant.operations import arena
 from calibrant.store.arena.claims import Claim
@@ -31,6 +32,30 @@ def test_answers_are_blind_until_the_pick_which_is_final(live):
     assert [(pair.chosen, pair.rejected) for pair in preference_pairs(live.workspace)] == [
         (picked.answers[1].text, picked.answers[at].text) for at in (0, 2)
     ]
+
+
+def test_answers_stay_within_their_presets_daily_budget(any_database, live):
+    def ask(number):
+        with suppress(BudgetError):
+            return live.ask(f"Question {number}?", preset="live")
+
+    live.server.script = lambda request: Reply(script(request), usage=(50, 1000), delay=0.01)
+    cost = (50 * 1 + 1000 * 2) / 1e6
+    live.edit(daily_answer_budget_usd=0.03)
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(ask, range(8)))
+
+    calls = live.project.calls()
+    assert 0 < calls * cost <= 0.03
+    preset = live.edit(daily_answer_budget_usd=calls * cost)
+    assert preset.answers_spent_today_usd == pytest.approx(calls * cost)
+    with pytest.raises(BudgetError, match="midnight UTC"):
+        live.ask(external_id="late")
+    assert live.project.calls() == calls
+    arena.create_arena_preset(live.caller, name="other", variants=SYSTEMS)
+    assert len(live.ask(preset="other").answers) == 3
+    live.edit(daily_answer_budget_usd=1)
+    assert len(live.ask(external_id="late", preset="live").answers) == 3
 
 
 def test_the_order_is_shuffled(live):

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.arena.picks import preference_pairs
 from calibrant.llm.embeddings import fingerprint
+from calibrant.llm.structured import MAY_QUOTE_ANY_TEST
 from calibrant.operations import arena, calibration
 from calibrant.operations import arena_learning as learning
 from calibrant.operations.evaluating import multi_release_run
@@ -50,6 +51,10 @@ def test_the_text_goes_from_everywhere_and_no_figure_changes(any_database, live)
     calibration.create_test_feedback(live.caller, **about, kind="bad-question")
     vector = f"embedding:model:{fingerprint(QUESTION)}"
     live.workspace.shelf.put_many({vector: b"1", "embedding:model:other": b"2"})
+    cache = live.workspace.open_cache()
+    cache.put(f"{MAY_QUOTE_ANY_TEST}advice", f"Mind the {SECRET}.")
+    with live.workspace.database.write() as connection:
+        cache.write(connection)
     assert tables_holding(live, SECRET) >= {
         *("impressions", "impression_answers", "tests", "results"),
         *("runs", "cache", "ratings", "test_feedback"),
@@ -69,6 +74,9 @@ def test_the_text_goes_from_everywhere_and_no_figure_changes(any_database, live)
     assert [pair.question for pair in preference_pairs(live.workspace)] == ["I am a Drummer."]
     with pytest.raises(ConflictError, match="erased"):
         live.promote(asked)
+    calls = live.project.calls()
+    multi_release_run(live.caller, suite="support", systems=["red"], cache_answers=True)
+    assert live.project.calls() == calls
 
 
 def test_erasing_what_was_never_promoted_keeps_other_verdicts(live):

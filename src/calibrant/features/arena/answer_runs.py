@@ -1,6 +1,6 @@
 """The runs that hold a promoted impression's answers, since people rate the results of runs.
 
-They are incidental: none is ever taken for a suite's last run, or for a baseline.
+They are incidental and unlisted: none is ever taken for a suite's last run, or for a baseline.
 """
 
 from collections import defaultdict
@@ -10,10 +10,10 @@ from typing import Any
 
 from calibrant.domain.arena import Impression, VariantAnswer
 from calibrant.domain.case import Case
-from calibrant.domain.end_users import ORIGIN_KEY
+from calibrant.domain.end_users import live_case
 from calibrant.domain.record import digest, new_id
 from calibrant.domain.result import Result
-from calibrant.domain.run import Run
+from calibrant.domain.run import LIVE_SUFFIX, Run
 from calibrant.domain.score import Score, ScorerInfo
 from calibrant.domain.suite import Suite
 from calibrant.errors import InputError, StoreError
@@ -84,7 +84,7 @@ class AnswerRuns:
         if runs.get(run_id) is None:
             rows = wait_for(self._rows(answered))
             ended = {"status": "completed", "finished_at": datetime.now(UTC)}
-            new_run = self._new_run(f"{variant} (live)", rows, id=run_id, **ended)
+            new_run = self._new_run(variant + LIVE_SUFFIX, rows, id=run_id, **ended)
             try:
                 runs.create([new_run], new_id("launch"))
             except StoreError:
@@ -97,8 +97,7 @@ class AnswerRuns:
     ) -> list[tuple[Case, Result]]:
         rows = []
         for impression, given in answered:
-            origin = {ORIGIN_KEY: {"impressionId": impression.id}}
-            case = Case(id=impression.id, question=impression.question, metadata=origin)
+            case = live_case(impression)
             scores = self._reusable(given.result, impression.scorers)
             earlier = Result(answer=given.result.answer, scores=scores)
             result = await self._grader.harness.evaluate(case, earlier, answers_only=True)

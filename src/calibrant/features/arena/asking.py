@@ -6,13 +6,14 @@ from concurrent.futures import FIRST_COMPLETED, wait
 from calibrant.domain.arena import Impression, Preset, VariantAnswer
 from calibrant.domain.case import Case
 from calibrant.domain.end_users import Asked
-from calibrant.errors import CallError, ConflictError
+from calibrant.errors import BudgetError, CallError, ConflictError
 from calibrant.features.arena.intake import new_impression, require_same_question
 from calibrant.features.arena.lineup import choose_variants
 from calibrant.features.arena.picks import find_impression
 from calibrant.features.arena.redacting import Redactor
-from calibrant.features.arena.warm import start_answer
+from calibrant.features.arena.warm import OVER_BUDGET, start_answer
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.arena.budgets import close_budget, open_todays_budget
 from calibrant.store.arena.claims import Claim
 from calibrant.store.liveness import HEARTBEAT_SECONDS
 
@@ -36,8 +37,10 @@ def ask_variants(caller: Caller, preset: Preset, asked: Asked) -> Impression:
     impression = find_impression(workspace, impression_id)
     require_same_question(impression, asked)
     if _missing(impression):
-        impression = _get_answers(caller, impression_id, preset.wait_seconds)
+        impression = _get_answers(caller, impression_id, preset)
     if not impression.shown:
+        if any(each.result.error == OVER_BUDGET for each in impression.answers):
+            raise BudgetError(OVER_BUDGET)
         causes = " ".join(f"{each.variant}: {each.result.error}" for each in impression.answers)
         raise CallError(f"No variant gave an answer. {causes}")
     return impression
@@ -52,9 +55,10 @@ def _missing(impression: Impression) -> dict[int, str]:
     }
 
 
-def _get_answers(caller: Caller, impression_id: str, seconds: float) -> Impression:
+def _get_answers(caller: Caller, impression_id: str, preset: Preset) -> Impression:
     """Each is stored as it comes, so that a crash loses none that was paid for."""
     workspace = caller.workspace
+    budget = open_todays_budget(workspace.database, workspace.id, preset, "answers")
     claim = Claim(workspace.database, workspace.id)
     if not claim.take(impression_id):
         raise ConflictError(
@@ -66,7 +70,7 @@ def _get_answers(caller: Caller, impression_id: str, seconds: float) -> Impressi
         impression = find_impression(workspace, impression_id)
         case = Case(id=impression.id, question=impression.question)
         for position, variant in _missing(impression).items():
-            awaited[start_answer(caller, variant, case, seconds)] = position
+            awaited[start_answer(caller, variant, case, preset.wait_seconds, budget)] = position
         while awaited:
             for answered in wait(awaited, HEARTBEAT_SECONDS, FIRST_COMPLETED).done:
                 claim.save(impression_id, awaited.pop(answered), answered.result())
@@ -79,3 +83,5 @@ def _get_answers(caller: Caller, impression_id: str, seconds: float) -> Impressi
         for abandoned in awaited:
             abandoned.cancel()
         claim.release()
+        if not awaited:  # Otherwise calls may still be in flight, and what they hold stays drawn.
+            close_budget(workspace.database, budget)

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from calibrant.domain.arena import Impression, Preset
 from calibrant.domain.case import Case
+from calibrant.domain.end_users import live_case, verdict_prefix
 from calibrant.domain.progress import Progress
-from calibrant.domain.record import Record, digest
+from calibrant.domain.record import Record
 from calibrant.domain.result import Result
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import BudgetError, CalibrantError, InputError, LeaseLostError, StoreError
@@ -24,16 +24,13 @@ from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.harness.engine import skip_reason
 from calibrant.store.arena import judging
+from calibrant.store.arena.budgets import close_budget, open_todays_budget
 from calibrant.store.arena.claims import Claim
-from calibrant.store.arena.erasure import verdict_prefix
-from calibrant.store.cache import SqlCache
 from calibrant.store.liveness import HEARTBEAT_SECONDS
 
 LANES = 8
 TRY_AGAIN_AFTER = timedelta(minutes=1)
 FALLBACK_SCORER = ScorerSpec(type="llm-relevance")
-
-_question_digest: ContextVar[str] = ContextVar("question_digest")
 
 
 class JudgingReport(Record):
@@ -77,21 +74,6 @@ def judge_impressions(
     return JudgingReport(judged_count=progress.done, cost_usd=progress.cost_usd, **backlog)
 
 
-class _VerdictsByQuestion(SqlCache):
-    """A verdict may quote an end user, so it is kept where erasing their question finds it."""
-
-    def get(self, key: str) -> str | None:
-        return super().get(verdict_prefix(_question_digest.get()) + key)
-
-    def put(self, key: str, value: str) -> None:
-        super().put(verdict_prefix(_question_digest.get()) + key, value)
-
-    def forget_question(self) -> None:
-        """What has yet to be written about the question in hand."""
-        prefix = verdict_prefix(_question_digest.get())
-        self._unwritten = {k: v for k, v in self._unwritten.items() if not k.startswith(prefix)}
-
-
 class _Sitting:
     def __init__(self, caller: Caller, preset: Preset, should_stop: Callable[[], bool]) -> None:
         self.stop_reason: str | None = None
@@ -101,7 +83,6 @@ class _Sitting:
         self._should_stop = should_stop
         self._claim = Claim(workspace.database, workspace.id)
         self._launch = Launch(caller, CallOptions())
-        self._launch.cache = self._cache = _VerdictsByQuestion(workspace.database, workspace.id)
         self._job = _job_for(self._launch, preset)
         check_calls(self._job, caller.listener, is_capped=True)
 
@@ -109,7 +90,7 @@ class _Sitting:
         database = self._workspace.database
         waiting = judging.backlog_of(database, self._preset).waiting_count
         progress = Progress("Scoring impressions", min(limit, waiting))
-        budget = judging.open_todays_budget(database, self._workspace.id, self._preset)
+        budget = open_todays_budget(database, self._workspace.id, self._preset, "judge")
         self._job.ledger.budget = budget
         claimed = self._claimed(limit)
         try:
@@ -120,7 +101,7 @@ class _Sitting:
                         with suppress(StoreError):  # The lanes will meet it too.
                             self._claim.renew()
         finally:
-            judging.close_budget(database, budget)
+            close_budget(database, budget)
             self._claim.release()
         return progress
 
@@ -154,23 +135,22 @@ class _Sitting:
                 progress.cost_usd = ledger.spent_usd
 
     async def _score(self, impression: Impression) -> None:
-        _question_digest.set(digest(impression.question))
-        case = Case(id=impression.id, question=impression.question)
+        case = live_case(impression)
         answers = list(impression.answers)
         for position, given in enumerate(answers):
             if given.result.answer:
-                save = partial(self._save, impression.id, position)
+                save = partial(self._save, case, position)
                 result = await self._job.harness.evaluate(case, given.result, save)
                 await save(result)
                 answers[position] = given.model_copy(update={"result": result})
         scored = impression.model_copy(update={"answers": answers, "scorers": self._job.scorers})
         self._claim.finish(scored, needs_judging=False)
 
-    async def _save(self, impression_id: str, position: int, result: Result) -> None:
+    async def _save(self, case: Case, position: int, result: Result) -> None:
         try:
-            self._claim.save(impression_id, position, result, self._cache)
+            self._claim.save(case.id, position, result, self._launch.cache)
         except LeaseLostError:
-            self._cache.forget_question()
+            self._launch.cache.drop_unwritten(verdict_prefix(case))
             raise
 
 

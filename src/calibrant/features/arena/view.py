@@ -10,6 +10,7 @@ from calibrant.domain.arena import Feedback, Impression, Pick, Preset, Source, V
 from calibrant.domain.case import Question, ToolCall
 from calibrant.domain.record import Record
 from calibrant.domain.score import Score
+from calibrant.store.arena.budgets import spent_today_usd
 from calibrant.store.arena.judging import backlog_of
 from calibrant.store.workspaces import Workspace
 
@@ -27,6 +28,7 @@ class PresetView(Preset):
     suite_name: str | None
     impression_count: int
     pick_count: int
+    answers_spent_today_usd: float
     judging: JudgingStatus | None
     """Null where the preset names no suite, scorers or judge."""
 
@@ -40,6 +42,7 @@ class PresetView(Preset):
             suite_name=suite.name if suite else None,
             impression_count=shown,
             pick_count=picked,
+            answers_spent_today_usd=spent_today_usd(workspace.database, preset, "answers"),
             judging=JudgingStatus(**backlog._asdict()) if backlog else None,
         )
 

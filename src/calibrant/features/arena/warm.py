@@ -9,29 +9,52 @@ import atexit
 import threading
 from collections import OrderedDict
 from concurrent.futures import Future
+from contextvars import ContextVar
 from functools import cache
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
 from calibrant.domain.run import Plan
-from calibrant.errors import CalibrantError, StoreError
+from calibrant.errors import BudgetError, CalibrantError, StoreError
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.budget import Budget
 from calibrant.store.database import Database
+from calibrant.store.ledger import RunLedger
 
 MOST_KEPT = 64
+OVER_BUDGET = (
+    "Too little is left of today's budget for answers. Ask again after midnight UTC, or once "
+    "the preset has a higher --daily-answer-budget."
+)
+
+_askers_ledger: ContextVar[RunLedger] = ContextVar("askers_ledger")
 
 
 def start_answer(
-    caller: Caller, release_id: str, case: Case, seconds: float | None = None
+    caller: Caller, release_id: str, case: Case, seconds: float, budget: Budget | None = None
 ) -> Future[Result]:
     """Whatever keeps the release from answering, in time or at all, is the result's `error`."""
     with _starting:
         loop = _loop()
-    return asyncio.run_coroutine_threadsafe(_answer(caller, release_id, case, seconds), loop)
+    answering = _answer(caller, release_id, case, seconds, budget)
+    return asyncio.run_coroutine_threadsafe(answering, loop)
+
+
+class _SharedLedger(RunLedger):
+    """Every preset shares a warm release, so each call is put on its own asker's ledger."""
+
+    async def reserve(self, worst_case_usd: float | None) -> None:
+        if ledger := _askers_ledger.get(None):
+            await ledger.reserve(worst_case_usd)
+
+    def settle(self, worst_case_usd: float | None, cost_usd: float | None) -> None:
+        if ledger := _askers_ledger.get(None):
+            ledger.settle(worst_case_usd, cost_usd)
 
 
 class _Warm:
@@ -39,7 +62,8 @@ class _Warm:
         """It may take long, and so is not done on the shared loop."""
         release = find_usable_release(caller.workspace, release_id)
         launch = Launch(caller, CallOptions(cache=False))
-        self._job = launch.build(release.id, Plan(system=release.setup, scorers=[]), threshold=0)
+        plan = Plan(system=release.setup, scorers=[])
+        self._job = launch.build(release.id, plan, 0, InProcess(ledger=_SharedLedger()))
         launch.check([self._job])
         self._job.harness.release = release.id
         self._http = launch.http
@@ -47,7 +71,10 @@ class _Warm:
         self._is_retired = False
         wait_for(self._prepare())
 
-    async def answer(self, case: Case) -> Result:
+    async def answer(self, case: Case, budget: Budget | None) -> Result:
+        ledger = RunLedger()
+        ledger.budget = budget
+        _askers_ledger.set(ledger)
         self._in_flight += 1
         try:
             return await self._job.harness.evaluate(case)
@@ -71,12 +98,16 @@ _starting = threading.Lock()
 _kept: OrderedDict[tuple[Database, str, str], asyncio.Task[_Warm]] = OrderedDict()
 
 
-async def _answer(caller: Caller, release_id: str, case: Case, seconds: float | None) -> Result:
+async def _answer(
+    caller: Caller, release_id: str, case: Case, seconds: float, budget: Budget | None
+) -> Result:
     try:
         async with asyncio.timeout(seconds):
-            result = await (await _warm(caller, release_id)).answer(case)
+            result = await (await _warm(caller, release_id)).answer(case, budget)
     except TimeoutError:
         return Result(status="error", error=f"It gave no answer in {seconds:g} s.")
+    except BudgetError:
+        return Result(status="error", error=OVER_BUDGET)
     except StoreError:
         raise
     except CalibrantError as error:

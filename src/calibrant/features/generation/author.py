@@ -103,8 +103,13 @@ class Author:
 
     async def _ask(self, request: prompts.Request, repeat: int = 0) -> tuple[dict[str, Any], str]:
         """The reply, and the model's name as its server gave it."""
-        outcome = await ask_for_json(
-            self._model, request.messages, request.schema, request.read, repeat=repeat
+        outcome = await ask_for_json(  # It quotes documents, and no end user.
+            self._model,
+            request.messages,
+            request.schema,
+            request.read,
+            repeat=repeat,
+            key_prefix="",
         )
         if outcome.value is None:
             self.last_failure = outcome.failure

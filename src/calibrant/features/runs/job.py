@@ -51,6 +51,7 @@ class InProcess:
     """A system that was built elsewhere, such as an external target."""
     scorers: Mapping[str, Scorer] = field(default_factory=dict)
     referee: Referee | None = None
+    ledger: RunLedger | None = None
 
 
 class Job:
@@ -69,7 +70,7 @@ class Job:
         self.name = name
         self.plan = plan
         self.threshold = threshold
-        self.ledger = RunLedger()
+        self.ledger = in_process.ledger or RunLedger()
         self.stopped_by: CalibrantError | None = None
         self.referee = in_process.referee
         self.answer_cache = None

@@ -33,6 +33,9 @@ class Settings:
         list[str] | None, Option(metavar="KEY", help="Score them with this. Repeatable.")
     ] = None
     judge: Annotated[str | None, Option(metavar="MODEL", help="Judge them with this.")] = None
+    daily_answer_budget: Annotated[
+        float | None, Option(metavar="USD", help="The most that answers cost a day (default 10).")
+    ] = None
     daily_judge_budget: Annotated[
         float | None, Option(metavar="USD", help="The most that scoring costs a day (default 1).")
     ] = None
@@ -58,6 +61,7 @@ class Settings:
             suite=self.suite,
             scorers=self.scorer,
             judge=self.judge,
+            daily_answer_budget_usd=self.daily_answer_budget,
             daily_judge_budget_usd=self.daily_judge_budget,
             wait_seconds=self.wait,
             prefilter_keep=self.prefilter_keep,

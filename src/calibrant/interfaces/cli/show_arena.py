@@ -35,6 +35,11 @@ def show_preset(preset: PresetView) -> None:
     )
     show_line(plain(f"{preset.name}: {counts}", "bold"))
     lines = [f"Variants: {_variants(preset)}"]
+    if preset.variants:
+        lines.append(
+            f"Answers: ${preset.answers_spent_today_usd:.4f} of "
+            f"${preset.daily_answer_budget_usd:g} spent today, where prices are known"
+        )
     if status := preset.judging:
         how = [
             preset.suite and f"the suite {preset.suite_name or preset.suite}",

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Message
+from calibrant.domain.end_users import verdict_prefix
 from calibrant.domain.record import text_digest
 from calibrant.domain.score import Score
 from calibrant.errors import InputError
@@ -82,6 +83,7 @@ class JudgedScorer(Scorer):
             self.reply_schema,
             self._reader(blocks),
             repeat=answer.repeat,
+            key_prefix=verdict_prefix(case),
         )
         return self._recorded(outcome)
 
@@ -91,7 +93,7 @@ class JudgedScorer(Scorer):
             return None
         blocks = self._blocks(case, answer)
         messages, cache = self._messages(blocks), self.judge.cache
-        key = cache_key(self.judge, messages, answer.repeat)
+        key = verdict_prefix(case) + cache_key(self.judge, messages, answer.repeat)
         if cache is not None and from_cache(self.judge, cache, key, self._reader(blocks)):
             return None
         return JudgeCall(key, first_prompt(self.judge, messages, self.reply_schema))

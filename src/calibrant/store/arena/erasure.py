@@ -12,6 +12,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.end_users import ERASED, impression_id_of, stand_in_for, without_text
 from calibrant.domain.record import digest, new_id
 from calibrant.domain.result import Result
+from calibrant.llm.structured import MAY_QUOTE_ANY_TEST
 from calibrant.store.arena.impressions import answer_columns, impression_columns
 from calibrant.store.arena.tables import answers, impressions, promotions
 from calibrant.store.calibration.tables import rating_queue, ratings, test_feedback
@@ -33,11 +34,6 @@ class _Copy(NamedTuple):
     test_set: int
     position: int
     case: Case
-
-
-def verdict_prefix(question_digest: str) -> str:
-    """Starts the cache's keys for verdicts on the answers to a live question."""
-    return f"impression:{question_digest}:"
 
 
 def known_ids(workspace: Workspace, ids: Collection[str], end_user: str | None) -> set[str]:
@@ -68,16 +64,18 @@ def erase(
         lock_tests(connection, workspace.id)
         copies = list(_copies(connection, ids))
         result_count = sum(_erase_copy(connection, copy, check_run) for copy in copies)
-        cached = sum(_erase_impression(connection, workspace.id, each) for each in found)
+        for impression in found:
+            _erase_impression(connection, workspace.id, impression)
         test_ids = {copy.case.id for copy in copies}
         owners = {copy.workspace_id for copy in copies}
         for owner in owners:
             _erase_remarks(connection, owner, test_ids)
-            # A key is a hash of the whole request, so the entries that came of a test are unknown.
-            cached += connection.execute(delete(cache).filter_by(workspace_id=owner)).rowcount
         asked = [*(Case(question=each.question) for each in found), *(c.case for c in copies)]
         endings = {ending for case in asked for ending in fingerprints_of(case)}
+        digests = {digest(case.question) for case in asked}
+        cached = 0
         for owner in owners | {workspace.id}:
+            cached += _erase_replies(connection, owner, digests, has_test=owner in owners)
             cached += _erase_embeddings(connection, owner, endings)
         for page in pages(ids):
             theirs = update(promotions).where(promotions.c.impression_id.in_(page))
@@ -88,8 +86,7 @@ def erase(
     return Erased(test_ids, result_count, cached)
 
 
-def _erase_impression(connection: Connection, workspace_id: str, impression: Impression) -> int:
-    """Gives the number of cached verdicts that went with it."""
+def _erase_impression(connection: Connection, workspace_id: str, impression: Impression) -> None:
     blank: dict[str, object] = {
         "question": ERASED,
         "metadata": {},
@@ -108,9 +105,6 @@ def _erase_impression(connection: Connection, workspace_id: str, impression: Imp
         kept = without_text(Result.model_validate_json(row.body))
         place = update(answers).filter_by(impression=number, position=row.position)
         connection.execute(place.values(answer_columns(kept)))
-    is_verdict = cache.c.key.startswith(verdict_prefix(digest(impression.question)))
-    verdicts = delete(cache).filter_by(workspace_id=workspace_id).where(is_verdict)
-    return connection.execute(verdicts).rowcount
 
 
 def _copies(connection: Connection, ids: set[str]) -> Iterator[_Copy]:
@@ -172,6 +166,22 @@ def _erase_remarks(connection: Connection, workspace_id: str, test_ids: set[str]
                 elif table is ratings and body["test_id"] == test_id:
                     kept = to_json(body | {"reasoning": None}).decode()
                     connection.execute(update(table).filter_by(number=number).values(body=kept))
+
+
+def _erase_replies(
+    connection: Connection, workspace_id: str, question_digests: set[str], *, has_test: bool
+) -> int:
+    """The key of a cached answer, and of a verdict on an end user's question, has its digest."""
+    own = cache.c.workspace_id == workspace_id
+    found = [
+        key
+        for key in connection.scalars(select(cache.c.key).where(own, cache.c.key.contains(":")))
+        if question_digests.intersection(key.split(":"))
+        or (has_test and key.startswith(MAY_QUOTE_ANY_TEST))
+    ]
+    for page in pages(found):
+        connection.execute(delete(cache).where(own, cache.c.key.in_(page)))
+    return len(found)
 
 
 def _erase_embeddings(connection: Connection, workspace_id: str, endings: set[str]) -> int:

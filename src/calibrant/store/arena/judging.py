@@ -1,4 +1,4 @@
-"""Which impressions await a judge, and each day's budget for scoring them."""
+"""Which impressions await a judge."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -6,10 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import exists, func, select, update
 
 from calibrant.domain.arena import Preset
+from calibrant.store.arena.budgets import spent_today_usd
 from calibrant.store.arena.tables import impressions, presets
-from calibrant.store.budget import MICRO_DOLLARS, Budget, settle_holds_of
-from calibrant.store.database import Database, upsert_into
-from calibrant.store.tables import budgets
+from calibrant.store.database import Database
 
 
 class Backlog(NamedTuple):
@@ -26,9 +25,9 @@ def backlog_of(database: Database, preset: Preset) -> Backlog:
     ).where(impressions.c.preset_id == preset.id)
     with database.read() as connection:
         waiting, failed = connection.execute(counts).one()
-        drawn = connection.scalar(select(budgets.c.drawn).filter_by(id=_todays(preset)))
         reason = connection.scalar(select(presets.c.judging_stop_reason).filter_by(id=preset.id))
-    return Backlog(waiting, failed, (drawn or 0) / MICRO_DOLLARS, reason if waiting else None)
+    spent = spent_today_usd(database, preset, "judge")
+    return Backlog(waiting, failed, spent, reason if waiting else None)
 
 
 def presets_to_judge(database: Database) -> list[tuple[str, Preset]]:
@@ -61,23 +60,3 @@ def requeue_failures(database: Database, preset: Preset) -> None:
     failed = update(impressions).filter_by(preset_id=preset.id, has_failed_score=True)
     with database.write() as connection:
         connection.execute(failed.values(needs_judging=True, has_failed_score=False))
-
-
-def open_todays_budget(database: Database, workspace_id: str, preset: Preset) -> Budget:
-    """Every process comes to the same row, by its name."""
-    budget = Budget(database, _todays(preset))
-    row = {"id": budget.id, "workspace_id": workspace_id, "drawn": 0, "cap": 0}
-    with database.write() as connection:
-        connection.execute(upsert_into(connection, budgets).on_conflict_do_nothing(), row)
-    budget.set_cap(preset.daily_judge_budget_usd)
-    return budget
-
-
-def close_budget(database: Database, budget: Budget) -> None:
-    budget.give_back()
-    with database.write() as connection:
-        settle_holds_of(connection, budget.holder)
-
-
-def _todays(preset: Preset) -> str:
-    return f"{preset.id}:{datetime.now(UTC):%Y-%m-%d}"

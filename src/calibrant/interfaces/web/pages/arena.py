@@ -17,7 +17,7 @@ from calibrant.operations.suites import get_suite, list_suites
 
 _ICON = "M4 5h16v11H10l-4 4v-4H4zM8 9h8M8 12.5h5"
 _PAGE_SIZE = 25
-_NUMBERS = ("daily_judge_budget_usd", "wait_seconds", "prefilter_keep")
+_NUMBERS = ("daily_answer_budget_usd", "daily_judge_budget_usd", "wait_seconds", "prefilter_keep")
 
 
 @page("GET /arena", "viewer", menu=Menu("Improve", "Arena", 20, _ICON))
@@ -76,7 +76,7 @@ def settings(visit: Visit, preset: str) -> Response:
 
 @page("POST /arena/{preset}/settings", "editor", is_slow=True)
 def edit_preset(visit: Visit, preset: str) -> Response:
-    fields = visit.fields(*_NUMBERS) | {
+    fields: dict[str, Any] = visit.fields(*_NUMBERS) | {
         "variants": visit.texts("variants"),
         "suite": visit.text("suite") or None,
         "auto_demote": bool(visit.text("auto_demote")),
