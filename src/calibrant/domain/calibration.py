@@ -37,6 +37,8 @@ class Item:
     """A rating that the raters settled on, to stand in place of their mean."""
     judges: Mapping[str, float] = field(default_factory=dict)
     """By judge. One that gave no usable verdict is absent."""
+    ruled: float | None = None
+    """What the rules gave it without asking a judge, as to a refusal. It measures no judge."""
     costs_usd: Mapping[str, float | None] = field(default_factory=dict)
     """By judge."""
     answer_length: int | None = None

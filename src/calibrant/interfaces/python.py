@@ -17,7 +17,7 @@ from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.lookup import read_rows
-from calibrant.features.runs.options import CallOptions, Choices
+from calibrant.features.runs.options import CallOptions, RunChoices
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.runs.resuming import resume, runs_to_resume
 from calibrant.features.runs.starting import draft_runs, start_runs
@@ -64,11 +64,10 @@ class Evaluation(RunSummary):
     results: list[ResultView] = Field(repr=False)
 
 
-class _Settings(Choices, CallOptions):
+class _Settings(RunChoices, CallOptions):
     name: str | None = None
     workspace: str | None = None
     columns: dict[str, str] = Field(default_factory=dict)
-    resume: bool = False
 
 
 def evaluate(

@@ -133,7 +133,7 @@ def delete_arena_preset(caller: Caller, request: PresetRequest) -> PresetView:
     return view
 
 
-@operation("POST arena/ask", "spend")
+@operation("POST arena/ask", "spend", is_live=True)
 def ask_arena(caller: Caller, request: AskArena) -> ImpressionView:
     """Put a question to a preset's variants, and get their answers blind and shuffled."""
     preset = presets.find_preset(caller.workspace, request.preset)

@@ -26,7 +26,7 @@ from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_not
 from calibrant.features.runs.grading import draft_grading
 from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch, is_small
 from calibrant.features.runs.lookup import find_run, find_runs, read_rows
-from calibrant.features.runs.options import CallOptions, Choices
+from calibrant.features.runs.options import CallOptions, Choices, RunChoices
 from calibrant.features.runs.rescoring import rescore, rescore_by_suite
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.runs.shuffling import in_random_order
@@ -49,8 +49,7 @@ class LocalFile(Record):
     columns: dict[str, str] = Field(default_factory=dict)
 
 
-class RunSettings(Choices, CallOptions, GateOptions):
-    resume: bool = False
+class RunSettings(RunChoices, CallOptions, GateOptions):
     background: bool = False
     """Queue the runs for a worker, however few their tests."""
     until_decided: bool = False
@@ -194,7 +193,6 @@ def grade_answers(caller: Caller, request: GradeAnswers) -> Outcome:
 
 
 def _grade(caller: Caller, path: Path, name: str, request: GradeFile | GradeAnswers) -> Outcome:
-    refresh_default_judges(caller.workspace)
     launch, gating = Launch(caller, request), Gating(caller, request)
     drafts = draft_grading(launch, path, name, request.columns, request.by, request)
     if not _resumed(launch, gating, request, name, None, drafts):
@@ -220,7 +218,6 @@ def retry_runs(caller: Caller, request: RetryRuns) -> Outcome:
 def rescore_run(caller: Caller, request: RescoreRun) -> Outcome:
     """Grade a run's stored answers in a new run, paying only for scores that it lacks."""
     source = find_run(caller.workspace, request.run)
-    refresh_default_judges(caller.workspace)
     launch = Launch(caller, request)
     if request.like is not None:
         if request.scorers or request.judge or request.suite or request.threshold is not None:
@@ -258,7 +255,6 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 
 def _run(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
-    refresh_default_judges(caller.workspace)
     launch, gating = Launch(caller, request), Gating(caller, request)
     drafts = draft_runs(launch, suite, request, with_suggestions=True)
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
@@ -314,6 +310,8 @@ def _estimate(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> 
     if suite.stored and not len(suite.tests):
         releases = [find_release(caller.workspace, each).id for each in request.releases]
         return estimate_of_nothing(suite.source, [*request.systems, *releases])
+    if not caller.is_remote:  # A key that only reads writes nothing, and a server has the chore.
+        refresh_default_judges(caller.workspace)
     drafts = draft_runs(Launch(caller, request), suite, request, with_suggestions=True)
     is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
     is_background = request.background or (caller.is_remote and is_large)

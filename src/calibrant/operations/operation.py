@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record
 from calibrant.errors import CalibrantError, ForbiddenError
+from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
 
@@ -55,6 +56,8 @@ class Operation(Generic[Input, Output]):
     tool: str | bool = True
     """Its name over MCP: by default `qa_` and its own. False where it must have no tool."""
     spends_money: bool = False
+    is_live: bool = False
+    """It answers a waiting user's question, so nothing else is done on the way."""
 
     @property
     def name(self) -> str:
@@ -83,7 +86,12 @@ class Operation(Generic[Input, Output]):
             return caller.perform(self, fields)
         if caller.is_remote:
             return self._across_the_boundary(caller, fields)
-        return self.handler(caller, self._request(fields))
+        return self._perform(caller, self._request(fields))
+
+    def _perform(self, caller: Caller, request: Input) -> Output:
+        if self.spends_money and not self.is_live:  # It may be about to choose a judge.
+            refresh_default_judges(caller.workspace)
+        return self.handler(caller, request)
 
     def _request(self, fields: dict[str, Any]) -> Input:
         try:
@@ -101,7 +109,7 @@ class Operation(Generic[Input, Output]):
             check_plain(fields)
             request = self._request(fields)
             check_request(caller, request)
-            return concealed(caller, self.handler(caller, request))
+            return concealed(caller, self._perform(caller, request))
         except CalibrantError as error:
             error.message = without_paths(caller, error.message)
             error.args = (error.message,)
@@ -109,7 +117,14 @@ class Operation(Generic[Input, Output]):
 
 
 def operation(
-    route: str | None, risk: Risk, *, tool: str | bool = True, spends_money: bool = False
+    route: str | None,
+    risk: Risk,
+    *,
+    tool: str | bool = True,
+    spends_money: bool = False,
+    is_live: bool = False,
 ) -> Callable[[Callable[[Caller, Input], Output]], Operation[Input, Output]]:
     """The handler's name, docstring and annotations give the rest of the entry."""
-    return lambda handler: Operation(handler, route, risk, tool, spends_money or risk == "spend")
+    return lambda handler: Operation(
+        handler, route, risk, tool, spends_money or risk == "spend", is_live
+    )

@@ -145,7 +145,7 @@ def roll_back_release(caller: Caller, request: ReleaseRequest) -> Release:
     return versions.roll_back(caller.workspace, request.release)
 
 
-@operation("POST ask", "spend")
+@operation("POST ask", "spend", is_live=True)
 def ask_release(caller: Caller, request: AskRelease) -> Reply:
     """Put one question to a release. Nothing is graded or stored."""
     try:

@@ -3,16 +3,20 @@ from dataclasses import replace
 import pytest
 
 from calibrant.errors import InputError
+from calibrant.features.calibration.nominating import refresh_all_default_judges
 from calibrant.operations import calibration, evaluating, rating_sheets, suites
-from tests.support.project import numbered_tests
-from tests.support.ratings import judging, worth
+from calibrant.store.calibration.default_judges import read_nominations
+from tests.support.model_server import verdict
+from tests.support.project import number_in, numbered_tests
+from tests.support.ratings import judging, rate_next, worth
+from tests.support.ratings import rate as rate_one
 
 MODEL = '[models.{0}]\nmodel = "{0}"\nbase_url = "{1}"\nprice = {{input = 1, output = 2}}\n'
 
 
-def configure(project, *names):
+def configure(project, *names, judge="blunt"):
     models = (MODEL.format(name, project.server.base_url) for name in ("target", *names))
-    project.write("calibrant.toml", 'judge = "blunt"\n' + "".join(models))
+    project.write("calibrant.toml", (f'judge = "{judge}"\n' if judge else "") + "".join(models))
 
 
 def write_suite(project, tests, **keys):
@@ -52,6 +56,7 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     rate(caller, run, range(29))
     assert next_judge(caller) == ("blunt", False)
     last = project.json("ratings", "add", f"{run['id']}.29", worth(29))
+    assert "judged by sharp" in project.cli("estimate", "suite.yaml").err
 
     report = project.json("ratings", "report", "support")
     assert [(j["judge"], j["n"]) for j in report["rho_per_judge"]] == [
@@ -98,6 +103,51 @@ def test_a_new_default_breaks_neither_resuming_nor_a_gate(project, caller, run):
     assert gated["gates"][0]["comparison"]["difference"] == 0
 
 
+def test_a_run_is_resumed_under_a_withdrawn_default_though_no_other_judge_is_set(project, caller):
+    project.serve(judging)
+    configure(project, "sharp", judge=None)
+    write_suite(project, 30)
+    run = project.run("--judge", "sharp")
+    rate(caller, run, range(30))
+    project.write("table.jsonl", numbered_tests(2, answer="another"))
+    commands = [("run", "suite.yaml", "--limit", 2, "--no-cache", "--json")]
+    commands += [("grade", "table.jsonl", "--scorer", "llm-correctness", "--json")]
+    stopped = [project.cli(*command, "--max-cost", 0, code=3).run for command in commands]
+    rate(caller, run, range(30), lambda number: 1)
+
+    project.write("table.jsonl", numbered_tests(3, answer="another"))
+    assert "no longer the default" in project.cli(*commands[1], "--resume", code=2).err
+    project.write("table.jsonl", numbered_tests(2, answer="another"))
+    for command, before in zip(commands, stopped, strict=True):
+        assert "needs a judge" in project.cli(*command, code=2).err
+        ended = project.cli(*command, "--resume", "--max-cost", 1)
+        assert "keeps the judge that it began with" in ended.err
+        assert (ended.run["id"], ended.run["scoredCount"]) == (before["id"], 2)
+        assert judged_by(ended.run) == ("sharp", True)
+
+
+def test_a_jury_is_nominated_and_the_chore_stores_it(project, caller):
+    def erring_in_turn(request):
+        if request.model not in ("up", "down"):
+            return judging(request)
+        number = number_in(request)
+        error = min(worth(number), 1 - worth(number)) * (-1) ** (number + (request.model == "up"))
+        return verdict(worth(number) + error)
+
+    project.serve(erring_in_turn)
+    configure(project, "blunt", "up", "down")
+    write_suite(project, 30, models={"panel": {"jury": ["up", "down"]}})
+    run = project.run("--judge", "panel")
+    rate(caller, run, range(29))
+    rate_one(caller, f"{run['id']}.29", worth(29))
+    assert read_nominations(caller.workspace).judges == []
+
+    refresh_all_default_judges(caller.workspace.database)
+    [default] = read_nominations(caller.workspace).judges
+    assert (default.judge, default.alias) == ("jury(down + up)", "panel")
+    assert next_judge(caller) == ("jury(down + up)", True)
+
+
 def test_a_default_is_used_only_under_an_alias_that_the_caller_could_name(project, caller):
     project.serve(judging)
     configure(project, "blunt")
@@ -129,6 +179,13 @@ def test_refusals_do_not_get_a_constant_judge_nominated(project, caller):
     ]
     project.write("table.jsonl", rows)
     run = project.json("grade", "table.jsonl", "--scorer", "llm-correctness", "--judge", "flat")
+    rate_next(caller, 20, lambda card: float(card.answer == "yes"))
+    # Yet the refusals count in the corrected score, which is thus the same wherever it is shown.
+    report = calibration.get_calibration_report(caller, suite="table")
+    [summary], [corrected] = report.runs, report.scorers[0].corrected
+    assert (corrected.raw, corrected.estimate) == pytest.approx((0.75, summary.corrected.estimate))
+    assert corrected.interval == pytest.approx(summary.corrected.interval)
+
     rate(caller, run["runs"][0], range(44), lambda number: float(number % 4 > 0))
     [judge] = calibration.get_calibration_agreement(caller).rho_per_judge
     assert (judge.n, judge.rho) == (33, None)

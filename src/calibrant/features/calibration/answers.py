@@ -4,7 +4,7 @@ import threading
 from array import array
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from math import nan
+from math import isnan, nan
 from typing import Any, TypeVar
 
 from calibrant.domain.case import Case
@@ -44,6 +44,10 @@ class Scores:
         self.costs_usd.append(nan if not score or score.cost_usd is None else score.cost_usd)
         self.applies.append(not score or score.status != "skipped")
         self.is_by_rule.append(not score or score.rubric_version is None)
+
+    def ruled(self, index: int) -> float | None:
+        value = self.values[index]
+        return value if self.is_by_rule[index] and not isnan(value) else None
 
 
 class Answers:

@@ -12,15 +12,16 @@ from calibrant.stats.clusters import Clusters
 
 def corrected_score(share: RandomShare, judge: str) -> CorrectedScore | None:
     """None without a random rating, or if the judge scored nothing."""
-    scores = [item.judges[judge] for item in share.population if judge in item.judges]
-    if not share.rated or not scores:
+    if not share.rated or not any(judge in item.judges for item in share.population):
         return None
-    raw = fmean(scores)
+    found_scores = ((item.id, item.judges.get(judge, item.ruled)) for item in share.population)
+    scores = {item_id: score for item_id, score in found_scores if score is not None}
+    raw = fmean(scores.values())
 
     def judged(items: Sequence[Item]) -> list[float]:
         # Any stand-in for a missing verdict is corrected like a verdict, and this way every
         # judge estimates the mean of the same items.
-        return [item.judges.get(judge, raw) for item in items]
+        return [scores.get(item.id, raw) for item in items]
 
     def estimate(sample: list[Item], ratings: list[float]) -> Estimate:
         sampled = {item.id for item in sample}

@@ -161,6 +161,7 @@ class Stack:
                 group=answers.clusters[index],
                 ratings=marks.ratings.get(lot, _NONE),
                 judges=verdicts.get(lot, _NONE),
+                ruled=answers.scores[self.topic.scorer_key].ruled(index),
                 costs_usd=costs.get(lot, _NONE),
                 answer_length=answers.lengths[index],
                 lot=lot,

@@ -30,6 +30,10 @@ class Choices(Record):
     """Go ahead though no scorer applies to some tests, and report those as unscored."""
 
 
+class RunChoices(Choices):
+    resume: bool = False
+
+
 class CallOptions(Record):
     """How calls are made. These may differ each time a run is taken up."""
 

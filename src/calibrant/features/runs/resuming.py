@@ -8,8 +8,9 @@ from calibrant.domain.record import Spec
 from calibrant.domain.run import Plan
 from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import SuiteSpec
-from calibrant.errors import ConflictError
+from calibrant.errors import ConflictError, InputError
 from calibrant.features.releases.setups import has_other_code, resolve_models
+from calibrant.features.runs.default_judges import LOOKED_BACK, withdrawn_among
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.shuffling import random_order, reordered_tests
@@ -28,9 +29,6 @@ _MENDABLE = {
 }
 
 
-_LOOKED_BACK = 100
-
-
 def runs_to_resume(
     caller: Caller,
     name: str,
@@ -44,7 +42,8 @@ def runs_to_resume(
     any number of files are called suite.yaml.
     """
     store = caller.workspace.runs
-    for unfinished, limit in ((True, _LOOKED_BACK), (False, 1)):
+    withdrawn = withdrawn_among(caller, drafts[0].job.scorers) if drafts else []
+    for unfinished, limit in ((True, LOOKED_BACK), (False, 1)):
         found = store.latest(
             limit, suite=name, systems=systems, unfinished=unfinished, rescored=False
         )
@@ -54,7 +53,7 @@ def runs_to_resume(
             if is_same and (
                 unfinished or (len(runs) == len(drafts) and not runs[0].plan.is_function)
             ):
-                if runs[0].run.scorers != drafts[0].job.scorers:
+                if withdrawn or runs[0].run.scorers != drafts[0].job.scorers:
                     caller.listener.notice(
                         f"The default judge has changed, but run {runs[0].run.id} keeps the judge "
                         "that it began with."
@@ -67,6 +66,13 @@ def runs_to_resume(
                     "scorers that it began with; leave out --resume for a new one."
                 )
                 return runs
+    if withdrawn:
+        raise InputError(
+            f"There is no run of {name!r}, as it is now, to resume, and a new one has no judge: "
+            f"{withdrawn[0].judge} is no longer the default. Pass --judge, or set `judge` in "
+            "calibrant.toml.",
+            field="judge",
+        )
     caller.listener.notice(
         f"There is no run of {name!r}, as it is now, to resume: a new one starts."
     )
