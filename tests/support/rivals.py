@@ -39,10 +39,12 @@ class Rivals:
     def roll_back(self, **fields):
         return deciding.roll_back_arena_preset(self.caller, preset="live", **fields)
 
-    def prefer(self, winner, loser, times):
+    def prefer(self, winner, loser, times, **fields):
         answers = [{"variant": each, "text": each} for each in (winner, loser)]
         for _ in range(times):
-            arena.log_impression(self.caller, question="Which?", answers=answers, winner=winner)
+            arena.log_impression(
+                self.caller, question="Which?", answers=answers, winner=winner, **fields
+            )
 
     def state(self):
         """The variants, the incumbent and the active release."""

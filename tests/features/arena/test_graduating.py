@@ -10,7 +10,15 @@ from calibrant.domain.webhook import Webhook
 from calibrant.errors import ConflictError
 from calibrant.features.arena import auditing
 from calibrant.features.workspaces.opening import open_database
-from calibrant.operations import arena, calibration, releases, runs, suites
+from calibrant.operations import (
+    arena,
+    arena_learning,
+    calibration,
+    evaluating,
+    releases,
+    runs,
+    suites,
+)
 from calibrant.store.graduation import changes
 from calibrant.store.tables import deliveries
 from tests.support.project import numbered_tests
@@ -57,6 +65,7 @@ def test_a_winner_graduates_loses_live_and_each_step_rolls_back(project, any_dat
     assert rivals.state() == (BOTH, "bot@2", "bot@2")
     rivals.prefer("bot@1", "bot@2", 1)
     assert rivals.state() == (["bot@1"], "bot@1", "bot@1")
+    assert rivals.graduate(mode="apply").reasons == ["People picked bot@1 over it, 30 times to 0."]
 
     with pytest.raises(ConflictError, match="newest first"):
         rivals.roll_back(change=graduated.id)
@@ -163,6 +172,47 @@ def test_a_rollback_keeps_what_was_changed_by_hand_since(project, database):
     releases.activate_release(rivals.caller, release="bot@3")
     assert project.json("arena", "rollback")["routing"] is None
     assert rivals.state() == (["bot@1", "bot@3"], "bot@1", "bot@3")
+
+
+def test_one_voter_cannot_change_what_is_served(project, database):
+    rivals = Rivals(project, database, knows=(3, 9, 1))
+    rivals.prefer("bot@1", "bot@3", 30, end_user="eve")
+    rivals.prefer("bot@2", "bot@1", 30, end_user="eve")
+    rivals.prefer("bot@2", "bot@1", 5, end_user="ada")
+    assert rivals.state() == (BOTH, "bot@1", "bot@1")
+    arena_learning.erase_end_user_text(rivals.caller, end_user="eve")
+    rivals.prefer("bot@2", "bot@1", 1, end_user="ada")
+    assert rivals.state() == (BOTH, "bot@1", "bot@1")
+    rivals.prefer("bot@2", "bot@1", 4, end_user="bob")
+    assert rivals.state() == (["bot@2"], "bot@2", "bot@2")
+
+
+def test_a_demotion_leaves_alone_a_release_that_was_activated_by_hand(project, database):
+    rivals = Rivals(project, database, knows=(3, 9, 1))
+    arena.edit_arena_preset(rivals.caller, preset="live", variants=BOTH)
+    releases.activate_release(rivals.caller, release="bot@3")
+    rivals.run()
+    assert "would replace bot@3" in rivals.graduate().notes[-1]
+    rivals.prefer("bot@2", "bot@1", 30)
+    assert rivals.state() == (["bot@2"], "bot@2", "bot@3")
+
+
+def test_graduation_goes_by_the_suite_as_it_is_now(project, database):
+    rivals = Rivals(project, database)
+    _, new = rivals.run().runs
+    evaluating.rescore_run(rivals.caller, run=new.id, scorers=["answer-match"])
+    rivals.run(scorers=["answer-match"])
+    assert rivals.graduate().evidence.run_id == new.id
+
+    tests = numbered_tests(20)
+    tests[9]["tags"] = ["critical"]  # One that it failed.
+    suite = {"name": "support", "scorers": ["exact-match", "llm-relevance"], "tests": tests}
+    suites.import_suite_file(
+        rivals.caller, path=project.write("s.json", json.dumps(suite)), replace=True
+    )
+    unused, lacking = rivals.graduate(release="bot@2").reasons[-2:]
+    assert "not graded by" in unused
+    assert "1 of them critical" in lacking
 
 
 def test_equal_variants_are_seldom_demoted_and_a_weak_one_soon():

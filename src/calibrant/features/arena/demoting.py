@@ -8,7 +8,7 @@ from calibrant.features.releases.versions import find_release
 from calibrant.stats.clusters import ALPHA
 from calibrant.stats.multiple import bonferroni
 from calibrant.store.graduation.changes import PresetEdit, editing
-from calibrant.store.graduation.tallies import PickTally, read_tally, write_tally
+from calibrant.store.graduation.tallies import PickTally, read_tally, wins_by_voter, write_tally
 from calibrant.store.workspaces import Workspace
 
 FEWEST_PICKS = 30
@@ -17,9 +17,12 @@ AUTOMATIC = "automatic"
 
 
 def live_record(tally: PickTally, preset: Preset, variant: str, rival: str) -> LiveRecord:
+    return _record(preset, variant, rival, tally.wins[variant, rival], tally.wins[rival, variant])
+
+
+def _record(preset: Preset, variant: str, rival: str, wins: int, losses: int) -> LiveRecord:
     from calibrant.stats.sequential import p_value_of_lead
 
-    wins, losses = tally.wins[variant, rival], tally.wins[rival, variant]
     # Each challenger is held against the incumbent, and the incumbent against each challenger.
     questions = 2 * max(len(preset.variants) - 1, 1)
     p_value = bonferroni(p_value_of_lead(losses, wins), questions).p_value
@@ -75,7 +78,12 @@ def _demote_one(workspace: Workspace, edit: PresetEdit, tally: PickTally) -> Pre
         loser, winner = (find_release(workspace, each) for each in (record.variant, record.rival))
         if has_other_code(winner.setup):
             continue  # It could not answer in the loser's place.
-        if loser.id == preset.incumbent or (loser.is_active and loser.slug == winner.slug):
+        is_incumbent = loser.id == preset.incumbent
+        # A third release of their system, activated by hand, has not been shown to be worse.
+        reroutes = loser.is_active if loser.slug == winner.slug else is_incumbent
+        if (is_incumbent or reroutes) and _rests_on_one_voter(edit, tally, record):
+            continue
+        if reroutes:
             edit.activate(winner)
         return edit.record(
             [each for each in preset.variants if each != loser.id],
@@ -86,3 +94,13 @@ def _demote_one(workspace: Workspace, edit: PresetEdit, tally: PickTally) -> Pre
             changed_by=AUTOMATIC,
         )
     return None
+
+
+def _rests_on_one_voter(edit: PresetEdit, tally: PickTally, record: LiveRecord) -> bool:
+    """Anyone may be let in to vote, so nobody's picks alone may change what is served."""
+    preset, loser, winner = edit.preset, record.variant, record.rival
+    voters = wins_by_voter(edit.connection, preset.id, tally, loser, winner)
+    rests = {(record.wins - own[loser], record.losses - own[winner]) for own in voters}
+    return any(
+        _record(preset, loser, winner, wins, losses).p_value >= ALPHA for wins, losses in rests
+    )

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from calibrant.domain.arena import Preset
-from calibrant.domain.case import CRITICAL_TAG
+from calibrant.domain.case import CRITICAL_TAG, Case
 from calibrant.domain.findings import Comparison, Difference, Gate
-from calibrant.domain.graduation import Graduation, PresetChange, SuiteEvidence
+from calibrant.domain.graduation import Graduation, LiveRecord, PresetChange, SuiteEvidence
+from calibrant.domain.record import digest
 from calibrant.domain.release import Release
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.arena.auditing import announce_changes, require_room
 from calibrant.features.arena.calibrated import calibration_status
 from calibrant.features.arena.demoting import current_tally, is_shown_worse, live_record
 from calibrant.features.arena.presets import find_preset
-from calibrant.features.releases.versions import find_usable_release
+from calibrant.features.releases.versions import find_release, find_usable_release
 from calibrant.features.reports.baselines import graded_alike
+from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import summary_of
 from calibrant.features.reports.rows import counted
@@ -22,7 +24,7 @@ from calibrant.features.runs.options import CallOptions
 from calibrant.features.runs.rescoring import identity
 from calibrant.features.suites.loading import LoadedSuite, load_stored
 from calibrant.features.workspaces.caller import Caller
-from calibrant.store.graduation.changes import editing
+from calibrant.store.graduation.changes import editing, standing_demotions
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -95,7 +97,9 @@ def graduate(
             f"Run both: `calibrant run {loaded.spec.name} --release {incumbent} "
             f"--release {candidate.id}`."
         ]
-    live = live_record(current_tally(workspace, arena), arena, candidate.id, incumbent)
+    if (active := find_release(workspace, candidate.slug).id) not in (incumbent, candidate.id):
+        notes.append(f"It would replace {active} as the active release, unmeasured against it.")
+    live = _live_record(workspace, arena, candidate.id, incumbent)
     if is_shown_worse(live):
         reasons.append(
             f"People picked {incumbent} over it, {live.losses:,} times to {live.wins:,}."
@@ -143,8 +147,20 @@ def _apply(
     return change
 
 
+def _live_record(workspace: Workspace, preset: Preset, release: str, incumbent: str) -> LiveRecord:
+    """A demotion clears the tally, but holds until the release is put back in the preset."""
+    if release not in preset.variants:
+        for change in standing_demotions(workspace.database, preset.id):
+            if change.live and (change.variant, change.live.rival) == (release, incumbent):
+                return change.live
+    return live_record(current_tally(workspace, preset), preset, release, incumbent)
+
+
 def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
-    """Of releases, newest first; but those of the whole suite as it is now come before the rest."""
+    """Of releases, newest first; but those of the whole suite as it is now come before the rest.
+
+    Of those, re-scored ones come last, since trying out another judge makes one.
+    """
     assert suite.stored
     now = suite.stored.version, len(suite.tests)
     finished = [
@@ -152,7 +168,18 @@ def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
         for stored in workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite.stored.id)
         if stored.run.release and stored.run.status in ("completed", "decided")
     ]
-    return sorted(finished, key=lambda each: (each.run.suite_version, each.run.test_count) != now)
+
+    def unfitness(stored: StoredRun) -> tuple[bool, bool, bool]:
+        run = stored.run
+        is_other = (run.suite_version, run.test_count) != now
+        return bool(_unused_scorers(suite, stored)), is_other, run.rescored_from is not None
+
+    return sorted(finished, key=unfitness)
+
+
+def _unused_scorers(suite: LoadedSuite, stored: StoredRun) -> list[str]:
+    used = {scorer.key for scorer in stored.run.scorers}
+    return [each.reported_key for each in suite.spec.scorers if each.reported_key not in used]
 
 
 def _best(workspace: Workspace, history: Sequence[StoredRun], incumbent: str) -> str:
@@ -183,6 +210,9 @@ def _baseline(
 
 def _candidate_count(history: Sequence[StoredRun], run: StoredRun, incumbent: str) -> int:
     """Whoever names the best of several has picked it by these same scores."""
+    by_id = {each.run.id: each for each in history}
+    while source := by_id.get(run.run.rescored_from or ""):
+        run = source
     together = {each.run.release for each in history if each.launch_id == run.launch_id}
     return len(together - {incumbent})
 
@@ -203,16 +233,28 @@ def _omissions(
     workspace: Workspace, suite: LoadedSuite, run: StoredRun
 ) -> Iterator[tuple[bool, str]]:
     """What the run lacks of the suite as it is now, and whether that bars graduation."""
-    asked = set(map(identity, workspace.runs.tests(run)))
-    lacking = [
-        CRITICAL_TAG in map(str.casefold, case.tags)
-        for case in suite.tests
-        if identity(case) not in asked
-    ]
+    if unused := _unused_scorers(suite, run):
+        yield True, f"Run {run.run.id} was not graded by {some_of(unused)}. Run it again."
+    asked: set[str] = set()
+    for case in workspace.runs.tests(run):
+        asked |= {identity(case), _demand(case)}
+    lacking = [_is_critical(case) for case in suite.tests if _demand(case) not in asked]
     if lacking:
         critical = f", {sum(lacking):,} of them critical. Run it again" if any(lacking) else ""
         tests = counted(len(suite.tests), "test")
         yield (
             any(lacking),
-            f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests}{critical}.",
+            f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests} as they are "
+            f"now{critical}.",
         )
+
+
+def _demand(case: Case) -> str:
+    """A critical test has been met only by a run that held it as critical, and to the same."""
+    if not _is_critical(case):
+        return identity(case)
+    return digest(case.model_dump(exclude={"tags", "group"}))
+
+
+def _is_critical(case: Case) -> bool:
+    return CRITICAL_TAG in map(str.casefold, case.tags)

@@ -122,6 +122,13 @@ def read_changes(
         return list(map(_change, connection.execute(page)))
 
 
+def standing_demotions(database: Database, preset_id: str) -> list[PresetChange]:
+    """Those not rolled back, newest first."""
+    query = select(changes).filter_by(preset_id=preset_id, kind="demoted", undone_at=None)
+    with database.read() as connection:
+        return list(map(_change, connection.execute(query.order_by(changes.c.number.desc()))))
+
+
 def unannounced(database: Database) -> list[tuple[str, PresetChange]]:
     """Each with its workspace's id."""
     query = select(changes).filter_by(is_announced=False).order_by(changes.c.number)
