@@ -16,4 +16,5 @@ USER 10001
 WORKDIR /project
 EXPOSE 8400
 ENTRYPOINT ["calibrant"]
-CMD ["serve", "--host", "0.0.0.0"]
+# Output goes to a log, so no sign-in link is printed: `calibrant invitations create` makes one.
+CMD ["serve", "--host", "0.0.0.0", "--no-link"]

@@ -52,6 +52,11 @@ def test_secrets_are_shared_and_only_the_server_is_published_on_loopback(service
     assert "ports" not in worker and "ports" not in postgres
 
 
+def test_no_container_prints_a_sign_in_link_into_its_log(services):
+    default = json.loads((ROOT / "Dockerfile").read_text().rpartition("\nCMD ")[2])
+    assert "--no-link" in default and "--no-link" in services["server"]["command"]
+
+
 def test_the_services_commands_work_together_and_log_no_secret(
     services, postgres, project, monkeypatch
 ):

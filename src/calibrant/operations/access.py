@@ -46,7 +46,7 @@ def list_keys(caller: Caller, request: Nothing) -> KeyList:
 
 @operation(None, "destroy", tool=False)
 def revoke_key(caller: Caller, request: RevokeKey) -> ApiKey:
-    """Make a key useless, from the next request on."""
+    """Make a key useless from the next request on, with the sign-in links that it made."""
     return keys.revoke_key(caller.workspace, request.key)
 
 
@@ -64,5 +64,5 @@ def list_members(caller: Caller, request: Nothing) -> MemberList:
 
 @operation(None, "destroy", tool=False)
 def remove_member(caller: Caller, request: MemberRequest) -> Member:
-    """Take a user out of the workspace, and revoke their keys to it."""
+    """Take a user out of the workspace, and revoke their keys and the links of or by them."""
     return members.remove_member(caller.workspace, request.user)

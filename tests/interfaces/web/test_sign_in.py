@@ -9,6 +9,7 @@ from sqlalchemy import update
 
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.invitations import invite, invite_operator
+from calibrant.features.workspaces.keys import create_key, revoke_key
 from calibrant.features.workspaces.members import add_member, remove_member
 from calibrant.store.invitations.tables import invitations
 from tests.support.browser import watched_page
@@ -58,6 +59,20 @@ def test_a_link_and_its_sign_ins_end_together(team, workspace, ending):
         remove_member(team.workspace(workspace), add_member(team.workspace(workspace), "Bo").user)
     assert [status_with(team, each) for each in devices] == [401, 401]
     assert follow(team, made.path).status == 401
+
+
+@pytest.mark.parametrize("ending", ["revocation", "removal"])
+def test_links_end_with_the_key_or_the_member_that_made_them(team, workspace, ending):
+    stored = team.workspace(workspace)
+    keys = [create_key(stored, user=user) for user in ("eve", "eve", "ada")]
+    devices = []
+    for key in keys:
+        headers = {"Authorization": f"Bearer {key.key}"}
+        made = team.request("POST", "/api/v1/qa/invitations", {"user": "Bo"}, headers=headers)
+        devices.append(follow(team, json.loads(made.text)["path"]))
+    revoke_key(stored, keys[0].id) if ending == "revocation" else remove_member(stored, "eve")
+    second = 200 if ending == "revocation" else 401
+    assert [status_with(team, each) for each in devices] == [401, second, 200]
 
 
 def test_signing_out_makes_the_cookie_useless(person):

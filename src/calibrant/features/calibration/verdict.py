@@ -135,4 +135,4 @@ def _how_people_agree(people: InterRater) -> str:
         f"On {people.n:,} answers, one person agrees with the others at rho {_shown(people.rho)} "
         f"(Krippendorff's alpha {people.alpha:.2f})."
     )
-    return text if _clears(people.rho) else f"{text} People miss the bar too."
+    return text if _clears(people.rho) else f"{text} That is below the bar for a judge."

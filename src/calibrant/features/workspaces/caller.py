@@ -22,6 +22,8 @@ class Caller:
     """Who is asking: for an API key, its owner."""
     is_remote: bool = False
     """It came over REST or MCP, so it may name no code, path, address or variable."""
+    key_id: str | None = None
+    """Of the API key that it came with."""
 
     @cached_property
     def project(self) -> ProjectSpec:

@@ -39,13 +39,13 @@ class Visitor(Caller):
 
 def invite(caller: Caller, user: str, role: Role, days: float = DEFAULT_DAYS) -> NewInvitation:
     _check_may_manage(caller, role)
-    return _add(caller.workspace, checked_user(user.strip()), role, caller.user, days, None)
+    return _add(caller, checked_user(user.strip()), role, days, None)
 
 
 def invite_operator(workspace: Workspace) -> NewInvitation:
     """The link that a server prints. What is printed may be kept, so it works once, and soon."""
     once_until = datetime.now(UTC) + _PRINTED_LINK_LIFE
-    return _add(workspace, LOCAL_USER, "admin", LOCAL_USER, DEFAULT_DAYS, once_until)
+    return _add(Caller(workspace), LOCAL_USER, "admin", DEFAULT_DAYS, once_until)
 
 
 def revoke_invitation(caller: Caller, invitation_id: str) -> Invitation:
@@ -82,7 +82,7 @@ def sign_out(database: Database, secret: str) -> None:
 
 
 def _add(
-    workspace: Workspace, user: str, role: Role, by: str, days: float, once_until: datetime | None
+    caller: Caller, user: str, role: Role, days: float, once_until: datetime | None
 ) -> NewInvitation:
     token, now = secrets.token_hex(24), datetime.now(UTC)
     invitation = NewInvitation(
@@ -92,16 +92,16 @@ def _add(
         user=user,
         role=role,
         status="open",
-        created_by=by,
+        created_by=caller.user,
         created_at=now,
         expires_at=now + timedelta(days=days),
     )
-    Invitations(workspace).add(invitation, secret_digest(token), once_until)
+    Invitations(caller.workspace).add(invitation, secret_digest(token), caller.key_id, once_until)
     return invitation
 
 
 def _check_may_manage(caller: Caller, role: Role) -> None:
-    """Otherwise a key could make itself a way in that outlasts its own revocation."""
+    """Otherwise a key could reach, by way of the web app, what its scopes do not allow."""
     is_admin = caller.role == "admin" if isinstance(caller, Visitor) else not caller.is_remote
     if includes(role, "editor") and not is_admin:
         raise ForbiddenError(

@@ -12,6 +12,7 @@ from calibrant.errors import ForbiddenError, NotFoundError, UnauthenticatedError
 from calibrant.features.workspaces.members import checked_user, default_user
 from calibrant.store.access import find_key
 from calibrant.store.database import Database
+from calibrant.store.invitations.queries import Invitations
 from calibrant.store.workspaces import Workspace
 
 KEY_PREFIX = "cal_"
@@ -65,6 +66,7 @@ def revoke_key(workspace: Workspace, reference: str) -> ApiKey:
             field="key",
         )
     workspace.access.revoke_key(key_id)
+    Invitations(workspace).revoke(key_id=key_id)
     return next(key for key in workspace.access.api_keys() if key.id == key_id)
 
 

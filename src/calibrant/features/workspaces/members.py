@@ -27,6 +27,8 @@ def remove_member(workspace: Workspace, user: str) -> Member:
     member = _find_member(workspace, user)
     workspace.access.remove_member(user)
     Invitations(workspace).revoke(user_name=user)
+    # They have seen every link that they made, whoever it was for.
+    Invitations(workspace).revoke(created_by=user)
     return member
 
 

@@ -60,7 +60,13 @@ class Api:
         request.state.workspace, request.state.user = grant.workspace.name, grant.key.user
         grant.require(operation.permission)
         body = await read_body(request)
-        caller = Caller(grant.workspace, folder=self._folder, user=grant.key.user, is_remote=True)
+        caller = Caller(
+            grant.workspace,
+            folder=self._folder,
+            user=grant.key.user,
+            is_remote=True,
+            key_id=grant.key.id,
+        )
 
         def work() -> Response:
             fields = fields_of(route, route.match(segments) or {}, request.query_params, body)

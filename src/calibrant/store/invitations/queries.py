@@ -17,10 +17,13 @@ class Invitations:
         self._database = workspace.database
         self._owner = {"workspace_id": workspace.id}
 
-    def add(self, invitation: Invitation, digest: str, once_until: datetime | None) -> None:
+    def add(
+        self, invitation: Invitation, digest: str, key_id: str | None, once_until: datetime | None
+    ) -> None:
         kept = {"id", "role", "created_by", "created_at", "expires_at"}
         row = {name: getattr(invitation, name) for name in kept}
-        row |= {"user_name": invitation.user, "digest": digest, "once_until": once_until}
+        row |= {"user_name": invitation.user, "digest": digest}
+        row |= {"key_id": key_id, "once_until": once_until}
         never_used = invitations.c.used_at.is_(None) & (invitations.c.once_until < _now())
         with self._database.write() as connection:
             # A server prints a link each time that it starts; these would pile up.

@@ -13,6 +13,8 @@ invitations = Table(
     Column("user_name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("created_by", Text, nullable=False),
+    # Of the API key that made it, with which it is revoked.
+    Column("key_id", Text),
     Column("created_at", Moment, nullable=False),
     Column("expires_at", Moment, nullable=False),
     # Set for a link that a server printed: it works once, and only until then.
