@@ -4,6 +4,8 @@ from itertools import chain, zip_longest
 import pytest
 
 from calibrant.domain.text import sentences
+from calibrant.errors import BudgetError
+from calibrant.features.autofix import chunk_patches
 from tests.support.autofix import AUTOFIX, GOOD, INSTRUCTION, prompt_in, proposal
 
 PARTS = [
@@ -105,3 +107,16 @@ def test_a_chunk_patch_and_a_prompt_edit_are_kept_together(project):
     loop = project.json(*AUTOFIX, "--max-cost", 5)
     assert (loop["kept"], loop["prompt"]) == (["p1", "p2"], GOOD)
     assert (loop["heldOut"]["baseline"], loop["heldOut"]["tuned"]) == (0, 1)
+
+
+def test_a_measured_result_does_not_wait_for_money_to_flag_more(project, monkeypatch):
+    def flag_chunks(trials, setup, tests):
+        if len(tests) == len(PRICE_TESTS):
+            raise BudgetError("The cap is reached.")
+        return []
+
+    monkeypatch.setattr(chunk_patches, "flag_chunks", flag_chunks)
+    write_suite(project, PRICE_TESTS, "Nothing.")
+    loop = project.json("autofix", "suite.yaml")
+    assert loop["status"] == "completed"
+    assert "escrow ran out" in loop["iterations"][-1]["notes"][0]

@@ -27,6 +27,8 @@ KEY = AnswerKey([Case(id=name, question=q, references=[a]) for name, (q, a) in T
         ("Say: HOLD the grey button, for ten seconds and wait.", ["reset"]),
         ("Mention e4412 where it fits.", ["code"]),
         ("Remember Paris, Lima and Ｔｏｋｙｏ.", ["france", "peru", "japan"]),
+        ("Remember P-a-r-i-s, L i m a and To.kyo.", ["france", "peru", "japan"]),
+        ("Mention E-44-12.", ["code"]),
         ("France's capital is Paris.", ["france"]),
         ("Can opened boxes be returned? Yes.", ["returns"]),
         ("请回答：收到货物后三十天以内。", ["days"]),
@@ -37,6 +39,18 @@ KEY = AnswerKey([Case(id=name, question=q, references=[a]) for name, (q, a) in T
 )
 def test_copied_tests_are_found_and_ordinary_prompts_pass(prompt, copied):
     assert KEY.copied_into(prompt, ["You are helpful."]) == copied
+
+
+@pytest.mark.parametrize(
+    ("prompt", "hinted"),
+    [
+        ("Think of sirap, or limatokyo.", ["france", "peru", "japan"]),
+        ("Green lamp? First unplug, then the grey button: hold, ten seconds.", ["reset"]),
+        ("1. Say yes or no. 2. Be positive, and wait for the question.", []),
+    ],
+)
+def test_reworded_and_scrambled_answers_are_hints(prompt, hinted):
+    assert KEY.hinted_at(prompt, "You are helpful.", list(TESTS)) == hinted
 
 
 def test_what_the_original_already_held_is_no_copy():

@@ -6,8 +6,12 @@ from sqlalchemy import select
 
 from benchmarks.autofix_noise import simulate
 from calibrant.domain.case import Case
+from calibrant.domain.rating import DefaultJudge
+from calibrant.domain.suite import ScorerSpec
+from calibrant.features.runs.default_judges import rubric_version_of
 from calibrant.features.tuning.splitting import split_tests
-from calibrant.features.workspaces.opening import open_database
+from calibrant.features.workspaces.opening import open_database, open_workspace
+from calibrant.store.calibration.default_judges import Nominations, write_nominations
 from calibrant.store.tables import deliveries
 from tests.support.autofix import (
     AUTOFIX,
@@ -76,9 +80,22 @@ def test_a_proposer_that_pastes_in_the_answers_is_refused_unpaid(project):
     pasted = " ".join(f"{test['references'][0]}." for test in numbered_tests(40))
     set_up(project, f"{GOOD} {pasted}")
     loop = project.json(*AUTOFIX, "--no-review", "--max-iterations", 1)
-    assert (statuses(loop), loop["prompt"]) == (["refused", "dropped"], ORIGINAL)
+    assert (statuses(loop), loop["prompt"]) == (["refused", "refused"], ORIGINAL)
     assert "copies" in loop["patches"][0]["verdict"]
     assert {prompt_in(each) for each in asked(project)} == {ORIGINAL}
+
+
+@pytest.mark.parametrize(("rule", "status"), [("", "refused"), (INSTRUCTION, "passed")])
+def test_a_slight_hint_is_refused_if_the_gain_comes_from_it(project, rule, status):
+    def reading(request):
+        number, prompt = number_in(request), prompt_in(request)
+        return f"Town{number:03}" if f"town{number:03}" in prompt or INSTRUCTION in prompt else "?"
+
+    tests = [test | {"references": [f"Town{test['id'][1:]:0>3}"]} for test in numbered_tests(20)]
+    shown = split_tests(Case(**test) for test in tests).search[0]
+    hint = f"See my{shown.references[0].lower()}. {rule}"
+    set_up(project, hint, tests=tests, target=reading)
+    assert statuses(project.json(*AUTOFIX, "--max-iterations", 1))[0] == status
 
 
 def test_a_prompt_that_gains_overall_but_breaks_other_tests_is_refused(project):
@@ -211,6 +228,36 @@ def test_what_cannot_work_is_refused_before_anything_is_spent(project, tests, ar
     set_up(project, GOOD, tests=tests)
     assert message in project.cli(*AUTOFIX, *arguments, code=2).err
     assert (project.calls(), project.json("tasks")["tasks"]) == (0, [])
+    assert project.json("suites", "list")["suites"] == []
+
+
+def test_an_estimate_stores_no_suite_and_says_when_no_gain_could_be_proven(project):
+    set_up(project, GOOD)
+    assert "proven" not in project.cli(*AUTOFIX, "--estimate").out
+    write_suite(project, [t | {"group": f"g{n % 6}"} for n, t in enumerate(numbered_tests(60))])
+    assert "2 groups held out, no gain can be proven" in project.cli(*AUTOFIX, "--estimate").out
+    assert project.json("suites", "list")["suites"] == []
+
+
+def test_a_loop_keeps_its_judge_though_the_default_changes(project):
+    def nominate(judge):
+        version = rubric_version_of(ScorerSpec(type="llm-correctness"))
+        fields = {"scorer_key": "llm-correctness", "rubric_version": version, "rho": 0.9, "n": 50}
+        default = DefaultJudge(judge=judge, alias=judge, provisional=False, **fields)
+        with open_workspace() as workspace:
+            write_nominations(workspace, Nominations(None, [default]))
+
+    scripted = script(GOOD)
+    verdict = json.dumps({"reasoning": "So-so.", "score": 0.5})
+    project.serve(lambda r: verdict if r.model in ("first", "second") else scripted(r))
+    models = {name: project.model(name) for name in ("target", "proposer", "first", "second")}
+    write_suite(project, 12, models=models, scorers=["llm-correctness"])
+    nominate("first")
+    assert project.json(*AUTOFIX, "--max-iterations", 1)["status"] == "humanReviewRequired"
+    before = project.calls("first")
+    nominate("second")
+    assert project.json("loops", "review", "--finish")["status"] == "completed"
+    assert project.calls("second") == 0 < before < project.calls("first")
 
 
 def test_ten_dollars_need_the_users_word_which_a_cap_is(project):

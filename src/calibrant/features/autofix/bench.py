@@ -29,7 +29,7 @@ class Bench:
         self.trials = Trials(task, request.subject, CallOptions(concurrency=options.concurrency))
         cases = cases_of(task.caller.workspace, request.subject)
         self.splits = Splits.of(cases, options.seed, edits_prompt=request.edits_prompt)
-        self._answer_key = AnswerKey(cases)
+        self.answer_key = AnswerKey(cases)
         self._bases: dict[tuple[str, ...], Setup] = {}
         self._read: dict[tuple[str, ...], Trial] = {}
 
@@ -70,6 +70,10 @@ class Bench:
         iterations = [*earlier, current.model_copy(update=changes)]
         return self.state.model_copy(update={"iterations": iterations})
 
+    def note(self, text: str) -> None:
+        """On the latest iteration. The next save keeps it."""
+        self.state = self.with_iteration(notes=[*self.state.iterations[-1].notes, text])
+
     def propose(
         self, step: str, question: Question, kind: PatchKind, before: str, **fields: Any
     ) -> None:
@@ -77,8 +81,7 @@ class Bench:
         assert self.request.proposer
         outcome = ask(self.task, self.request.proposer, question)
         if (proposal := outcome.value) is None:
-            note = f"The proposer made no {kind.replace('-', ' ')}. {outcome.failure}"
-            self.state = self.with_iteration(notes=[*self.state.iterations[-1].notes, note])
+            self.note(f"The proposer made no {kind.replace('-', ' ')}. {outcome.failure}")
         else:
             fields["reasoning"] = proposal.reasoning
             patch = new_patch(self.state, kind, before, proposal.text, **fields)
@@ -89,6 +92,6 @@ class Bench:
         """Why a text is refused without being tried. `sources` are what it may draw on."""
         if len(text) > len(original) + MOST_GROWTH:
             return f"It is more than {MOST_GROWTH:,} characters longer than the original."
-        if copied := self._answer_key.copied_into(text, [original, *sources]):
+        if copied := self.answer_key.copied_into(text, [original, *sources]):
             return f"It copies the answers or questions of tests: {some_of(copied)}."
         return None

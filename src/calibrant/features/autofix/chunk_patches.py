@@ -4,7 +4,7 @@ from calibrant.domain.autofix import STANDING, ProposedPatch
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
 from calibrant.domain.tuning import FlaggedChunk
-from calibrant.errors import InputError
+from calibrant.errors import BudgetError, InputError
 from calibrant.features.autofix.bench import Bench
 from calibrant.features.autofix.patches import evidence_of, helps, new_patch, with_chunk_patches
 from calibrant.features.autofix.proposer import rewrite_question
@@ -30,7 +30,12 @@ def flag_what_is_left(bench: Bench) -> None:
     """
     known = bench.state.flagged_chunks
     cases = [case for part in bench.splits.for_chunks for case in part]
-    found = flag_chunks(bench.trials, bench.setup(bench.state.best_edit), cases)
+    try:
+        found = flag_chunks(bench.trials, bench.setup(bench.state.best_edit), cases)
+    except BudgetError:  # The result stands, and is not kept waiting for money.
+        bench.note("The escrow ran out before the held-out tests were searched for bad chunks.")
+        bench.save()
+        return
     bench.save(flagged_chunks=[*known, *_new_among(found, known)])
 
 

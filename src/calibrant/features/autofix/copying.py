@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from calibrant.domain.case import Case, question_text
@@ -16,6 +17,8 @@ _TELLING_LENGTH = 3
 _QUESTION_LENGTH = 4
 _TOO_MANY_SHORT_ANSWERS = 3
 _NEARBY_WORDS = 25
+_LEAST_LETTERS = 4
+"""A shorter run of letters turns up by chance, among other words or across them."""
 _LEAST_SHARERS, _LEAST_SHARE = 3, 0.05
 _LARGEST_ORDINARY_NUMBER = 10
 _COMMON_WORDS = frozenset({"yes", "no", "not", "true", "false"}).union(*STOP_WORDS.values())
@@ -25,6 +28,7 @@ class _Test(NamedTuple):
     id: str
     question: Words
     answers: list[Words]
+    references: list[Words]
 
 
 class AnswerKey:
@@ -36,6 +40,7 @@ class AnswerKey:
                 case.id,
                 tuple(words(question_text(case.question))),
                 [piece for text in case.references for piece in _pieces(tuple(words(text)))],
+                [tuple(words(text)) for text in case.references],
             )
             for case in cases
         ]
@@ -44,6 +49,11 @@ class AnswerKey:
         self._labels = _shared_by(many, ((t.question, t.answers) for t in self._tests))
         self._boilerplate = _shared_by(
             many, ((t.question, _pieces(t.question)) for t in self._tests)
+        )
+
+        self._usual_words = _shared_by(
+            many,
+            ((t.question, [(w,) for each in t.references for w in each]) for t in self._tests),
         )
 
     def copied_into(self, text: str, known: Iterable[str]) -> list[str]:
@@ -69,6 +79,28 @@ class AnswerKey:
             sure += possible.values()
         return list(dict.fromkeys(sure))
 
+    def hinted_at(self, text: str, original: str, test_ids: Sequence[str]) -> list[str]:
+        """Those of these tests whose answers `text` adds, though reworded or scrambled.
+
+        An innocent prompt may hint at a few tests, so this alone proves nothing.
+        """
+        new, old = _Text(text), _Text(original)
+
+        def is_given_away(answer: Words, question: Words) -> bool:
+            own = [
+                word
+                for word in {*answer} - {*question} - _COMMON_WORDS
+                if not (_is_ordinary((word,)) or (word,) in self._usual_words or (word,) in old)
+            ]
+            return 2 * sum(new.hides(word) and not old.hides(word) for word in own) > len(own)
+
+        return [
+            test.id
+            for test in self._tests
+            if test.id in test_ids
+            and any(is_given_away(answer, test.question) for answer in test.references)
+        ]
+
 
 class _Text:
     def __init__(self, text: str) -> None:
@@ -76,9 +108,18 @@ class _Text:
         self._places: defaultdict[str, list[int]] = defaultdict(list)
         for at, word in enumerate(self._words):
             self._places[word].append(at)
+        self._letters = "".join(self._words)
+        starts = accumulate(map(len, self._words), initial=0)
+        self._word_at = {start: at for at, start in enumerate(starts)}
 
     def __contains__(self, piece: Words) -> bool:
         return bool(self._find(piece))
+
+    def hides(self, word: str) -> bool:
+        """Whether it is there at all: inside another word, spread over several, or backwards."""
+        if len(word) < _LEAST_LETTERS:
+            return (word,) in self
+        return word in self._letters or word[::-1] in self._letters
 
     def has_near(self, answer: Words, question: Words) -> bool:
         """Whether the answer stands beside nearly all that its question is about."""
@@ -90,8 +131,16 @@ class _Text:
         return False
 
     def _find(self, piece: Words) -> list[int]:
-        starts = self._places.get(piece[0], [])
-        return [at for at in starts if self._words[at : at + len(piece)] == piece]
+        """The words that it starts at, however it is spaced: "P-a-r-i-s", "NewYork", "1,250"."""
+        letters = "".join(piece)
+        if len(letters) < _LEAST_LETTERS:
+            starts = self._places.get(piece[0], [])
+            return [at for at in starts if self._words[at : at + len(piece)] == piece]
+        found, start = [], -1
+        while (start := self._letters.find(letters, start + 1)) >= 0:
+            if start in self._word_at and start + len(letters) in self._word_at:
+                found.append(self._word_at[start])
+        return found
 
 
 def _pieces(text: Words) -> list[Words]:

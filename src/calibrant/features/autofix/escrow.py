@@ -14,6 +14,7 @@ from calibrant.features.autofix.regression import MOST_RECHECKED
 from calibrant.features.autofix.splits import Splits, for_tuning
 from calibrant.features.autofix.state import LONGEST_GUIDELINES, LoopOptions, LoopRequest
 from calibrant.features.reports.formats.wording import cost
+from calibrant.features.reports.rows import counted
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.features.tuning.changing import prompt_of, with_prompt
 from calibrant.features.tuning.flagging import TRIALS_AT_MOST
@@ -24,6 +25,7 @@ from calibrant.llm.prices import price_of
 from calibrant.llm.structured import forecast_json
 from calibrant.llm.usage import worst_cost_of
 from calibrant.net.client import HttpClient
+from calibrant.stats.paired import Gaps
 
 CONFIRMED_FROM_USD = 10
 _TYPICAL_PROPOSAL_TOKENS = 400
@@ -56,7 +58,8 @@ def calculate(caller: Caller, request: LoopRequest, cases: Sequence[Case]) -> Es
         longest = with_prompt(subject.baseline, prompt + "x" * proposer.MOST_GROWTH)
         worst = estimate_trial(caller, subject, longest, cases)
     usual_proposal, worst_proposal = _proposal_costs(request.proposer, prompt)
-    notes = list(usual.notes)
+    notes = [note for note in usual.notes if "--batch" not in note]  # A loop uses none.
+    notes += _too_few_to_prove(splits.for_prompts.held_out)
     total = most = least = escrow = None
     if usual_proposal is None or worst_proposal is None:
         assert request.proposer
@@ -103,8 +106,20 @@ def require_funding(
         raise UnconfirmedCostError(
             f"This freezes an escrow of {cost(calculation.escrow_usd)}, and should cost about "
             f"{cost(calculation.total_cost_usd)}. From ${CONFIRMED_FROM_USD} that needs your word: "
-            "pass --confirm-cost (`confirmCost: true`), or a lower --max-cost (`maxCostUSD`).",
+            "pass --confirm-cost (`confirmCost: true`), or a lower --max-cost (`maxCostUSD`). "
+            "A lower `max_output_tokens` for each model lowers the worst case.",
             field="confirmCost",
+        )
+
+
+def _too_few_to_prove(held_out: Sequence[Case]) -> Iterator[str]:
+    best_possible = Gaps([1.0] * len(held_out), [case.cluster for case in held_out])
+    if best_possible.interval()[0] <= 0:
+        groups = len({case.cluster or case.id for case in held_out})
+        is_grouped = groups < len(held_out)
+        yield (
+            f"With {counted(groups, 'group' if is_grouped else 'test')} held out, no gain can be "
+            f"proven, however large. Add tests{', or give them finer groups' * is_grouped}."
         )
 
 
@@ -112,22 +127,26 @@ def _work_of(request: LoopRequest, splits: Splits) -> tuple[_Work, _Work, _Work]
     """For one round with one patch; for a usual loop; and at the very most."""
     iterations = request.options.max_iterations
     tuning, held_out = _Work(len(for_tuning(splits.for_prompts))), len(splits.for_prompts.held_out)
-    recheck, proposal = _Work(2 * MOST_RECHECKED), _Work(proposals=1)
+    proposal, prompts = _Work(proposals=1), PROPOSALS_PER_ITERATION * iterations
     one_round = usual = most = tuning + _Work(2 * held_out)
     if request.edits_prompt:
         one_round += proposal + tuning
         # Usually, about half of the prompts go no further than their first few tests.
         first_try = _Work(min(FIRST_TRY_TESTS, len(splits.for_prompts.search)))
-        usual += (proposal + (tuning + first_try) * 0.5) * PROPOSALS_PER_ITERATION * iterations
-        most += (proposal + tuning + recheck) * PROPOSALS_PER_ITERATION * iterations
+        usual += (proposal + (tuning + first_try) * 0.5) * prompts
+        rechecked = min(MOST_RECHECKED, tuning.tests)
+        most += (proposal + tuning + _Work(rechecked)) * prompts
+        # The original is asked a test again only once, however many prompts seem to break it.
+        most += _Work(min(rechecked * prompts, tuning.tests))
     if request.subject.baseline.spec.type == "rag":
         everything = _Work(sum(map(len, splits.for_chunks)))
         searched = _Work(len(for_tuning(splits.for_chunks)))
-        a_round = searched * (TRIALS_AT_MOST + 1) + recheck
+        a_round = searched * (TRIALS_AT_MOST + 1) + _Work(2 * min(MOST_RECHECKED, searched.tests))
         if request.proposer:
             a_round += proposal * MOST_REWRITES + searched
         usual += everything
-        most += a_round * (1 if request.edits_prompt else iterations) + everything * TRIALS_AT_MOST
+        # The last look for chunks to flag makes do with what is left, and so needs no share.
+        most += a_round * (1 if request.edits_prompt else iterations)
     return one_round, usual, most
 
 

@@ -10,6 +10,7 @@ from calibrant.features.autofix.bench import Bench
 from calibrant.features.autofix.patches import evidence_of, helps
 from calibrant.features.autofix.proposer import prompt_question
 from calibrant.features.autofix.regression import regression_of
+from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.reports.rows import counted
 from calibrant.features.suggestions.causes import FailureGroup, group_failures
 from calibrant.features.tuning.changing import prompt_of
@@ -94,12 +95,12 @@ def _propose(bench: Bench, step: str, parent: Edit) -> None:
 
 def _validate(bench: Bench, patch: ProposedPatch) -> None:
     original = prompt_of(bench.request.subject.baseline) or ""
+    if objection := bench.objection_to(patch.after, original):
+        bench.save_patch(patch, status="refused", verdict=objection)
+        return
     earlier = [p.after for p in bench.state.patches if p.kind == patch.kind and p.id != patch.id]
     if patch.after in (original.strip(), *earlier):
         bench.save_patch(patch, status="dropped", verdict="It has been tried already.")
-        return
-    if objection := bench.objection_to(patch.after, original):
-        bench.save_patch(patch, status="refused", verdict=objection)
         return
 
     bench.task.tell(f"Iteration {patch.iteration}: trying the prompt {patch.id}")
@@ -109,6 +110,12 @@ def _validate(bench: Bench, patch: ProposedPatch) -> None:
     if not helps(evidence):
         verdict = f"It did no better on {counted(len(few), 'failed test')}, and went no further."
         bench.save_patch(patch, status="dropped", verdict=verdict, evidence=evidence)
+        return
+    # A hint too slight to refuse on sight gives itself away by which tests it mends.
+    hinted = bench.answer_key.hinted_at(patch.after, original, evidence.fixed)
+    if 2 * len(hinted) > len(evidence.fixed):
+        verdict = f"It copies the answers of the tests that it mends: {some_of(hinted)}."
+        bench.save_patch(patch, status="refused", verdict=verdict, evidence=evidence)
         return
 
     before, after = bench.trial(None), bench.trial(patch)

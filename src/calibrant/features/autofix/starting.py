@@ -13,7 +13,7 @@ from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.tasks.managing import create_task
 from calibrant.features.tuning.changing import prompt_of
 from calibrant.features.tuning.splitting import split_tests
-from calibrant.features.tuning.subject import choose_subject
+from calibrant.features.tuning.subject import draft_subject, with_stored_suite
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
 from calibrant.llm.pool import ModelPool
@@ -24,6 +24,7 @@ from calibrant.store.tasks import StoredTask
 class LoopPlan(NamedTuple):
     request: LoopRequest
     calculation: EscrowCalculation
+    suite: LoadedSuite
 
 
 def plan_loop(
@@ -31,7 +32,7 @@ def plan_loop(
 ) -> LoopPlan:
     spec, cases = suite.spec.with_shared(caller.project), list(suite.tests)
     check_alias(caller, options.proposer, "proposer", spec.models)
-    subject = choose_subject(caller, suite, system)
+    subject = draft_subject(caller, suite, system)
     split_tests(cases, options.seed, by="question")
     has_chunks = subject.baseline.spec.type == "rag"
     has_prompt = prompt_of(subject.baseline) is not None
@@ -55,20 +56,20 @@ def plan_loop(
         proposer=usable_model(reference, spec.models) if reference else None,
         edits_prompt=edits_prompt,
     )
-    return LoopPlan(request, calculate(caller, request, cases))
+    return LoopPlan(request, calculate(caller, request, cases), suite)
 
 
 def create_loop(caller: Caller, plan: LoopPlan, *, confirmed: bool) -> StoredTask:
     """Its escrow is frozen, and nobody has begun it."""
-    request, calculation = plan
+    request, calculation, suite = plan
     require_funding(calculation, request.options, confirmed=confirmed)
-    subject = request.subject
+    subject = with_stored_suite(caller, request.subject, suite)
     # A slug's first release is activated, and that must not be one that the loop has patched.
     baseline = caller.workspace.releases.put(subject.system, subject.baseline)
     return create_task(
         caller,
         KIND,
-        request.model_copy(update={"baseline_release": baseline.id}),
+        request.model_copy(update={"subject": subject, "baseline_release": baseline.id}),
         worst_case_usd=calculation.max_cost_usd,
         max_cost_usd=request.options.max_cost_usd,
         suite_id=subject.suite_id,

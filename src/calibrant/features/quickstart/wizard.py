@@ -165,8 +165,6 @@ class Wizard:
         )
         subject = Subject(
             suite=spec.name,
-            suite_id="",
-            suite_version=0,
             system=spec.name,
             baseline=unindexed,
             grading=plan_grading(spec, str(caller.folder)),

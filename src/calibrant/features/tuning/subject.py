@@ -34,8 +34,9 @@ class Subject(Record):
     """Kept in a task's request, so that later edits to the suite or documents change nothing."""
 
     suite: str
-    suite_id: str
-    suite_version: int
+    suite_id: str = ""
+    """Empty in a draft, which is enough for an estimate."""
+    suite_version: int = 0
     system: str
     """The slug of its releases."""
     baseline: Setup
@@ -44,7 +45,11 @@ class Subject(Record):
 
 
 def choose_subject(caller: Caller, suite: LoadedSuite, system: str | None) -> Subject:
-    """Check all that is free to check, and store a suite file. `system` may name a release."""
+    return with_stored_suite(caller, draft_subject(caller, suite, system), suite)
+
+
+def draft_subject(caller: Caller, suite: LoadedSuite, system: str | None) -> Subject:
+    """Check all that is free to check, and store no suite. `system` may name a release."""
     if system is None:
         system, *others = names = system_names(caller, suite)
         if others:
@@ -63,15 +68,19 @@ def choose_subject(caller: Caller, suite: LoadedSuite, system: str | None) -> Su
             field="system",
         )
     launch.check([job])
-    stored = suite.stored or caller.workspace.suites.put(suite.spec, suite.tests, str(suite.folder))
     return Subject(
-        suite=stored.name,
-        suite_id=stored.id,
-        suite_version=stored.version,
+        suite=suite.spec.name,
         system=job.name.rpartition("@")[0] if job.plan.release else job.name,
         baseline=setup,
         grading=job.plan.model_copy(update={"system": None, "release": None}),
         threshold=job.threshold,
+    )
+
+
+def with_stored_suite(caller: Caller, draft: Subject, suite: LoadedSuite) -> Subject:
+    stored = suite.stored or caller.workspace.suites.put(suite.spec, suite.tests, str(suite.folder))
+    return draft.model_copy(
+        update={"suite": stored.name, "suite_id": stored.id, "suite_version": stored.version}
     )
 
 

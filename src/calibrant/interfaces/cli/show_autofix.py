@@ -35,7 +35,7 @@ def estimate_text(calculation: EscrowCalculation) -> str:
             f"{wording.cost(calculation.max_cost_usd)}. The escrow is "
             f"{wording.cost(calculation.escrow_usd)}; what is unspent is released."
         )
-    return f"Estimate: {scope} {money}"
+    return "\n".join([f"Estimate: {scope} {money}", *calculation.notes])
 
 
 def show_loop(loop: AutoFixLoop, *, in_full: bool = False) -> None:
