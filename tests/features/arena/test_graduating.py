@@ -1,5 +1,6 @@
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 
 import pytest
@@ -9,6 +10,7 @@ from benchmarks.arena_decisions import picks_until_demotion
 from calibrant.domain.webhook import Webhook
 from calibrant.errors import ConflictError
 from calibrant.features.arena import auditing
+from calibrant.features.arena.demoting import current_tally
 from calibrant.features.workspaces.opening import open_database
 from calibrant.operations import (
     arena,
@@ -185,6 +187,28 @@ def test_one_voter_cannot_change_what_is_served(project, database):
     assert rivals.state() == (BOTH, "bot@1", "bot@1")
     rivals.prefer("bot@2", "bot@1", 4, end_user="bob")
     assert rivals.state() == (["bot@2"], "bot@2", "bot@2")
+
+
+@pytest.mark.parametrize("any_database", ["postgresql"], indirect=True)
+def test_work_at_the_same_time_loses_no_pick_and_graduates_once(project, any_database):
+    rivals = Rivals(project, any_database)
+    rivals.prefer("bot@2", "bot@1", 1)
+    [first] = rivals.workspace.impressions.stream()
+
+    def slow_import():
+        yield None, first.model_copy(update={"id": "imported"})
+        wait([threads.submit(rivals.prefer, "bot@2", "bot@1", 1)], timeout=0.3)
+
+    with ThreadPoolExecutor() as threads:
+        rivals.workspace.impressions.add(slow_import())
+    tally = current_tally(rivals.workspace, rivals.workspace.presets.find("live"))
+    assert tally.wins["bot@2", "bot@1"] == 3
+
+    rivals.run()
+    with ThreadPoolExecutor() as threads:
+        tries = [threads.submit(rivals.graduate, release="bot@2", mode="apply") for _ in range(3)]
+    assert sum(isinstance(each.exception(), ConflictError) for each in tries) == 2
+    assert rivals.trail() == [("graduated", "bot@2")]
 
 
 def test_a_demotion_leaves_alone_a_release_that_was_activated_by_hand(project, database):

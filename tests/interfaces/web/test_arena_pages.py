@@ -36,6 +36,8 @@ def test_a_rater_reads_nobody_elses_question_and_no_failure_names_a_system(
     own, rater = furnished(team, workspace), person("rater")
     theirs = person("rater", "bo").post("/vote", question="Mine").json["location"]
     assert rater.get(theirs).status == rater.post(theirs, winner="A").status == 404
+    viewer = person("viewer")
+    assert (viewer.get(theirs).status, viewer.post(theirs, winner="A").status) == (200, 404)
 
     monkeypatch.setattr(team.model, "script", lambda request: error(400))
     refused = rater.post("/vote", question="Where?")

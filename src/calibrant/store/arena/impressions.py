@@ -13,7 +13,7 @@ from calibrant.domain.record import digest
 from calibrant.domain.result import Result
 from calibrant.store.arena.tables import answers, impressions, picks
 from calibrant.store.cases import PAGE_SIZE
-from calibrant.store.database import Database, upsert_into
+from calibrant.store.database import Database, lock, upsert_into
 
 _WITH_PICKS = impressions.outerjoin(picks)
 _PICK_COLUMNS = (picks.c.outcome, picks.c.winner, picks.c.picked_by, picks.c.picked_at)
@@ -39,6 +39,7 @@ class Impressions:
             number = connection.scalar(
                 select(impressions.c.number).where(self._is_ours, impressions.c.id == impression.id)
             )
+            _await_turn_to_pick(connection, impression)
             return number is not None and _add_pick(connection, number, impression, pick)
 
     def get(self, impression_id: str) -> Impression | None:
@@ -135,6 +136,8 @@ class Impressions:
             return _assemble(connection, connection.execute(query.offset(start).limit(limit)).all())
 
     def _add(self, connection: Connection, key: str | None, impression: Impression) -> str:
+        if impression.pick:
+            _await_turn_to_pick(connection, impression)
         identity = {
             "workspace_id": self._workspace_id,
             "key": impression.id if key is None else digest([impression.preset_id, key]),
@@ -219,6 +222,11 @@ def _pick_of(row: Row[Any]) -> Pick | None:
     if row.outcome is None:
         return None
     return Pick(**{column.name: getattr(row, column.name) for column in _PICK_COLUMNS})
+
+
+def _await_turn_to_pick(connection: Connection, impression: Impression) -> None:
+    """Picks must be committed in the order of their numbers: the tally never looks back."""
+    lock(connection, f"picks of {impression.preset_id}")
 
 
 def _add_pick(connection: Connection, number: int, impression: Impression, pick: Pick) -> bool:

@@ -36,12 +36,14 @@ def ask(visit: Visit) -> Response:
 @page("GET /vote/{impression}", "rater")
 def answers(visit: Visit, impression: str) -> Response:
     found = _asked_here(visit, impression)
-    return visit.render("arena/vote.html", impression=found, question=question_text(found.question))
+    question, may_pick = question_text(found.question), _may_pick(visit, found)
+    return visit.render("arena/vote.html", impression=found, question=question, may_pick=may_pick)
 
 
 @page("POST /vote/{impression}", "rater")
 def pick(visit: Visit, impression: str) -> Response:
-    _asked_here(visit, impression)
+    if not _may_pick(visit, _asked_here(visit, impression)):
+        raise NotFoundError("You have asked no such question.")
     arena.pick_answer(visit.caller, impression=impression, **visit.fields("winner", "outcome"))
     return visit.redirect(url("vote", impression))
 
@@ -49,6 +51,11 @@ def pick(visit: Visit, impression: str) -> Response:
 def _asked_here(visit: Visit, impression: str) -> ImpressionView:
     """What other people asked is not for a rater to read."""
     found = arena.get_impression(visit.caller, impression=impression)
-    if not (visit.may("viewer") or (found.source, found.end_user) == ("asked", visit.caller.user)):
+    if not (visit.may("viewer") or _may_pick(visit, found)):
         raise NotFoundError("You have asked no such question.")
     return found
+
+
+def _may_pick(visit: Visit, found: ImpressionView) -> bool:
+    """A pick counts as the asker's, so picking for others would make one voter many."""
+    return visit.may("editor") or (found.source, found.end_user) == ("asked", visit.caller.user)
