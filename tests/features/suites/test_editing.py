@@ -94,3 +94,8 @@ def test_a_refused_change_changes_nothing(project, suite, command, message):
 )
 def test_a_list_of_tests_is_a_table_not_a_broken_suite(project, name, content):
     assert project.json("suites", "import", project.write(name, content))["testCount"] == 1
+
+
+def test_a_built_in_scorer_is_saved_by_any_name_with_no_search_of_packages(project, monkeypatch):
+    monkeypatch.delattr("importlib.metadata.entry_points")
+    project.cli("suites", "create", "faq", "--scorer", "mrr", "--scorer", "llm-correctness")

@@ -14,7 +14,7 @@ from calibrant.features.workspaces.admission import check_plain
 from calibrant.features.workspaces.boundary import check_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
-from calibrant.scorers.registry import describe_scorers
+from calibrant.scorers.registry import describe_scorers, is_built_in
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
 
@@ -119,8 +119,10 @@ def latest_suite(workspace: Workspace, reference: str) -> Suite:
 
 def _check_scorers(spec: SuiteSpec) -> None:
     """Import paths and options are left to the run, which has the code and the judge at hand."""
-    known = [scorer.type for scorer in describe_scorers()]
     for name in (scorer.type for scorer in spec.scorers):
-        if name not in known and ":" not in name:
+        if ":" in name or is_built_in(name):
+            continue
+        # Only now, since this reads the metadata of every installed package.
+        if name not in (known := [scorer.type for scorer in describe_scorers()]):
             hint = choices_hint(name, known)
             raise InputError(f"Unknown scorer {name!r}. {hint}", field="scorers")
