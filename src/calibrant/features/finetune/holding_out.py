@@ -1,11 +1,11 @@
 """Which tests are kept for the gate."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from calibrant.domain.case import CRITICAL_TAG, Case
 from calibrant.domain.record import digest
 from calibrant.features.finetune.examples import question_digest
+from calibrant.features.tuning.linking import linked_sets
 
 
 def is_critical(case: Case) -> bool:
@@ -21,40 +21,16 @@ def held_out_ids(tests: Iterable[Case], share: float, seed: int) -> set[str]:
     """
     if not share:
         return set()
-    links = _Links()
-    entries = []
-    for case in tests:
-        key = question_digest(case.question)
-        if case.group is not None:
-            links.join(key, f"group {case.group}")
-        entries.append((key, case.id, is_critical(case)))
-    clusters: defaultdict[str, list[str]] = defaultdict(list)
-    for key, test_id, _ in entries:
-        clusters[links.root(key)].append(test_id)
-    critical = {links.root(key) for key, _, is_needed in entries if is_needed}
+    linked = linked_sets(
+        ((case.id, is_critical(case)), question_digest(case.question), case.group) for case in tests
+    )
+    wanted = share * sum(map(len, linked.values()))
+    clusters = {root: [test_id for test_id, _ in members] for root, members in linked.items()}
+    critical = (root for root, members in linked.items() if any(needed for _, needed in members))
     held = {test_id for root in critical for test_id in clusters.pop(root)}
-    wanted = share * len(entries)
     for root in sorted(clusters, key=lambda root: digest([seed, root])):
         if len(held) + len(clusters[root]) / 2 <= wanted:
             held.update(clusters[root])
     if not held and len(clusters) > 1:
         held = set(clusters[min(clusters, key=lambda root: (len(clusters[root]), root))])
     return held
-
-
-class _Links:
-    """Union-find. A cluster goes by the greatest of its keys, whatever the order of joining."""
-
-    def __init__(self) -> None:
-        self._parents: dict[str, str] = {}
-
-    def root(self, key: str) -> str:
-        while (parent := self._parents.get(key)) is not None:
-            self._parents[key] = self._parents.get(parent, parent)
-            key = parent
-        return key
-
-    def join(self, a: str, b: str) -> None:
-        low, high = sorted([self.root(a), self.root(b)])
-        if low != high:
-            self._parents[low] = high

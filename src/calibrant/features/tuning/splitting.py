@@ -1,6 +1,5 @@
 """A seeded split of a suite: tests to search on, tests to select on, and tests held out."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -8,6 +7,7 @@ from calibrant.domain.case import Case, question_text
 from calibrant.domain.record import digest
 from calibrant.domain.text import words
 from calibrant.errors import InputError
+from calibrant.features.tuning.linking import linked_sets
 
 SplitBy = Literal["group", "question"]
 
@@ -30,7 +30,8 @@ def split_tests(tests: Iterable[Case], seed: int = 0, by: SplitBy = "group") -> 
     The order of the tests does not matter. Raises `InputError` if they are too few.
     """
     cases = sorted(tests, key=lambda case: digest([seed, case.id]))
-    units = _units(cases, by)
+    entries = ((case, _wording(case), case.group if by == "group" else None) for case in cases)
+    units = list(linked_sets(entries).values())
     _require_enough(len(cases), len(units), by)
     units.sort(key=lambda unit: digest([seed, "unit", min(case.id for case in unit)]))
     parts: list[list[list[Case]]] = [[], [], []]
@@ -42,26 +43,6 @@ def split_tests(tests: Iterable[Case], seed: int = 0, by: SplitBy = "group") -> 
         parts[emptiest].append(unit)
         sizes[emptiest] += len(unit)
     return Split(*map(_interleaved, parts))
-
-
-def _units(cases: list[Case], by: SplitBy) -> list[list[Case]]:
-    """The smallest sets of tests that share no question, nor any group, with another set."""
-    parents: dict[str, str] = {}
-
-    def root(name: str) -> str:
-        while (parent := parents.get(name, name)) != name:
-            parents[name] = parents.get(parent, parent)
-            name = parent
-        return name
-
-    questions = [f"question {_wording(case)}" for case in cases]
-    for case, question in zip(cases, questions, strict=True):
-        if by == "group" and case.group is not None:
-            parents[root(question)] = root(f"group {case.group}")
-    units = defaultdict(list)
-    for case, question in zip(cases, questions, strict=True):
-        units[root(question)].append(case)
-    return list(units.values())
 
 
 def _outsize(units: list[list[Case]], test_count: int) -> set[int]:
