@@ -19,6 +19,10 @@ KINDS = {
     "gate": "calibrant.features.finetune.gating:carry_out",
     "rubric": "calibrant.features.calibration.improving:carry_out",
 }
+_AFTER_CANCELLING = {
+    "finetune": "calibrant.features.finetune.training:after_cancelling",
+    "gate": "calibrant.features.finetune.gating:after_cancelling",
+}
 
 
 def work_for(kind: str) -> Callable[[ActiveTask], None]:
@@ -26,12 +30,10 @@ def work_for(kind: str) -> Callable[[ActiveTask], None]:
     return lambda task: resolve_name(KINDS[kind])(task)
 
 
-def after_cancelling(stored: StoredTask) -> None:
+def after_cancelling(caller: Caller, stored: StoredTask) -> None:
     """End what a task set going outside its own process, whether or not anyone still holds it."""
-    if stored.task.kind == "finetune":
-        from calibrant.features.finetune import training
-
-        training.after_cancelling(stored)
+    if stored.task.kind in _AFTER_CANCELLING:
+        resolve_name(_AFTER_CANCELLING[stored.task.kind])(caller, stored)
 
 
 def set_going(caller: Caller, stored: StoredTask, *, background: bool = False) -> StoredTask:

@@ -66,5 +66,5 @@ def cancel_task(caller: Caller, request: TaskRequest) -> Task:
     """End a task. What it finished is kept, and what is left of its escrow is released."""
     workspace = caller.workspace
     stored = managing.cancel_task(workspace, managing.find_task(workspace, request.task))
-    after_cancelling(stored)
+    after_cancelling(caller, stored)
     return stored.task

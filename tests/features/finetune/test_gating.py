@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from calibrant.features.finetune.children import kept_running
+from calibrant.features.finetune.children import kept_running, work_folder
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations import arena
@@ -137,6 +137,18 @@ def test_the_candidate_is_torn_down_after_kill_9_and_the_gate_goes_on(project, t
     project.write("behaviour", "good")
     assert project.json("tasks", "resume")["passed"] is True
     assert [is_running(launch["pid"]) for launch in lines_of("launches")] == [False, False]
+
+
+def test_cancelling_ends_a_candidate_whose_keeper_was_killed_too(project, taught):
+    gate(project, *LAUNCHED, "--background")
+    task = project.json("tasks")["tasks"][0]["id"]
+    log = work_folder(task) / "candidate.log"
+    with kept_running([*CANDIDATE, "0", "none"], log, folder=project.folder):
+        wait_until(lambda: lines_of("launches"))
+        [stray] = lines_of("launches")
+        os.kill(stray["keeper"], signal.SIGKILL)
+        project.cli("tasks", "cancel", task)
+        wait_until(lambda: not is_running(stray["pid"]), 10)
 
 
 def test_a_process_whose_keeper_was_killed_too_is_replaced_and_not_doubled(project):

@@ -11,6 +11,8 @@ from calibrant.features.finetune.children import kept_running, own_program, requ
 from calibrant.features.finetune.programs.trainer import PROGRESS_FILE, REPORT_FILE, Data
 from calibrant.features.tasks.active import ActiveTask, Pause
 
+TRAINING_LOG = "training.log"
+
 _POLL_SECONDS = 0.2
 
 
@@ -42,7 +44,7 @@ class LocalTrainer:
         require_extra("train", "Training on this machine")
 
     def train(self, task: ActiveTask, folder: Path, on_step: Callable[[Data], None]) -> Data:
-        command, log = own_program("trainer", folder), folder.parent / "training.log"
+        command, log = own_program("trainer", folder), folder.parent / TRAINING_LOG
         progress = folder / PROGRESS_FILE
         progress.unlink(missing_ok=True)
         with kept_running(command, log, folder=folder, threads=self._backend.threads) as child:

@@ -76,12 +76,11 @@ def kept_running(
     """It replaces any process that still writes to the same log."""
     if os.name != "posix":
         raise InputError("Training and launching a model here need Linux, macOS or WSL.")
-    order = json.dumps({"command": command, "removal": removal})
     environment = {k: v for k, v in os.environ.items() if not k.startswith("CALIBRANT_")}
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            own_program("keeper", log.with_suffix(".lock"), order),
+            _keeper(log, command, removal),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=output,
@@ -98,3 +97,24 @@ def kept_running(
             keeper.wait()
             with suppress(ProcessLookupError, PermissionError):  # In case the keeper was killed.
                 os.killpg(keeper.pid, signal.SIGKILL)
+
+
+def end_strays(log: Path, *, folder: Path, removal: Sequence[str] | None = None) -> None:
+    """End any process that still writes to this log, such as one whose keeper was killed too."""
+    if _lock_of(log).exists():
+        subprocess.run(
+            _keeper(log, ["true"], removal),
+            input=b"",
+            capture_output=True,
+            cwd=folder,
+            start_new_session=True,
+        )
+
+
+def _keeper(log: Path, command: Sequence[str], removal: Sequence[str] | None) -> list[str]:
+    order = json.dumps({"command": command, "removal": removal})
+    return own_program("keeper", _lock_of(log), order)
+
+
+def _lock_of(log: Path) -> Path:
+    return log.with_suffix(".lock")

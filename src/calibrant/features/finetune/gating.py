@@ -16,7 +16,7 @@ from calibrant.features.finetune.candidates import with_model
 from calibrant.features.finetune.children import work_folder
 from calibrant.features.finetune.configured import entry_of
 from calibrant.features.finetune.gate_planning import Seen, draft_gate_run, unseen_tests
-from calibrant.features.finetune.launching import SERVED_NAME, launched
+from calibrant.features.finetune.launching import SERVED_NAME, launched, tear_down
 from calibrant.features.finetune.orders import GateOrder, GateState
 from calibrant.features.finetune.training_sets import find_training_set, origins_of
 from calibrant.features.releases.versions import activate
@@ -26,13 +26,28 @@ from calibrant.features.runs.lookup import find_run
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.suites.loading import load_stored
 from calibrant.features.tasks.active import ActiveTask, Pause
+from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.webhooks import emit
 from calibrant.llm.wire import Prompt
 from calibrant.store.runs import StoredRun
+from calibrant.store.tasks import StoredTask
+
+_ADAPTER_FOLDER = "adapter"
 
 
 def carry_out(task: ActiveTask) -> None:
     Gatekeeper(task, task.request(GateOrder), task.state(GateState)).carry_out()
+
+
+def after_cancelling(caller: Caller, stored: StoredTask) -> None:
+    end_candidate(caller, stored.task.id, GateOrder.model_validate_json(stored.request))
+
+
+def end_candidate(caller: Caller, task_id: str, order: GateOrder) -> None:
+    """A cancelled task is never resumed, so nothing else would clear up after a crash."""
+    if order.launcher is not None:
+        tear_down(task_id, caller.project.finetune.launchers.get(order.launcher), caller.folder)
+        rmtree(work_folder(task_id) / _ADAPTER_FOLDER, ignore_errors=True)
 
 
 class Gatekeeper:
@@ -92,7 +107,7 @@ class Gatekeeper:
             return
         launchers = task.caller.project.finetune.launchers
         _, launcher = entry_of(launchers, order.launcher, "launchers", "launcher")
-        folder = work_folder(task.id) / "adapter"
+        folder = work_folder(task.id) / _ADAPTER_FOLDER
         try:
             if order.finetune:
                 download_adapter(self._workspace, order.finetune, folder)

@@ -19,6 +19,7 @@ from calibrant.domain.model import ModelSpec, Price
 from calibrant.errors import InputError
 from calibrant.features.finetune.children import (
     Child,
+    end_strays,
     kept_running,
     own_program,
     require_extra,
@@ -32,6 +33,7 @@ SERVED_NAME = "candidate"
 _HOST = "127.0.0.1"
 _POLL_SECONDS = 0.1
 _MOUNTS = "/candidate"
+_LOG = "candidate.log"
 
 
 def check_launcher(name: str, launcher: Launcher, folder: Path, *, has_adapter: bool) -> None:
@@ -70,22 +72,35 @@ def launched(task: ActiveTask, launcher: Launcher, weights: Weights) -> Iterator
     """Healthy on entry, and gone on exit or when this process dies."""
     with socket.create_server((_HOST, 0)) as probe:
         port = probe.getsockname()[1]
-    removal = threads = None
+    threads = None
     if isinstance(launcher, BuiltinLauncher):
         command, threads = builtin_command(weights, port, SERVED_NAME), launcher.threads
     elif isinstance(launcher, ProcessLauncher):
         command = _filled(launcher.command, weights, port)
     else:
-        container = f"calibrant-{task.id}"
-        command = _container_command(launcher, weights, port, container)
-        removal = [launcher.engine, "rm", "--force", container]
-    log = work_folder(task.id) / "candidate.log"
+        command = _container_command(launcher, weights, port, _container_name(task.id))
+    log, removal = work_folder(task.id) / _LOG, _removal(launcher, task.id)
     task.tell("Starting the candidate")
     with kept_running(
         command, log, folder=task.caller.folder, removal=removal, threads=threads
     ) as child:
         _wait_until_healthy(task, launcher, child, port)
         yield model_at(launcher, port)
+
+
+def tear_down(task_id: str, launcher: Launcher | None, folder: Path) -> None:
+    """From outside the task."""
+    end_strays(work_folder(task_id) / _LOG, folder=folder, removal=_removal(launcher, task_id))
+
+
+def _container_name(task_id: str) -> str:
+    return f"calibrant-{task_id}"
+
+
+def _removal(launcher: Launcher | None, task_id: str) -> list[str] | None:
+    if not isinstance(launcher, ContainerLauncher):
+        return None
+    return [launcher.engine, "rm", "--force", _container_name(task_id)]
 
 
 def builtin_command(weights: Weights, port: int, name: str) -> list[str]:

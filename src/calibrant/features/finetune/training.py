@@ -5,12 +5,12 @@ from shutil import rmtree
 from calibrant.domain.finetune import Hyperparameters, Training, TrainingSet
 from calibrant.errors import CalibrantError, InputError
 from calibrant.features.finetune.adapters import upload_adapter
-from calibrant.features.finetune.backends import trainer_for
-from calibrant.features.finetune.children import work_folder
+from calibrant.features.finetune.backends import TRAINING_LOG, trainer_for
+from calibrant.features.finetune.children import end_strays, work_folder
 from calibrant.features.finetune.configured import Weights, entry_of, weights_named
 from calibrant.features.finetune.exporting import compile_run
 from calibrant.features.finetune.gate_planning import Candidate, Seen, plan_gate
-from calibrant.features.finetune.gating import Gatekeeper
+from calibrant.features.finetune.gating import Gatekeeper, end_candidate
 from calibrant.features.finetune.orders import (
     FINETUNE,
     FinetuneOrder,
@@ -149,11 +149,15 @@ def _train(task: ActiveTask, order: FinetuneOrder) -> Training:
     return Training.model_validate(report)
 
 
-def after_cancelling(stored: StoredTask) -> None:
+def after_cancelling(caller: Caller, stored: StoredTask) -> None:
     """A job on Modal would go on, and be paid for, with nobody following it."""
+    order, task_id = FinetuneOrder.model_validate_json(stored.request), stored.task.id
     state = state_of(stored, FinetuneState)
     if state.training is None:
-        _clear_away(stored.task.id, FinetuneOrder.model_validate_json(stored.request), state)
+        end_strays(work_folder(task_id) / TRAINING_LOG, folder=caller.folder)
+        _clear_away(task_id, order, state)
+    elif order.gate:
+        end_candidate(caller, task_id, order.gate)
 
 
 def _clear_away(task_id: str, order: FinetuneOrder, state: FinetuneState) -> None:
