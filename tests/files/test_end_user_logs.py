@@ -77,3 +77,14 @@ def test_conversations_come_as_columns_or_as_messages(project):
     assert project.cli("arena", "conversations", "--thumbs-down").out.count("thumbs down") == 2
     with pytest.raises(InputError, match="could mean several things"):
         read(read_conversations, project, "log.csv", "question,answer,rating\nWhy?,So,0\n")
+
+
+@pytest.mark.parametrize(
+    ("question", "cause"),
+    [("a" * 200_001, "has more than 200,000"), ([{"role": "user", "content": None}], "is empty")],
+    ids=["long", "empty"],
+)
+def test_a_question_that_cannot_be_kept_is_found_before_any_row_is_sent(project, question, cause):
+    rows = [{"question": "Why?", "answer": "So."}, {"question": question, "answer": "So."}]
+    with pytest.raises(InputError, match=f"line 2: question: the question {cause}"):
+        read(read_conversations, project, "log.jsonl", "\n".join(map(json.dumps, rows)))

@@ -7,11 +7,12 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from calibrant.domain.answer import Answer, Context, Route
 from calibrant.domain.arena import MOST_VARIANTS, Feedback, Impression, Outcome, Source
-from calibrant.domain.case import Case, Question
+from calibrant.domain.case import Case, Question, question_text
 from calibrant.domain.record import Record, Text, digest
 from calibrant.domain.result import Result
 from calibrant.domain.score import BareScore, Score
 
+LONGEST_QUESTION = 200_000
 ERASED = "[erased]"
 ORIGIN_KEY = "arena"
 """Where a promoted test's `metadata` holds its `Origin`."""
@@ -25,9 +26,14 @@ _FIGURES_OF_AN_ANSWER = ("route", "declined", "truncated", "repeat", "latency_ms
 
 def _askable(question: Question) -> Question:
     try:
-        return Case(question=question).question
+        question = Case(question=question).question
     except ValidationError as error:
         raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    if len(question_text(question)) > LONGEST_QUESTION:
+        raise ValueError(f"the question has more than {LONGEST_QUESTION:,} characters")
+    if isinstance(question, list) and not any(message.get("content") for message in question):
+        raise ValueError("the question is empty")
+    return question
 
 
 Askable = Annotated[Question, AfterValidator(_askable)]

@@ -93,7 +93,8 @@ def _entries(
             entries = read(_Cells(row))
         except ValidationError as error:
             first = error.errors()[0]
-            remarks.problem(row.place, f"{first['loc'][-1]}: {first['msg']}.")
+            cause = first["msg"].removeprefix("Value error, ")
+            remarks.problem(row.place, f"{first['loc'][-1]}: {cause}.")
             continue
         except ValueError as error:
             remarks.problem(row.place, str(error))

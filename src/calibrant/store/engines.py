@@ -59,7 +59,8 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # A checkpoint does wait for it, so they come a tenth as often as by default.
     connection.execute("PRAGMA wal_autocheckpoint = 10000")
     connection.execute("PRAGMA foreign_keys = ON")
-    # Or an end user's erased text could still be read in the file's free pages.
+    # Or an end user's erased text could still be read in the file's free pages. Turning it on
+    # only to erase would miss the copies that earlier updates left there.
     connection.execute("PRAGMA secure_delete = ON")
 
 

@@ -34,7 +34,7 @@ def test_answers_are_blind_until_the_pick_which_is_final(live):
     ]
 
 
-def test_answers_stay_within_their_presets_daily_budget(any_database, live):
+def test_answers_stay_within_their_presets_daily_budget(live):
     def ask(number):
         with suppress(BudgetError):
             return live.ask(f"Question {number}?", preset="live")

@@ -2,7 +2,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.arena.picks import preference_pairs
@@ -14,6 +14,7 @@ from calibrant.operations.evaluating import multi_release_run
 from calibrant.operations.runs import get_run
 from calibrant.operations.suites import copy_suite
 from calibrant.store.schema import whole_schema
+from calibrant.store.tables import batches
 from tests.support.live_arena import script
 from tests.support.project import wait_until
 
@@ -97,6 +98,18 @@ def test_a_promoted_test_is_found_after_its_preset_has_gone(live):
     arena.delete_arena_preset(live.caller, preset="live")
     assert erase(live, end_user="u-17").test_count == 1
     assert tables_holding(live, SECRET) == set()
+
+
+def test_a_batch_that_outlasts_its_run_could_bring_the_text_back_so_erasing_waits(live):
+    live.promote(live.log(QUESTION, end_user="u-17", winner="A"))
+    [stored] = live.workspace.runs.latest(1, incidental=True)
+    batch = {"id": "b", "scorer": "llm-relevance", "line_count": 1, "held": 0, "orders": "[]"}
+    with live.workspace.database.write() as connection:
+        connection.execute(
+            insert(batches).values(**batch, run=stored.number, created_at=stored.run.created_at)
+        )
+    with pytest.raises(ConflictError, match="is working on"):
+        erase(live, end_user="u-17")
 
 
 def test_work_in_flight_cannot_bring_the_text_back(live):

@@ -14,6 +14,7 @@ from calibrant.files.remarks import excerpt
 from calibrant.llm.embeddings import fingerprint
 from calibrant.rag.query import query_of
 from calibrant.store.arena import erasure
+from calibrant.store.batches import has_open_batch
 from calibrant.store.database import Database
 from calibrant.store.workspaces import workspace_by_id
 
@@ -66,7 +67,7 @@ def _fingerprints_of(case: Case) -> list[str]:
 
 def _refuse_if_going(database: Database, workspace_id: str, run_id: str) -> None:
     stored = workspace_by_id(database, workspace_id).runs.get(run_id)
-    if stored and stored.run.status in UNFINISHED:
+    if stored and (stored.run.status in UNFINISHED or has_open_batch(database, stored.number)):
         raise ConflictError(
             f"The run {run_id} is working on one of these tests, and would store its text again. "
             "Nothing has been erased. Wait for the run, or cancel it."

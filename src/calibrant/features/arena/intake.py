@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.arena import Impression, Preset, Source, VariantAnswer
-from calibrant.domain.case import question_text
 from calibrant.domain.end_users import Asked, Conversation, LoggedImpression
 from calibrant.domain.record import Record, new_id
 from calibrant.domain.result import Result
@@ -14,8 +13,6 @@ from calibrant.features.arena.picks import after_picks, find_impression, new_pic
 from calibrant.features.arena.redacting import Redactor
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
-
-LONGEST_QUESTION = 200_000
 
 
 class Imported(Record):
@@ -32,11 +29,6 @@ def new_impression(
     asked: Asked,
     answers: list[VariantAnswer],
 ) -> Impression:
-    if len(question_text(asked.question)) > LONGEST_QUESTION:
-        raise InputError(
-            f"The question has more than {LONGEST_QUESTION:,} characters. Shorten it.",
-            field="question",
-        )
     return Impression(
         id=new_id("imp"),
         preset_id=preset.id if preset else None,

@@ -121,7 +121,11 @@ def show_candidates(listed: "CandidateList") -> None:
         show_line(plain("No candidates. One needs a winner, and the judge's scores."))
     if listed.unjudged_count:
         waiting = counted(listed.unjudged_count, "pick")
-        show_line(plain(f"Not scored: {waiting}. See `calibrant arena judge PRESET`.", "dim"))
+        hint = (
+            "`calibrant arena judge PRESET` scores any that wait, but a scorer skips answers "
+            "that lack what it needs, such as contexts."
+        )
+        show_line(plain(f"No scores to compare: {waiting}. {hint}", "dim"))
 
 
 def show_promotion(promotion: "Promotion", suite: str) -> None:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, delete, select, union, update
+from sqlalchemy import Connection, delete, exists, select, union, update
 
 from calibrant.domain.arena import Impression
 from calibrant.domain.case import Case
@@ -17,7 +17,7 @@ from calibrant.store.arena.impressions import answer_columns, impression_columns
 from calibrant.store.arena.tables import answers, impressions, promotions
 from calibrant.store.calibration.tables import rating_queue, ratings, test_feedback
 from calibrant.store.cases import lock_tests, pages
-from calibrant.store.tables import cache, results, runs, shelf, test_sets, tests
+from calibrant.store.tables import batches, cache, results, runs, shelf, test_sets, tests
 from calibrant.store.workspaces import Workspace
 
 
@@ -124,8 +124,9 @@ def _copies(connection: Connection, ids: set[str]) -> Iterator[_Copy]:
 def _erase_copy(connection: Connection, copy: _Copy, check_run: Callable[[str, str], None]) -> int:
     """The test keeps its place, which results are filed under. Gives the number of those."""
     its_runs = select(runs.c.number).filter_by(test_set=copy.test_set)
-    unfinished = select(runs.c.id).filter_by(test_set=copy.test_set, finished_at=None)
-    for run_id in connection.scalars(unfinished).all():
+    awaits_batch = exists().where(batches.c.run == runs.c.number, batches.c.ending.is_(None))
+    unfinished = select(runs.c.id).where(runs.c.finished_at.is_(None) | awaits_batch)
+    for run_id in connection.scalars(unfinished.filter_by(test_set=copy.test_set)).all():
         check_run(copy.workspace_id, run_id)
     connection.execute(
         update(tests)
