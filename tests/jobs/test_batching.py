@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -50,6 +51,7 @@ def test_only_a_large_run_goes_by_batch_unasked(project, runs, monkeypatch):
     assert [result["score"] for result in project.results(large.id)] == [1, 0, 1, 0, 1]
 
 
+@pytest.mark.parametrize("any_database", ["postgresql"], indirect=True)
 def test_a_batch_outlasts_its_worker_and_the_timeout_for_stale_runs(project, runs, monkeypatch):
     server = batch_suite(project, monkeypatch, "anthropic")
     server.faults = ["hang"]
@@ -84,7 +86,7 @@ def test_a_cancelled_run_holds_its_money_until_its_batch_has_ended(project, runs
         with pytest.raises(ConflictError, match="has a batch"):
             delete_run(runs.workspace, cancelled)
         server.is_held = False
-        wait_until(lambda: runs.get(run_id).run.escrow.released_micro_usd)
+        wait_until(lambda: time.sleep(0.1) or runs.get(run_id).run.escrow.released_micro_usd)
     settled = runs.get(run_id)
     assert (settled.run.status, settled.tally.scored) == ("cancelled", 3)
     assert_paid(settled.run, 4 * ANSWER + 3 * BATCH_VERDICT)

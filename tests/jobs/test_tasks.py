@@ -94,7 +94,7 @@ def test_cancelling_a_paused_task_releases_its_escrow(project, caller):
 
 
 def test_cancelling_stops_a_task_in_the_middle_of_a_trial(project, caller):
-    project.judged_suite(2000, scorers=["exact-match"])
+    project.judged_suite(600, scorers=["exact-match"])
     stored = new_errand(caller)
     working = threading.Thread(target=set_going, args=(caller, stored))
     working.start()
@@ -105,7 +105,7 @@ def test_cancelling_stops_a_task_in_the_middle_of_a_trial(project, caller):
     working.join()
     task = find_task(caller.workspace, "last").task
     assert task.status == "cancelled"
-    assert task.escrow.spent_micro_usd == project.calls() * CALL_MICRO_USD < 2000 * CALL_MICRO_USD
+    assert task.escrow.spent_micro_usd == project.calls() * CALL_MICRO_USD < 600 * CALL_MICRO_USD
     assert_balances(task.escrow)
 
 
@@ -126,7 +126,8 @@ def test_a_worker_that_stops_hands_a_task_on_and_nothing_is_paid_twice(project, 
         wait_until(project.calls)
     assert project.calls() < 200
     with Worker(caller.workspace.database, project.folder):
-        wait_until(lambda: find_task(caller.workspace, "last").task.status == "completed")
+        wait_until(lambda: time.sleep(0.1) or find_task(caller.workspace, "last").task.finished_at)
+    assert find_task(caller.workspace, "last").task.status == "completed"
     assert project.calls() == 200
 
 

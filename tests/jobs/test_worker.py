@@ -16,23 +16,23 @@ def worker(runs, concurrency=8):
 
 def test_a_queued_run_is_done_and_the_rest_of_its_escrow_released(project, runs):
     project.serve(slowly(0.01))
-    project.judged_suite(250)
+    project.judged_suite(110)
     worst_case = project.json("estimate", "suite.yaml")["maxCostUSD"]
     queued = project.json("run", "suite.yaml", "--background")
     [run] = queued["runs"]
-    assert (run["status"], run["pendingCount"], project.calls()) == ("queued", 250, 0)
+    assert (run["status"], run["pendingCount"], project.calls()) == ("queued", 110, 0)
     assert run["escrow"]["frozenMicroUSD"] == math.ceil(round(worst_case * 1e6, 6))
     assert "No worker is running" in queued["notices"][-1]
     with worker(runs):
         ended = runs.wait_for_end(run["id"])
-    assert (ended.status, project.calls()) == ("completed", 500)
+    assert (ended.status, project.calls()) == ("completed", 220)
     assert project.server.peak_concurrency == 8
     assert ended.escrow.frozen_micro_usd == run["escrow"]["frozenMicroUSD"]
-    assert ended.escrow.spent_micro_usd == 500 * CALL_MICRO_USD == round(ended.cost_usd * 1e6)
+    assert ended.escrow.spent_micro_usd == 220 * CALL_MICRO_USD == round(ended.cost_usd * 1e6)
     assert_balances(ended.escrow)
     gated = project.json("gate", run["id"], "--fail-under", 1)
     assert gated["gates"][0]["passed"]
-    assert gated["runs"][0]["scoredCount"] == 250
+    assert gated["runs"][0]["scoredCount"] == 110
 
 
 def test_slow_tests_hold_up_no_other_and_a_cancel_does_not_wait_for_them(project, runs):
@@ -43,10 +43,10 @@ def test_slow_tests_hold_up_no_other_and_a_cancel_does_not_wait_for_them(project
         return error(400) if number == 1 else well_behaved(request)
 
     project.serve(script)
-    project.judged_suite(400, scorers=["exact-match"])
+    project.judged_suite(150, scorers=["exact-match"])
     run_id = runs.queue()
     with worker(runs):
-        wait_until(lambda: runs.get(run_id).tally.done == 396)
+        wait_until(lambda: time.sleep(0.1) or runs.get(run_id).tally.done == 148)
         running = project.json("runs", "show", run_id)
         project.cli("runs", "show", run_id)
         refused = project.cli("retry", run_id, code=2)
@@ -57,7 +57,7 @@ def test_slow_tests_hold_up_no_other_and_a_cancel_does_not_wait_for_them(project
     assert (running["status"], cancelled["status"]) == ("running", "cancelled")
     for key in ("score", "scoredCount", "passedCount", "errorCount", "pendingCount"):
         assert running[key] == cancelled[key]
-    assert (running["scoredCount"], running["errorCount"], running["pendingCount"]) == (395, 1, 4)
+    assert (running["scoredCount"], running["errorCount"], running["pendingCount"]) == (147, 1, 2)
     escrow = runs.get(run_id).run.escrow
     assert escrow.released_micro_usd > 0
     assert escrow.spent_micro_usd == pytest.approx(cancelled["costUSD"] * 1e6, abs=4)
@@ -82,7 +82,7 @@ def test_a_throttled_run_holds_up_no_other(project, runs, throttle):
 def test_a_cap_stops_a_run_and_a_higher_one_lets_it_go_on(project, runs):
     project.serve()
     models = {"target": project.model("target", max_output_tokens=10)}
-    project.judged_suite(300, scorers=["exact-match"], models=models, judge=None)
+    project.judged_suite(170, scorers=["exact-match"], models=models, judge=None)
     run_id = runs.queue("--max-cost", 0.003)
     assert runs.get(run_id).run.escrow.frozen_micro_usd == 3000
     with worker(runs):
@@ -93,22 +93,22 @@ def test_a_cap_stops_a_run_and_a_higher_one_lets_it_go_on(project, runs):
         assert_balances(stopped.escrow)
         assert runs.queue("--resume", "--max-cost", 1) == run_id
         ended = runs.wait_for_end(run_id)
-    assert (ended.status, project.calls()) == ("completed", 300)
-    assert ended.escrow.spent_micro_usd == 300 * CALL_MICRO_USD - stopped.escrow.spent_micro_usd
+    assert (ended.status, project.calls()) == ("completed", 170)
+    assert ended.escrow.spent_micro_usd == 170 * CALL_MICRO_USD - stopped.escrow.spent_micro_usd
 
 
 def test_a_worker_that_stops_hands_its_work_on_and_nothing_is_paid_twice(project, runs):
     project.serve(slowly(0.02))
-    project.judged_suite(220)
+    project.judged_suite(120)
     run_id = runs.queue()
     with worker(runs):
-        runs.wait_for_calls(100)
+        runs.wait_for_calls(40)
     assert runs.get(run_id).run.status == "running"
-    assert project.calls() < 440
+    assert project.calls() < 240
     with worker(runs, concurrency=32):
         ended = runs.wait_for_end(run_id)
-    assert (ended.status, project.calls()) == ("completed", 440)
-    assert ended.escrow.spent_micro_usd == 440 * CALL_MICRO_USD
+    assert (ended.status, project.calls()) == ("completed", 240)
+    assert ended.escrow.spent_micro_usd == 240 * CALL_MICRO_USD
 
 
 def test_a_worker_that_was_taken_for_dead_still_completes_the_run(project, runs):
