@@ -97,5 +97,5 @@ def test_a_list_of_tests_is_a_table_not_a_broken_suite(project, name, content):
 
 
 def test_a_built_in_scorer_is_saved_by_any_name_with_no_search_of_packages(project, monkeypatch):
-    monkeypatch.delattr("importlib.metadata.entry_points")
+    monkeypatch.delattr("calibrant.scorers.registry._installed")
     project.cli("suites", "create", "faq", "--scorer", "mrr", "--scorer", "llm-correctness")
