@@ -212,11 +212,13 @@ def test_work_at_the_same_time_loses_no_pick_and_graduates_once(project, any_dat
 
 
 def test_a_demotion_leaves_alone_a_release_that_was_activated_by_hand(project, database):
-    rivals = Rivals(project, database, knows=(3, 9, 1))
+    rivals = Rivals(project, database, knows=(0, 10, 1))
     arena.edit_arena_preset(rivals.caller, preset="live", variants=BOTH)
     releases.activate_release(rivals.caller, release="bot@3")
-    rivals.run()
-    assert "would replace bot@3" in rivals.graduate().notes[-1]
+    rivals.run(until_decided=True, concurrency=1)
+    early, _, replaced = rivals.graduate().notes
+    assert "stopped early" in early
+    assert "would replace bot@3" in replaced
     rivals.prefer("bot@2", "bot@1", 30)
     assert rivals.state() == (["bot@2"], "bot@2", "bot@3")
 

@@ -235,6 +235,8 @@ def _omissions(
     """What the run lacks of the suite as it is now, and whether that bars graduation."""
     if unused := _unused_scorers(suite, run):
         yield True, f"Run {run.run.id} was not graded by {some_of(unused)}. Run it again."
+    if run.run.is_sample:
+        yield False, f"Run {run.run.id} stopped early, so a loss on one tag may not have shown."
     asked: set[str] = set()
     for case in workspace.runs.tests(run):
         asked |= {identity(case), _demand(case)}
