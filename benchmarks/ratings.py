@@ -2,7 +2,7 @@
 
     python -m benchmarks.ratings --data FOLDER [--trials N]
 
-Exits with 1 if a figure misses its target. FOLDER holds the set nq301.
+Exits with 1 if a figure misses its target. FOLDER holds the sets nq301 and summeval.
 """
 
 import argparse
@@ -17,8 +17,7 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 from calibrant.domain.calibration import Item
-from calibrant.features.calibration.sampling import next_priority
-from calibrant.features.calibration.stacks import drawn_lots
+from calibrant.features.calibration.sampling import drawn_lots, next_priority
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.runs import get_run
 from calibrant.store.database import Database
@@ -49,13 +48,19 @@ def as_the_server_samples(rng, items) -> list[Item]:
 
 
 def coverage(folder, trials) -> Iterator[bool]:
+    yield from coverage_on("nq301", sim.public_items(folder / "nq301"), "gpt-4", trials)
+    coherence = sim.public_items(folder / "summeval", "coherence")
+    yield from coverage_on("summeval coherence", coherence, "gpt-4o", trials)
+
+
+def coverage_on(name, items, best_judge, trials) -> Iterator[bool]:
     rng = random.Random(0)
-    items = sim.with_useless_judges(rng, sim.public_items(folder / "nq301"))
-    for judge in ("gpt-4", "random"):
+    items = sim.with_useless_judges(rng, items)
+    for judge in (best_judge, "random"):
         alone = [replace(item, judges=only(judge, item.judges)) for item in items]
         samples = (as_the_server_samples(rng, alone) for _ in range(trials))
         covered, errors = sim.correction_figures(alone, samples, [judge])[judge]
-        print(f"nq301, judge {judge}: covers {covered:.1%}, mean error {fmean(errors):+.4f}")
+        print(f"{name}, judge {judge}: covers {covered:.1%}, mean error {fmean(errors):+.4f}")
         yield covered >= COVERAGE_TARGET
 
 

@@ -45,7 +45,7 @@ class Item:
     lot: str = ""
     """Its place in the order of the random draw. By default, a digest of its id."""
     drawn: bool = False
-    """Whether `next_priority` has offered it as `random`, under this rubric version."""
+    """Whether the random draw has reached it: as a table says, or as `drawn_lots` works out."""
     probability: float | None = None
     """Only for a sample drawn elsewhere: the chance that this item had of being rated."""
     skipped_by: Collection[str] = ()

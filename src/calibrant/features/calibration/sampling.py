@@ -15,6 +15,8 @@ from itertools import chain, zip_longest
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE, Item, Offer, OfferReason
 from calibrant.domain.record import text_digest
 
+FEWEST_IN_A_SAMPLE = 5
+"""Answers that a rater chose can make up the first few of the draw by chance."""
 _CARDS_PER_SECOND_OPINION = 5
 _NEARNESS_WEIGHT = 0.5
 """A score right on the threshold is as urgent as judges who are half the scale apart."""
@@ -36,7 +38,7 @@ def next_priority(
 ) -> list[Offer]:
     """Up to `count` items that this rater has neither rated nor skipped, to be shown in order.
 
-    Half are random, however long the queue. Set `Item.drawn` on those from then on.
+    Half are random, however long the queue.
     """
     by_lot = sorted(items, key=_lot)
     unseen = _unseen(by_lot, rater)
@@ -71,6 +73,18 @@ def picks_by_rule(
     ):
         picks.setdefault(item.id, reason)
     return picks
+
+
+def drawn_lots(lots: Iterable[str], seen: Collection[str], rated: Collection[str]) -> set[str]:
+    """The random sample: the lots in order, up to the first that nobody has rated or skipped.
+
+    Its members thus owe nothing to what they hold, or to what any client says of them.
+    """
+    lots = list(lots)
+    gap = min((lot for lot in lots if lot not in seen), default=None)
+    drawn = {lot for lot in lots if gap is None or lot < gap}
+    rated_count = sum(lot in rated for lot in drawn)
+    return drawn if rated_count >= min(FEWEST_IN_A_SAMPLE, len(lots)) else set()
 
 
 def random_share(items: Iterable[Item]) -> RandomShare:

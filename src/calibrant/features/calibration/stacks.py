@@ -10,16 +10,13 @@ from typing import TypeVar
 from calibrant.domain.calibration import Item
 from calibrant.domain.run import UNFINISHED
 from calibrant.features.calibration.answers import Answers, Scores, answers_of
-from calibrant.features.calibration.sampling import picks_by_rule
+from calibrant.features.calibration.sampling import drawn_lots, picks_by_rule
 from calibrant.features.calibration.standards import has_scorer, scorer_of, standard_of
 from calibrant.store.calibration.ratings import Mark, Ratings, Topic
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
 Value = TypeVar("Value")
-
-FEWEST_IN_A_SAMPLE = 5
-"""Answers that a rater chose can make up the first few of the draw by chance."""
 
 
 class Marks:
@@ -38,18 +35,6 @@ class Marks:
         self.recorded_by[mark.recorded_by].add(mark.answer)
         if mark.score is not None:
             self.ratings.setdefault(mark.answer, {})[mark.rater_id] = mark.score
-
-
-def drawn_lots(lots: Iterable[str], seen: Collection[str], rated: Collection[str]) -> set[str]:
-    """The random sample: the lots in order, up to the first that nobody has rated or skipped.
-
-    Its members thus owe nothing to what they hold, or to what any client says of them.
-    """
-    lots = list(lots)
-    gap = min((lot for lot in lots if lot not in seen), default=None)
-    drawn = {lot for lot in lots if gap is None or lot < gap}
-    rated_count = sum(lot in rated for lot in drawn)
-    return drawn if rated_count >= min(FEWEST_IN_A_SAMPLE, len(lots)) else set()
 
 
 class Stack:
