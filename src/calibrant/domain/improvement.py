@@ -9,6 +9,13 @@ from calibrant.domain.record import Interval, Record
 Outcome = Literal["adopted", "proven", "unproven", "no_disagreement"]
 """`proven`: agreement rose, but the rubric waits for a review, or has no stored suite to go to."""
 
+HEADLINES: dict[Outcome, str] = {
+    "adopted": "The new rubric is adopted.",
+    "proven": "The new rubric agrees better with people, and is not adopted yet.",
+    "unproven": "The rubric stays as it is.",
+    "no_disagreement": "There is nothing to learn from.",
+}
+
 
 class HeldOutAgreement(Record):
     """With the current rubric and the proposed one, on ratings that the proposal never saw."""

@@ -11,12 +11,7 @@ from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, f
 if TYPE_CHECKING:
     from calibrant.operations.improving import JudgeImprovement
 
-_HEADLINES = {
-    "adopted": ("The new rubric is adopted.", "bold green"),
-    "proven": ("The new rubric agrees better with people, and is not adopted yet.", "bold green"),
-    "unproven": ("The rubric stays as it is.", "bold yellow"),
-    "no_disagreement": ("There is nothing to learn from.", "bold"),
-}
+_STYLES = {"adopted": "bold green", "proven": "bold green", "unproven": "bold yellow"}
 
 
 def improve_judge(
@@ -73,14 +68,15 @@ def improve_judge(
 
 
 def _show(found: "JudgeImprovement") -> None:
+    from calibrant.domain.improvement import HEADLINES
     from calibrant.features.reports.formats import wording
     from calibrant.interfaces.cli.console import plain
     from calibrant.interfaces.cli.layout import show_heading, show_line
     from calibrant.interfaces.cli.output import say
 
     task = found.task
-    headline, style = _HEADLINES.get(found.outcome or "", (f"{task.id} is {task.status}.", "bold"))
-    show_line(plain(headline, style))
+    headline = HEADLINES[found.outcome] if found.outcome else f"{task.id} is {task.status}."
+    show_line(plain(headline, _STYLES.get(found.outcome or "", "bold")))
     lines = [found.reason]
     if held_out := found.held_out:
         kappas = (wording.score(kappa) for kappa in (held_out.kappa_before, held_out.kappa_after))

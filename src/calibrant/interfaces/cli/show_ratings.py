@@ -6,6 +6,7 @@ from calibrant.domain.rating import DefaultJudge, Rating
 from calibrant.features.calibration.evidence import ScorerAgreement
 from calibrant.features.calibration.importing import Imported
 from calibrant.features.reports.formats import wording
+from calibrant.features.reports.formats.rating_sheets import took_in
 from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain
 from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
@@ -50,13 +51,7 @@ def show_texts(labelled: Iterable[tuple[str, str | None]]) -> None:
 
 
 def show_imported(imported: Imported) -> None:
-    others = [
-        (imported.skipped_count, f"{imported.skipped_count:,} skipped"),
-        (imported.blank_count, f"{imported.blank_count:,} left blank"),
-        (imported.stale_count, f"{imported.stale_count:,} stale, as the rubric has been edited"),
-    ]
-    notes = "".join(f"; {phrase}" for count, phrase in others if count)
-    say(f"Took in {counted(imported.rated_count, 'rating')}{notes}.")
+    say(took_in(imported))
     if imported.feedback_count:
         say(f"`calibrant feedback` shows {counted(imported.feedback_count, 'remark')} on tests.")
     say("`calibrant ratings agreement` shows what they say about the judges.")

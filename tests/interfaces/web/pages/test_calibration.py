@@ -1,8 +1,17 @@
+import csv
+import io
+import json
+
 from playwright.sync_api import expect
 
+from calibrant.features.calibration.ratings import Entry, record
+from calibrant.operations.improving import improve_judge
+from calibrant.operations.tasks import get_task
 from calibrant.operations import calibration
 from calibrant.operations.suites import list_tests
+from tests.support.improving import RULE, learning_judge, truth
 from tests.support.pages import answered_suite
+from tests.support.project import numbered_tests
 
 
 def test_the_page_says_what_to_do_until_there_are_ratings(team, workspace, person):
@@ -36,3 +45,59 @@ def test_a_harsh_judge_is_drawn_and_corrected_and_feedback_is_accepted(team, wor
     assert list_tests(caller, suite=suite).tests[1].references == ["Lyon"]
     page.goto(f"/runs/{run}")
     expect(page.locator(".figure", has_text="Corrected by people")).to_contain_text("0.750")
+
+
+def test_a_sheet_goes_out_blind_and_comes_back_in_its_raters_name(team, workspace, open_page):
+    answered_suite(team, workspace)
+    page = open_page("/calibration", "editor")
+    page.get_by_label("Who will rate").fill("Dana")
+    with page.expect_request("**/calibration/sheet?*") as asked:
+        page.get_by_role("button", name="Download a sheet").click()
+    sheet = page.request.get(asked.value.url).text()
+    assert "secret-bot" not in sheet
+
+    def upload(rating):
+        header, *rows = csv.reader(io.StringIO(sheet))
+        for row in rows[:3]:
+            row[header.index("rating")] = rating
+        csv.writer(filled := io.StringIO()).writerows([header, *rows])
+        content = filled.getvalue().encode()
+        file = {"name": "dana.csv", "mimeType": "text/csv", "buffer": content}
+        page.get_by_label("A filled-in sheet").set_input_files(file)
+        page.get_by_role("button", name="Upload ratings").click()
+
+    upload(4)
+    expect(page.get_by_role("alert")).to_contain_text("dana.csv, ")
+    page.get_by_label("Its scale").fill("1:5")
+    upload(4)
+    expect(page.get_by_role("status")).to_have_text("Took in 3 ratings; 1 left blank.")
+    export = page.get_by_role("link", name="Download the ratings").get_attribute("href")
+    exported = csv.DictReader(io.StringIO(page.request.get(export).text()))
+    assert [(row["rater"], row["rating"]) for row in exported] == [("Dana", "0.75")] * 3
+
+
+def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, person, monkeypatch):
+    def script(request):
+        return "An answer" if request.model == "small" else learning_judge(request)
+
+    monkeypatch.setattr(team.model, "script", script)
+    suite, run = answered_suite(
+        team, workspace, scorers=["llm-correctness"], tests=numbered_tests(64)
+    )
+    caller, editor = team.operator(workspace), person("editor")
+    assert "Propose a rubric" not in editor.get("/calibration").text
+    record(caller, [Entry(test_result_id=f"{run}.{n}", score=truth(n)) for n in range(64)])
+    assert "Propose a rubric" in editor.get("/calibration").text
+
+    started = editor.post("/calibration/improvements", suite_id=suite)
+    address = json.loads(started.text)["location"]
+    assert "Waiting for a worker" in editor.get(address).text
+    editor.post(f"{address}/cancel")
+    assert get_task(caller, task="last").status == "cancelled"
+
+    address = f"/calibration/improvements/{improve_judge(caller, review=True).task.id}"
+    assert address in editor.get("/calibration").text
+    assert all(words in editor.get(address).text for words in (RULE, "Adopt it"))
+    assert "Adopt it" not in person("viewer").get(address).text
+    editor.post(f"{address}/resume")
+    assert get_task(caller, task="last").status == "queued"

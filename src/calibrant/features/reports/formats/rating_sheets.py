@@ -7,7 +7,9 @@ from calibrant.domain.case import question_text
 from calibrant.domain.rating import Card, Rating, Rubric
 from calibrant.errors import NotFoundError
 from calibrant.features.calibration.answers import ResultFinder
+from calibrant.features.calibration.importing import Imported
 from calibrant.features.reports.formats.csv import Cell, table
+from calibrant.features.reports.rows import counted
 
 _TO_READ = ["how_to_rate", "question", "answer", "references", "passages"]
 _TO_FILL_IN = ["rating", "reasoning", "corrected_reference", "bad_question"]
@@ -63,6 +65,16 @@ def ratings_sheet(ratings: Iterable[Rating], finder: ResultFinder) -> Iterator[s
         for rating in ratings
     )
     return table(["question", "answer", "rating", "reasoning", *_SUBJECT, *_DETAILS], rows)
+
+
+def took_in(imported: Imported) -> str:
+    others = [
+        (imported.skipped_count, f"{imported.skipped_count:,} skipped"),
+        (imported.blank_count, f"{imported.blank_count:,} left blank"),
+        (imported.stale_count, f"{imported.stale_count:,} stale, as the rubric has been edited"),
+    ]
+    notes = "".join(f"; {phrase}" for count, phrase in others if count)
+    return f"Took in {counted(imported.rated_count, 'rating')}{notes}."
 
 
 def _subject(rater_id: str | None, about: Card | Rating) -> list[Cell]:

@@ -6,19 +6,26 @@ from typing import NamedTuple
 
 from fastapi import Response
 
-from calibrant.domain.calibration import RHO_TO_NOMINATE
+from calibrant.domain.calibration import FEWEST_TO_NOMINATE, RHO_TO_NOMINATE
+from calibrant.domain.improvement import HEADLINES
+from calibrant.features.calibration.brief import KIND
 from calibrant.features.calibration.evidence import ScorerAgreement
+from calibrant.features.workspaces.caller import Caller
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.pages.runs import result_by_id
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
+from calibrant.operations.improving import JudgeImprovement, get_judge_improvement
 from calibrant.operations.paging import all_pages
 from calibrant.operations.runs import list_runs
 from calibrant.operations.suites import list_suites
+from calibrant.operations.tasks import list_tasks
+from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
 
 _ICON = "M4 4v16h16M7.5 16.5l11-11M9 9.5h.01M15.5 14.5h.01M12.5 6.5h.01"
 _RUNS_LOOKED_AT = 50
+_ATTEMPTS_LOOKED_AT = 20
 _LARGEST_RADIUS = 17
 
 
@@ -42,6 +49,7 @@ def overview(visit: Visit) -> Response:
     scorers = {each.scorer_key: each for each in report.scorers} if report else {}
     agreement = scorers.get(visit.text("scorer_key")) or next(iter(scorers.values()), None)
     feedback = all_pages(calibration.list_test_feedback, caller, status="open").feedback
+    suite_id = suite if suite in stored else None
     return visit.render(
         "calibration/overview.html",
         suites=suites,
@@ -51,9 +59,13 @@ def overview(visit: Visit) -> Response:
         bar=RHO_TO_NOMINATE,
         bubbles=_bubbles,
         result_by_id=lambda result: result_by_id(caller, result),
-        feedback=[
-            each for each in feedback if each.suite_id == (suite if suite in stored else None)
-        ],
+        feedback=[each for each in feedback if each.suite_id == suite_id],
+        can_improve=visit.may("editor")
+        and report
+        and agreement
+        and _can_improve(report, agreement),
+        attempts=_attempts(caller, suite_id, agreement) if agreement else [],
+        headlines=HEADLINES,
     )
 
 
@@ -67,6 +79,22 @@ def settle_feedback(visit: Visit) -> Response:
         settled, said = calibration.dismiss_test_feedback(visit.caller, ids=ids), "Dismissed."
     back = url("calibration", **visit.fields("suite_id", "scorer_key"))
     return visit.redirect(back, " ".join([said, *settled.notices]))
+
+
+def _can_improve(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> bool:
+    return agreement.rated_count >= FEWEST_TO_NOMINATE and any(
+        info.key == agreement.scorer_key and info.type in JUDGED_SCORERS
+        for run in report.runs
+        for info in run.scorers
+    )
+
+
+def _attempts(
+    caller: Caller, suite_id: str | None, agreement: ScorerAgreement
+) -> list[JudgeImprovement]:
+    tasks = list_tasks(caller, kind=KIND, suite=suite_id, limit=_ATTEMPTS_LOOKED_AT).tasks
+    found = (get_judge_improvement(caller, task=t.id) for t in tasks if t.suite_id == suite_id)
+    return [each for each in found if each.scorer_key == agreement.scorer_key]
 
 
 def _bubbles(agreement: ScorerAgreement, judge: str) -> list[Bubble]:
