@@ -81,7 +81,7 @@ def edit_preset(visit: Visit, preset: str) -> Response:
         "suite": visit.text("suite") or None,
         "auto_demote": bool(visit.text("auto_demote")),
     }
-    if visit.text("incumbent") in fields["variants"]:
+    if visit.text("incumbent") in visit.texts("variants"):
         fields["incumbent"] = visit.text("incumbent")
     arena.edit_arena_preset(visit.caller, preset=preset, **fields)
     return visit.redirect(url("arena", preset, "settings"), "Saved.")
