@@ -46,15 +46,15 @@ class Benchmark:
         for name, (items, judge) in self.sets.items():
             items = sim.with_useless_judges(self.rng, items)
             figures = self._on_splits(items, [judge, "random", "constant"], self.trials)
-            if judge == "gpt-4":  # A ratio of squares needs more trials than a share does.
-                figures |= self._on_splits(items, [judge], 10 * self.trials)
-            for each, (covered, errors) in figures.items():
-                worth = sim.worth_of_a_rating(items, errors, RATINGS)
-                self.show(
-                    f"{name}, {each} judge",
-                    f"covers {covered:.1%}, a rating is worth {worth:.2f}",
-                    covered >= 0.94 and (worth >= 1.8 or each != "gpt-4"),
-                )
+            for each, (covered, _) in figures.items():
+                self.show(f"{name}, {each} judge", f"covers {covered:.1%}", covered >= 0.94)
+
+    def worth(self):
+        """A ratio of squares needs far more trials than a share does: 3,000 leave it ±0.1."""
+        (items, judge), trials = self.sets["nq301"], 100 * self.trials
+        _, errors = self._on_splits(items, [judge], trials)[judge]
+        worth = sim.worth_of_a_rating(items, errors, RATINGS)
+        self.show(f"nq301, {trials:,} splits", f"a rating is worth {worth:.2f}", worth >= 1.8)
 
     def _on_splits(self, items, judges, trials):
         samples = (sim.rated_at_random(self.rng, items, RATINGS) for _ in range(trials))
@@ -174,7 +174,7 @@ def _rho_and_kappa(groups):
 
 
 def main():
-    sections = ["splits", "priority", "halving", "agreement", "constant", "speed"]
+    sections = ["splits", "worth", "priority", "halving", "agreement", "constant", "speed"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--trials", type=int, default=300, help="for each simulated setting")
