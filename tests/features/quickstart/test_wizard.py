@@ -74,3 +74,11 @@ def test_documents_too_thin_for_a_loop_still_give_their_tests(project):
     made = project.json("quick-start", "note.md")
     assert (made["testCount"], made["loop"]) == (1, None)
     assert "too small to split" in made["notices"][-1]
+
+
+def test_a_model_that_writes_no_test_is_blamed_and_the_documents_are_not(project):
+    project.write("note.md", "The tower of Avebury was built in 1700 by local masons.")
+    configure(project)
+    project.server.script = lambda _: "Bananas."
+    ended = project.cli("quick-start", "note.md", "--max-cost", 5, code=2)
+    assert "m wrote no usable test" in ended.err

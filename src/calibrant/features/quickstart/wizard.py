@@ -96,6 +96,12 @@ class Wizard:
             raise KeyboardInterrupt
         if made.stop_reason and not made.tests:
             raise RunStoppedError(made.stop_reason)
+        if not made.tests and self._model and spread_passages(self._texts, self._options.seed):
+            raise InputError(
+                f"{self._model} wrote no usable test from these documents. Try another model, or "
+                "--no-model (`noModel`).",
+                field="model",
+            )
         if not made.tests:
             raise InputError(
                 "No test could be written from these documents. They need sentences of prose that "
