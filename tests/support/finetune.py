@@ -26,6 +26,7 @@ REPORT = {
     "step_count": 4,
     "example_count": 8,
     "too_long_count": 0,
+    "unwritable_count": 0,
     "first_loss": 2.0,
     "last_loss": 0.1,
     "resumed_from_step": None,

@@ -86,6 +86,8 @@ class Training(Record):
     step_count: int
     example_count: int
     too_long_count: int
+    unwritable_count: int
+    """Examples that the base model's chat template refused, or whose tool calls it dropped."""
     first_loss: float
     last_loss: float
     resumed_from_step: int | None

@@ -95,6 +95,37 @@ def test_with_contexts_an_example_is_what_a_rag_system_sends(project):
     assert digests_in_file(Path("sft.jsonl")) == {question_digest(test["question"])}
 
 
+def test_a_conversation_and_its_tool_call_are_exported_as_they_were_sent(project):
+    function = {"name": "weather", "arguments": '{"city": "Zürich"}'}
+    call = {"id": "call_0", "type": "function", "function": function}
+    project.serve(lambda request: Reply(None, message={"tool_calls": [call]}))
+    turns = zip(("user", "assistant", "user"), ("Weather?", "Where?", "Zürich"), strict=True)
+    question = [{"role": role, "content": text} for role, text in turns]
+    tools = [{"name": "weather", "parameters": {"type": "object"}}]
+    project.judged_suite(
+        [{"question": question, "toolCalls": [{"name": "weather"}]}],
+        systems={"bot": {"type": "chat", "model": "target", "prompt": "Help.", "tools": tools}},
+        scorers=["tool-calls"],
+    )
+    project.run()
+    export(project)
+    [example], [request] = lines_of("sft.jsonl"), project.server.requests
+    reply = {"role": "assistant", "content": "", "tool_calls": [call]}
+    assert example["messages"] == [*request.body["messages"], reply]
+    assert example["tools"] == request.body["tools"]
+
+
+def test_one_question_about_different_texts_is_no_duplicate(project):
+    asking = {"role": "user", "content": "Sum it up"}
+    rows = [{"question": [{"role": "system", "content": text}, asking]} for text in "aab"]
+    rows += [{"question": "Who?", "contexts": [text]} for text in "aab"]
+    project.write("answers.jsonl", [row | {"answer": "x", "reference": "x"} for row in rows])
+    project.cli("grade", "answers.jsonl")
+    assert export(project, "--hold-out", 0)["exported"] == 3
+    assert export(project, "--hold-out", 0, "--contexts")["exported"] == 4
+    assert any("3 of the 6 tests are kept" in each for each in export(project)["notices"])
+
+
 def test_a_fifth_is_kept_for_the_gate_and_no_users_file_is_overwritten(project, taught):
     exported = export(project)
     assert (exported["exported"], counts(exported)) == (40, {"heldOut": 10})

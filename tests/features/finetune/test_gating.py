@@ -77,6 +77,8 @@ def test_the_source_runs_failures_cannot_flatter_the_candidate(project):
     verdict = gate(project, "--model", "tuned", "--margin", 1)
     assert verdict["leftOut"]["passedOver"] == exported["skippedByReason"]["lowScore"] > 0
     assert verdict["testCount"] == 4
+    by_file = gate(project, "--model", "tuned", "--trained-on", "sft.jsonl", "--margin", 1)
+    assert by_file["leftOut"] == verdict["leftOut"]
     assert gate(project, "--model", "tuned", "--trained-on", "none", *WIDE)["testCount"] == 20
 
 

@@ -1,8 +1,16 @@
 import sys
+from types import SimpleNamespace
 
-from calibrant.features.finetune import backends, children
+from calibrant.features.finetune import backends, children, launching
 from calibrant.features.finetune.programs import trainer
-from tests.support.finetune import REPORT, SETTINGS, is_running, lines_of, without_pytorch
+from tests.support.finetune import (
+    CANDIDATE,
+    REPORT,
+    SETTINGS,
+    is_running,
+    lines_of,
+    without_pytorch,
+)
 from tests.support.model_server import error
 from tests.support.project import well_behaved
 from tests.support.server import Server
@@ -33,6 +41,11 @@ def test_one_command_trains_launches_the_adapter_and_gates_it(project, taught):
     assert f"{tuned['id']} on support: blocked" in again and "40 that it was trained on" in again
     assert "passed" in project.cli("finetunes").out
     assert "blocked" in project.cli("finetunes", "gates").out
+
+    project.cli("finetunes", "delete-set", tuned["trainingSet"]["id"])
+    gate = ("post-finetune-qa", "support", "--finetune", "last")
+    assert "was deleted" in project.cli(*gate, code=2).err
+    project.cli(*gate, "--trained-on", "none", "--background")
 
 
 def test_a_rag_run_is_gated_through_its_retrieval_and_judged_under_the_cap(project, monkeypatch):
@@ -101,6 +114,28 @@ def test_a_checkpoint_that_a_crash_cut_short_is_not_resumed_from(tmp_path):
         if step < 11:
             (tmp_path / f"checkpoint-{step}" / "whole").touch()
     assert trainer._latest_checkpoint(tmp_path).name == "checkpoint-10"
+
+
+def test_an_example_that_the_chat_template_cannot_write_is_not_learnt(project):
+    def template(messages, **_):
+        assert messages[0]["role"] != "system", "No system role."
+        return [word for each in messages for word in (each["role"], *each["content"].split())]
+
+    question, answer = {"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}
+    calling = answer | {"content": None, "tool_calls": [{"function": {"arguments": "{}"}}]}
+    chats = [[question, answer], [question, calling], [question | {"role": "system"}, answer]]
+    path = project.write("train.jsonl", [{"messages": chat} for chat in chats])
+    [example], faults = trainer._tokenized(path, SimpleNamespace(apply_chat_template=template))
+    assert example["completion_mask"] == [0, 0, 1, 1]
+    assert faults[0] == "it drops tool calls" and faults[1].startswith("No system role")
+
+
+def test_serving_tells_why_it_ended(project, taught, monkeypatch):
+    train(project, "--no-gate")
+    monkeypatch.setattr(children, "require_extra", lambda *_: None)
+    monkeypatch.setattr(launching, "builtin_command", lambda *_: [*CANDIDATE, "0", "none"])
+    project.write("behaviour", "crashes")
+    assert "It last said: No room" in project.cli("finetunes", "serve", "last", code=3).err
 
 
 def test_a_missing_extra_gives_the_install_command(project, taught, monkeypatch):

@@ -2,12 +2,12 @@
 
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from calibrant.domain.answer import Answer
+from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import digest
 from calibrant.files.json_reader import decode_json
@@ -28,6 +28,13 @@ def question_digest(question: Question) -> str:
     """Whatever its letter case, spacing, closing mark, system message or retrieved contexts."""
     turns = (each for each in as_messages(question) if each["role"] not in _INSTRUCTING)
     return digest([_plain(each.get("content")) for each in turns])
+
+
+def prompt_digest(question: Question, contexts: Sequence[Context]) -> str:
+    """Of all that an example shows. A question is no duplicate if it is about another text."""
+    messages = as_messages(question)
+    instructions = [_plain(m.get("content")) for m in messages if m["role"] in _INSTRUCTING]
+    return digest([question_digest(question), instructions, [each.text for each in contexts]])
 
 
 def _plain(content: Any) -> str:
@@ -59,7 +66,10 @@ def _reply(answer: Answer) -> Message:
             {
                 "id": f"call_{number}",
                 "type": "function",
-                "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+                "function": {
+                    "name": call.name,
+                    "arguments": json.dumps(call.arguments or {}, ensure_ascii=False),
+                },
             }
             for number, call in enumerate(answer.tool_calls)
         ]

@@ -10,7 +10,12 @@ from calibrant.domain.system import ChatSpec, RagSpec
 from calibrant.errors import InputError
 from calibrant.features.arena.picks import preference_pairs
 from calibrant.features.calibration.ratings import current_ratings
-from calibrant.features.finetune.examples import preference_example, question_digest, sft_example
+from calibrant.features.finetune.examples import (
+    preference_example,
+    prompt_digest,
+    question_digest,
+    sft_example,
+)
 from calibrant.features.finetune.holding_out import held_out_ids
 from calibrant.features.finetune.training_sets import DraftSet
 from calibrant.features.runs.lookup import read_rows
@@ -21,6 +26,7 @@ from calibrant.store.workspaces import Workspace
 
 FEW_EXAMPLES = 10
 LOW_RATING_BELOW = DEFAULT_THRESHOLD
+_FAR_OVER = 2
 _GROUNDING_SCORERS = ("grounded", "llm-faithfulness")
 
 
@@ -55,7 +61,7 @@ def compile_run(
             group=case.group,
             score=row.result.score,
         )
-        if reason := sieve.reason_to_skip(row, origin.question_digest):
+        if reason := sieve.reason_to_skip(row):
             draft.skip(reason, origin)
         elif answer:
             context_count += bool(answer.contexts)
@@ -76,7 +82,12 @@ def compile_run(
             "to answer from memory. --contexts includes them."
         )
     if options.hold_out and not sieve.held_out:
-        notices.append("No test is kept for the gate, since all are of one group.")
+        notices.append("No test is kept for the gate, since all share a group or a question.")
+    elif len(sieve.held_out) > max(1, _FAR_OVER * options.hold_out * run.test_count):
+        notices.append(
+            f"{len(sieve.held_out):,} of the {run.test_count:,} tests are kept for the gate, since "
+            "groups stay whole and critical tests are always kept. --hold-out 0 keeps none."
+        )
     for notice in notices:
         caller.listener.notice(notice)
     return draft.record(
@@ -133,6 +144,7 @@ class _Sieve:
     def __init__(self, workspace: Workspace, stored: StoredRun, options: ExportOptions) -> None:
         self.held_out = held_out_ids(workspace.runs.tests(stored), options.hold_out, options.seed)
         self._min_score = options.min_score
+        self._has_contexts = options.include_contexts
         self._scorers = stored.run.scorers
         low = {
             result_id
@@ -145,12 +157,19 @@ class _Sieve:
         self._best: dict[str, tuple[float, str]] = {}
         for row in read_rows(workspace, stored):
             if not self._fault(row):
-                key, score = question_digest(row.case.question), row.result.score or 0
+                key, score = self._key(row), row.result.score or 0
                 if key not in self._best or score > self._best[key][0]:
                     self._best[key] = score, row.id
 
-    def reason_to_skip(self, row: Row, key: str) -> SkipReason | None:
-        return self._fault(row) or (None if self._best[key][1] == row.id else "duplicate")
+    def reason_to_skip(self, row: Row) -> SkipReason | None:
+        if fault := self._fault(row):
+            return fault
+        return None if self._best[self._key(row)][1] == row.id else "duplicate"
+
+    def _key(self, row: Row) -> str:
+        answer = row.result.answer
+        contexts = answer.contexts if answer and self._has_contexts else None
+        return prompt_digest(row.case.question, contexts or ())
 
     def _fault(self, row: Row) -> SkipReason | None:
         result, answer = row.result, row.result.answer

@@ -34,6 +34,7 @@ from calibrant.store.finetune.training_sets import TrainingSets
 from calibrant.store.runs import StoredRun
 from calibrant.store.spool import Spool
 from calibrant.store.tasks import StoredTask
+from calibrant.store.workspaces import Workspace
 
 _RUNS_LOOKED_AT = 100
 
@@ -61,8 +62,18 @@ class Seen:
 def create_gate(caller: Caller, request: GateRequest) -> StoredTask:
     workspace, suite = caller.workspace, load_stored(caller, request.suite)
     candidate, own_set = _candidate_of(caller, request)
+    if own_set and not TrainingSets(workspace).latest(id=own_set):
+        if request.trained_on is None and not request.trained_digests:
+            raise InputError(
+                f"The training set of this fine-tune, {own_set}, was deleted, so the gate cannot "
+                "tell which tests it saw. Name its data with --trained-on.",
+                field="trainedOn",
+            )
+        own_set = None
     references = dict.fromkeys([*filter(None, [own_set]), *(request.trained_on or ())])
     sets = [find_training_set(workspace, reference) for reference in references]
+    if request.trained_digests and not sets:
+        sets = _export_with(workspace, suite.spec.name, set(request.trained_digests))
     if request.trained_on is None and not (sets or request.trained_digests):
         sets = [s for s in TrainingSets(workspace).latest(suite=suite.spec.name) if s.exported]
         caller.listener.notice(
@@ -82,6 +93,19 @@ def create_gate(caller: Caller, request: GateRequest) -> StoredTask:
         max_cost_usd=request.max_cost_usd,
         suite_id=suite.stored.id if suite.stored else None,
     )
+
+
+def _export_with(workspace: Workspace, suite: str, digests: set[str]) -> list[TrainingSet]:
+    """The export that a training file came from, if any: it knows what was passed over."""
+    for record in TrainingSets(workspace).latest(suite=suite):
+        asked, exported = set(), set()
+        for origin in origins_of(workspace, record):
+            asked.add(origin.question_digest)
+            if origin.line:
+                exported.add(origin.question_digest)
+        if exported and exported == asked & digests:
+            return [record]
+    return []
 
 
 def _candidate_of(caller: Caller, request: GateRequest) -> tuple[Candidate, str | None]:
@@ -120,6 +144,7 @@ def plan_gate(
         find_preset(caller.workspace, terms.graduate_to)
     unseen = unseen_tests(suite, seen)
     _tell_of(caller, suite, unseen)
+    _tell_of_tool_calls(caller, launcher, unseen)
     baseline = _baseline(caller, suite, terms, slug, source, unseen.tests)
 
     launch = Launch(caller, terms)
@@ -225,6 +250,15 @@ def _tell_of(caller: Caller, suite: LoadedSuite, unseen: Unseen) -> None:
         caller.listener.notice(
             "These critical tests are left out, since the candidate was trained on them or on "
             f"their group: {some_of(unseen.critical_ids)}."
+        )
+
+
+def _tell_of_tool_calls(caller: Caller, launcher: str | None, unseen: Unseen) -> None:
+    is_builtin = launcher and caller.project.finetune.launchers[launcher].type == "builtin"
+    if is_builtin and (ids := [case.id for case in unseen.tests if case.tool_calls]):
+        caller.listener.notice(
+            f"The launcher {launcher!r} makes no tool calls, and these tests expect some: "
+            f"{some_of(ids)}. Name a --launcher that does."
         )
 
 

@@ -48,6 +48,10 @@ def training_facts(training: Training) -> list[str]:
     ]
     if training.too_long_count:
         facts.append(f"Left out as too long: {counted(training.too_long_count, 'example')}.")
+    if count := training.unwritable_count:
+        facts.append(
+            f"Left out, since the chat template cannot write them: {counted(count, 'example')}."
+        )
     if training.resumed_from_step:
         facts.append(f"It went on from the checkpoint at step {training.resumed_from_step:,}.")
     return facts

@@ -11,7 +11,8 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,12 @@ def _train(
     tokenizer = AutoTokenizer.from_pretrained(job["base_model"])
     if not tokenizer.chat_template:
         return {"error": "The base model has no chat template. Choose an instruction-tuned one."}
-    examples = list(_tokenized(folder / DATA_FILE, tokenizer))
+    examples, faults = _tokenized(folder / DATA_FILE, tokenizer)
+    if not examples:
+        return {
+            "error": f"The base model's chat template can write no example: {faults[0]}. "
+            "Choose another model."
+        }
     # TRL would keep the start of a long example, and so cut off the answer.
     fitting = [each for each in examples if len(each["input_ids"]) <= job["max_length"]]
     if not fitting:
@@ -116,6 +122,7 @@ def _train(
         "step_count": trainer.state.global_step,
         "example_count": len(fitting),
         "too_long_count": len(examples) - len(fitting),
+        "unwritable_count": len(faults),
         "first_loss": losses[0],
         "last_loss": losses[-1],
         "resumed_from_step": _step_of(checkpoint) if checkpoint else None,
@@ -123,24 +130,34 @@ def _train(
     }
 
 
-def _tokenized(path: Path, tokenizer: Any) -> Iterator[Data]:
-    """Only the last message is learnt. Given `messages`, TRL would train on the prompt too."""
+def _tokenized(path: Path, tokenizer: Any) -> tuple[list[Data], list[str]]:
+    """The examples, and what is wrong with each that the chat template cannot write."""
+    examples, faults = [], []
     with path.open("rb") as lines:
         for example in map(json.loads, lines):
-            messages = example["messages"]
-            for call in (call for each in messages for call in each.get("tool_calls") or ()):
-                # Chat templates take as an object what the file format holds as text.
-                if isinstance(arguments := call["function"].get("arguments"), str):
-                    call["function"]["arguments"] = json.loads(arguments)
-            options = {"tools": example.get("tools"), "return_dict": False}
-            prompt = tokenizer.apply_chat_template(
-                messages[:-1], add_generation_prompt=True, **options
-            )
-            whole = tokenizer.apply_chat_template(messages, **options)
-            pairs = enumerate(zip(prompt, whole, strict=False))
-            shared = next((at for at, (a, b) in pairs if a != b), len(prompt))
-            mask = [0] * shared + [1] * (len(whole) - shared)
-            yield {"input_ids": whole, "completion_mask": mask}
+            try:
+                examples.append(_tokens_of(example, tokenizer))
+            except Exception as error:  # A chat template may raise anything.
+                faults.append(str(error)[:200].rstrip("."))
+    return examples, faults
+
+
+def _tokens_of(example: Data, tokenizer: Any) -> Data:
+    """Only the last message is learnt. Given `messages`, TRL would train on the prompt too."""
+    write = partial(tokenizer.apply_chat_template, tools=example.get("tools"), return_dict=False)
+    messages = [each | {"content": each.get("content") or ""} for each in example["messages"]]
+    calls = [call["function"] for each in messages for call in each.get("tool_calls") or ()]
+    for call in calls:
+        # Chat templates take as an object what the file format holds as text.
+        if isinstance(call.get("arguments"), str):
+            call["arguments"] = json.loads(call["arguments"] or "{}")
+    prompt, whole = write(messages[:-1], add_generation_prompt=True), write(messages)
+    without_calls = [{k: v for k, v in each.items() if k != "tool_calls"} for each in messages]
+    if calls and write(without_calls) == whole:
+        raise ValueError("it drops tool calls")  # The model would learn to say nothing.
+    pairs = enumerate(zip(prompt, whole, strict=False))
+    shared = next((at for at, (a, b) in pairs if a != b), len(prompt))
+    return {"input_ids": whole, "completion_mask": [0] * shared + [1] * (len(whole) - shared)}
 
 
 def _callback(
