@@ -96,6 +96,15 @@ def test_a_pass_graduates_by_the_arenas_own_rules(project, taught, is_better):
     assert is_better or "not clearly better" in verdict["notGraduatedBecause"][0]
 
 
+def test_a_launcher_that_makes_no_tool_calls_is_told_of_beforehand(project, monkeypatch):
+    monkeypatch.setattr("calibrant.features.finetune.launching.require_extra", lambda *_: None)
+    project.serve()
+    project.judged_suite(numbered_tests(1, toolCalls=[{"name": "look"}]), scorers=["tool-calls"])
+    project.run()
+    queued = gate(project, "--weights", "example/tiny", "--background")
+    assert any("these tests expect some: t0" in notice for notice in queued["notices"])
+
+
 def test_what_cannot_work_is_refused_before_any_call(project, taught):
     project.cli("export-sft", "last", "--out", "sft.jsonl", "--hold-out", 0)
     for options, expected in [

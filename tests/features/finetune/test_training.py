@@ -69,7 +69,7 @@ def test_a_rag_run_is_gated_through_its_retrieval_and_judged_under_the_cap(proje
     assert "Each question has an answer." in question["content"]
 
 
-def test_nothing_is_activated_until_its_lasting_address_answers(project, taught):
+def test_nothing_is_activated_until_its_lasting_address_answers(any_database, project, taught):
     project.server.script = lambda request: error(404, "No such model")
     waiting = train(project, "--activate", "--served-as", "tuned", code=3)
     assert waiting["gate"]["passed"] and "until 'tuned' serves it" in waiting["stopReason"]
