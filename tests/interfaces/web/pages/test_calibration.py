@@ -5,10 +5,11 @@ import json
 from playwright.sync_api import expect
 
 from calibrant.features.calibration.ratings import Entry, record
-from calibrant.operations.improving import improve_judge
-from calibrant.operations.tasks import get_task
 from calibrant.operations import calibration
+from calibrant.operations.improving import improve_judge
+from calibrant.operations.runs import list_runs
 from calibrant.operations.suites import list_tests
+from calibrant.operations.tasks import get_task, resume_task
 from tests.support.improving import RULE, learning_judge, truth
 from tests.support.pages import answered_suite
 from tests.support.project import numbered_tests
@@ -99,5 +100,10 @@ def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, p
     assert address in editor.get("/calibration").text
     assert all(words in editor.get(address).text for words in (RULE, "Adopt it"))
     assert "Adopt it" not in person("viewer").get(address).text
-    editor.post(f"{address}/resume")
-    assert get_task(caller, task="last").status == "queued"
+    resume_task(caller, task="last")
+    assert "in version 2 of the suite" in editor.get(address).text
+
+    assert "Score 1 run under the current rubric" in editor.get("/calibration").text
+    assert editor.post("/calibration/rescore", suite_id=suite, runs=run).status == 200
+    again = list_runs(caller).runs[0]
+    assert (again.rescored_from, again.suite_version) == (run, 2)

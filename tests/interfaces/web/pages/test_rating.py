@@ -70,9 +70,23 @@ def test_on_a_phone_a_dropped_connection_and_a_closed_page_lose_nothing(team, wo
     page.goto("/rate")
     wait_until(lambda: page.evaluate("Object.values(localStorage)") == ["[]"])
     assert [(each.test_id, each.score) for each in stored(team, workspace)] == [(first, 0.5)]
+    expect(page.locator("#count")).to_have_text("1 of 4 rated")
     for _ in range(3):  # The card that was undone is among them.
         page.get_by_role("button", name="Skip").click()
     expect(page.locator("#rest-title")).to_contain_text("That was all")
+
+
+def test_a_correction_does_not_split_a_reference_of_several_lines(team, workspace, open_page):
+    steps = "Unplug it.\nThen wait."
+    answered_suite(team, workspace, tests=[{"question": "How?", "references": [steps]}])
+    page = open_page("/rate", "rater")
+    page.get_by_role("button", name="Correct it").click()
+    field = page.get_by_label("Right answers")
+    field.fill(field.input_value() + "\nReset it.")
+    page.get_by_role("button", name="Send").click()
+    wait_until(lambda: list_test_feedback(team.operator(workspace)).feedback)
+    [feedback] = list_test_feedback(team.operator(workspace)).feedback
+    assert feedback.corrected_references == [steps, "Reset it."]
 
 
 def test_a_rater_learns_no_system_or_score_and_acts_only_as_themselves(team, workspace, person):

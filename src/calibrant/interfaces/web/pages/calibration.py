@@ -16,6 +16,7 @@ from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.pages.runs import result_by_id
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
+from calibrant.operations.evaluating import rescore_run
 from calibrant.operations.improving import JudgeImprovement, get_judge_improvement
 from calibrant.operations.paging import all_pages
 from calibrant.operations.runs import list_runs
@@ -65,6 +66,7 @@ def overview(visit: Visit) -> Response:
         and agreement
         and _can_improve(report, agreement),
         attempts=_attempts(caller, suite_id, agreement) if agreement else [],
+        is_stored=suite_id is not None,
         headlines=HEADLINES,
     )
 
@@ -79,6 +81,15 @@ def settle_feedback(visit: Visit) -> Response:
         settled, said = calibration.dismiss_test_feedback(visit.caller, ids=ids), "Dismissed."
     back = url("calibration", **visit.fields("suite_id", "scorer_key"))
     return visit.redirect(back, " ".join([said, *settled.notices]))
+
+
+@page("POST /calibration/rescore", "editor", is_slow=True)
+def rescore(visit: Visit) -> Response:
+    """After a rubric has changed, no judge is measured until it has scored under the new one."""
+    fields = {"suite": visit.text("suite_id")} | visit.fields("max_cost_usd")
+    for run in visit.texts("runs"):
+        rescore_run(visit.caller, run=run, **fields)
+    return visit.redirect("/runs", "The stored answers are scored again, in new runs.")
 
 
 def _can_improve(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> bool:

@@ -119,7 +119,8 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 showLocalTimes(document);
-// On a phone the menu is a strip, which may be wider than the screen.
-const current = document.querySelector(".sidebar [aria-current]");
-if (current) current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
+// On a phone the menu and the tabs are strips, which may be wider than the screen.
+for (const current of document.querySelectorAll(":is(.sidebar, .tabs) [aria-current]")) {
+  current.parentElement.scrollLeft = current.offsetLeft - innerWidth / 3;
+}
 setTimeout(refresh, REFRESH_MS);

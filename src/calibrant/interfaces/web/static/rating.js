@@ -38,6 +38,8 @@ const stopwatch = {
 
 async function deal() {
   if (dealing.state !== "due" || hand.length >= FEWEST_IN_HAND) return;
+  // The first count has to include what an earlier visit left unsent.
+  if (!answerCount && outbox.entries.length && !outbox.obstacle) return;
   dealing = { state: "asking" };
   const stateBefore = [outbox.entries.length, done.length];
   try {
@@ -126,10 +128,18 @@ function undo() {
   outbox.add("/rate/undo", subjectOf(card));
 }
 
+const onOneLine = (text) => text.replace(/\s*[\r\n]\s*/g, " ");
+
+/** One a line. A reference of several lines was shown on one, and if untouched is kept whole. */
+function referencesIn(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  return lines.map((line) => shown.references.find((each) => onOneLine(each) === line) ?? line);
+}
+
 function openDialog(dialog) {
   const form = dialog.firstElementChild;
   form.reset();
-  if (form.references) form.references.value = shown.references.join("\n");
+  if (form.references) form.references.value = shown.references.map(onOneLine).join("\n");
   dialog.showModal();
 }
 
@@ -138,7 +148,7 @@ function sendFeedback({ target: form, submitter }) {
   const body = { testResultId: shown.testResultId, kind: form.parentElement.id };
   body.comment = form.comment.value.trim() || null;
   body.correctedQuestion = form.question?.value.trim() || null;
-  body.correctedReferences = form.references?.value.split("\n").filter((line) => line.trim());
+  body.correctedReferences = form.references && referencesIn(form.references.value);
   outbox.add("/rate/feedback", body);
   tell("Thank you. The team will see it. Now rate this answer, or skip it.", "good");
 }
