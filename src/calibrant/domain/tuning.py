@@ -7,6 +7,9 @@ from pydantic import Field
 from calibrant.domain.case import Span
 from calibrant.domain.record import Interval, Record, Text
 
+Verdict = Literal["gain", "unproven", "no-real-gain", "worse"]
+"""Only `gain` claims one. `unproven`: the score rose, but the interval takes in 0."""
+
 
 class HeldOut(Record):
     """The original and the tuned system, on tests that took no part in the tuning."""
@@ -18,7 +21,7 @@ class HeldOut(Record):
     """Of the gain."""
     p_value: float | None
     test_count: int
-    verdict: Literal["gain", "no-real-gain", "worse"]
+    verdict: Verdict
     summary: str
 
 
@@ -39,7 +42,7 @@ class FlaggedChunk(Passage):
     test_count: int
     """How many were run again."""
     improved: list[Text]
-    """The ids of the tests that scored higher, or whose answers lost the outdated fact."""
+    """The ids of the tests that scored higher, lost the outdated fact, or found their source."""
     worsened: list[Text] = Field(default_factory=list)
     conflicts_with: Passage | None = None
     """The passage that it repeats with other facts, and which gives the right answers."""

@@ -6,10 +6,10 @@ from calibrant.features.workspaces.opening import open_workspace
 from tests.support.tuning import PRICE_LIST, PRICE_TESTS
 
 
-def audit(project, docs, tests=PRICE_TESTS, k=1):
+def audit(project, docs, tests=PRICE_TESTS, k=1, size=130):
     for name, text in docs.items():
         project.write(f"docs/{name}", text)
-    system = {"type": "rag", "documents": "docs", "k": k, "chunk_size": 130}
+    system = {"type": "rag", "documents": "docs", "k": k, "chunk_size": size}
     suite = {"tests": tests, "systems": {"docs": system}, "scorers": ["answer-match"]}
     project.write("suite.yaml", suite)
     return project.json("audit", "suite.yaml")["flaggedChunks"]
@@ -29,6 +29,26 @@ def test_one_question_is_enough_to_flag_an_outdated_copy(project, k):
 def test_a_like_sentence_about_something_else_is_no_copy(project):
     docs = {"a.md": "The Pro plan costs 49 dollars a month.", "b.md": PRICE_LIST.format(29)}
     assert audit(project, docs, k=2) == []
+
+
+@pytest.mark.parametrize("files", [("crops.md", "crops.md"), ("a.md", "b.md")])
+def test_sections_from_one_template_are_no_copies(project, files):
+    docs = dict.fromkeys(files, "")
+    for name, crop, degrees in zip(files, ("Basil", "Lettuce"), (19, 29), strict=True):
+        docs[name] += f"# {crop} preset\n\n{'Air it well. ' * 9}\n\n"
+        docs[name] += f"The heat warning is set at {degrees} degrees.\n\n{'Water it. ' * 12}\n\n"
+    question = "At what degrees is the heat warning set for lettuce?"
+    assert audit(project, docs, [{"question": question, "references": ["29"]}], k=3) == []
+
+
+def test_a_copy_that_keeps_out_the_source_is_flagged_though_no_score_moves(project):
+    passage = "Our Starter plan suits growers who have one greenhouse and want alerts. {} {}"
+    ending = "Billing is monthly, by card or by transfer, in advance."
+    docs = {"new.md": passage.format("Just 29 euros.", ending), "old.md": passage.format("", ending)}
+    question = "What do growers pay for the Starter plan?"
+    tests = [{"id": "t", "question": question, "references": ["29"], "doc": "new.md"}]
+    [chunk] = audit(project, docs, tests, size=300)
+    assert (chunk["doc"], chunk["gain"], chunk["improved"]) == ("old.md", 0, ["t"])
 
 
 @pytest.mark.parametrize(("count", "flagged"), [(2, []), (3, ["faq.md"])])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from calibrant.domain.case import Case
 from calibrant.errors import InputError
-from calibrant.features.tuning.splitting import split_tests
+from calibrant.features.tuning.splitting import never_held_out, split_tests
 
 
 def grouped(sizes):
@@ -34,6 +34,19 @@ def test_the_seed_decides_and_the_shares_hold():
     tests = grouped([1] * 100)
     assert [len(part) for part in split_tests(tests)] == [40, 25, 35]
     assert ids(split_tests(tests, 1)) != ids(split_tests(tests, 2))
+
+
+def test_with_many_tests_in_few_groups_more_groups_are_held_out():
+    assert [len(part) for part in split_tests(grouped([10] * 30))] == [90, 60, 150]
+
+
+def test_small_and_large_groups_are_held_out_alike_unless_they_are_outsize():
+    tests = grouped([40, *[1] * 10, *[5] * 10])
+    assert {case.group for case in never_held_out(tests)} == {"g0"}
+    held_out = [case.group for seed in range(60) for case in split_tests(tests, seed).held_out]
+    assert "g0" not in held_out
+    of_single_tests = sum(int(group[1:]) <= 10 for group in held_out) / len(held_out)
+    assert of_single_tests == pytest.approx(10 / 60, abs=0.02)
 
 
 def test_the_first_tests_of_a_part_come_from_different_groups():

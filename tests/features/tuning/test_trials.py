@@ -83,6 +83,19 @@ def test_the_held_out_report_claims_only_what_it_can_show(bot, prompt, tuned, ve
     assert report.summary.startswith("No real gain") == (verdict != "gain")
 
 
+def test_a_rise_in_few_groups_is_unproven_and_names_what_was_not_held_out(project):
+    project.write("prompted_bot.py", BOT)
+    tests = [t | {"group": f"g{min(n // 4, 6)}"} for n, t in enumerate(numbered_tests(44))]
+    system = {"type": "python", "target": "prompted_bot:answer", "parameters": {"prompt": "plain"}}
+    suite = {"tests": tests, "systems": {"bot": system}, "scorers": ["exact-match"]}
+    project.write("suite.yaml", suite)
+    with trials_in(project.folder) as (trials, cases):
+        report = report_held_out(trials, with_prompt(trials.subject.baseline, "good"), cases[:12])
+    assert (report.gain, report.verdict) == (0.5, "unproven")
+    assert "in new groups" in report.summary
+    assert "does not cover 20 tests" in report.summary
+
+
 def test_a_second_look_at_the_held_out_tests_must_show_more(bot):
     trials, tests = bot
     first, second, first_again = (

@@ -90,7 +90,6 @@ class _Search:
         )
 
     def _objective(self, settings: Settings) -> float:
-
         snapshot = next((each for each in self._snapshots if each.settings == settings), None)
         if snapshot is None:
             number = len(self._snapshots)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from calibrant.domain.case import Case, Span, question_text
 from calibrant.domain.text import words
-from calibrant.rag.prose import prose_spans
+from calibrant.rag.prose import headings, prose_spans
 from calibrant.rag.terms import read_query
 from calibrant.scorers.sources import DocumentNames
 
@@ -24,6 +24,10 @@ _VERBATIM = 0.72
 """The share of word pairs that a copied passage keeps. A summary of a passage keeps fewer."""
 _COPIED_WORDS = 20
 """With fewer words than this, neighbouring sentences may be alike by chance."""
+_LONG_RUN = 8
+"""Two sentences that begin or end with so many of the same words are alike, whatever the rest."""
+_LONG_SENTENCE = 15
+"""A summary does not keep a sentence of so many words just as it is."""
 _STRIDES = sorted(((a, b) for a in (1, 2, 3) for b in (1, 2, 3)), key=sum)
 """Two sentences in a row may have been added, dropped or rewritten."""
 
@@ -54,6 +58,7 @@ class _Document:
         self.spans = prose_spans(text)
         self.words = [words(text[start:end]) for start, end in self.spans]
         self.sets = list(map(frozenset, self.words))
+        self._headings = list(headings(text))
 
     def within(self, span: Span) -> range:
         first = bisect_right(self.spans, span[0], key=lambda each: each[1])
@@ -64,6 +69,15 @@ class _Document:
 
     def words_in(self, sentences: range) -> list[str]:
         return [word for at in sentences for word in self.words[at]]
+
+    def topic_of(self, sentence: int) -> set[str]:
+        """The words of the headings that it stands under."""
+        above: dict[int, str] = {}
+        for heading in self._headings:
+            if heading.span[0] < self.spans[sentence][1]:
+                above = {level: title for level, title in above.items() if level < heading.level}
+                above[heading.level] = heading.title
+        return _uncommon_words(" ".join(above.values()))
 
 
 class CopyFinder:
@@ -91,12 +105,13 @@ class CopyFinder:
         if place.overlaps(original) or place.overlaps(source):
             return None
         answers = [*map(words, case.references or [self._texts[source.doc][slice(*source.span)]])]
-        our_words = ours.words_in(copied)
-        is_passage = (
-            len(pairs) > 1
-            and len(our_words) >= _COPIED_WORDS
-            and _share_in_order(our_words, theirs.words_in(originals)) >= _VERBATIM
-        )
+        our_words, asked = ours.words_in(copied), _uncommon_words(question_text(case.question))
+        our_topic, their_topic = ours.topic_of(copied[0]), theirs.topic_of(answering[0])
+        # Pages and sections on like things are often written from one template.
+        is_sibling = ours is theirs or not our_topic.isdisjoint(their_topic)
+        if is_sibling and (asked & their_topic).difference(our_topic, our_words):
+            return None
+        is_passage = _is_copied_passage(ours, theirs, pairs)
         if not (twins := [pair for pair in pairs if pair[1] in answering]):
             # The answering sentence itself may have been rewritten past recognition.
             lacks_answer = not any(set(answer) <= set(our_words) for answer in answers)
@@ -106,7 +121,6 @@ class CopyFinder:
         if not any(missing.intersection(answer) for answer in answers):
             return None
         # A like sentence about another plan or product lacks a word of the question.
-        asked = words(" ".join(read_query(question_text(case.question))[0]))
         rest = set(true).difference(*answers)
         # A long answer repeats words of the question by chance.
         telling = rest if len(true) - len(rest) > _MOST_SUBSTITUTES else set(true)
@@ -146,6 +160,22 @@ def _ranges(pairs: list[_Pair]) -> tuple[range, range]:
     return range(pairs[0][0], pairs[-1][0] + 1), range(pairs[0][1], pairs[-1][1] + 1)
 
 
+def _is_copied_passage(ours: _Document, theirs: _Document, pairs: list[_Pair]) -> bool:
+    copied, originals = _ranges(pairs)
+    our_words = ours.words_in(copied)
+    if len(pairs) < 2 or len(our_words) < _COPIED_WORDS:
+        return False
+    kept = (len(ours.words[at]) for at, other in pairs if ours.words[at] == theirs.words[other])
+    return (
+        max(kept, default=0) >= _LONG_SENTENCE
+        or _share_in_order(our_words, theirs.words_in(originals)) >= _VERBATIM
+    )
+
+
+def _uncommon_words(text: str) -> set[str]:
+    return set(words(" ".join(read_query(text)[0])))
+
+
 def _share_in_order(a: list[str], b: list[str]) -> float:
     ours, theirs = set(pairwise(a)), set(pairwise(b))
     return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
@@ -173,4 +203,8 @@ def _are_alike(ours: _Document, at: int, theirs: _Document, other: int) -> bool:
     shared = len(a & b)
     # Where a long answer gave way to a short one, little is left but what led up to it.
     is_abridged = shared >= max(_LEAST_SHARED, len(a) - 1)
-    return shared > 0 and (is_abridged or 2 * shared >= _ALIKE * (len(a) + len(b)))
+    shares_an_end = shared >= _LONG_RUN and any(
+        ours.words[at][end] == theirs.words[other][end]
+        for end in (slice(_LONG_RUN), slice(-_LONG_RUN, None))
+    )
+    return shared > 0 and (is_abridged or shares_an_end or 2 * shared >= _ALIKE * (len(a) + len(b)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.index import Exclusion
 from calibrant.domain.release import Setup
@@ -98,7 +99,9 @@ class _Inquiry:
         if suspect.original:
             set_right = _no_longer_misled(suspect, without, gains)
             improved += [test for test in set_right if test not in improved]
-            is_confirmed = bool(mended or set_right) and len(improved) > len(worsened)
+            # Evidence that moves no score cannot make up for scores that fall.
+            is_harmless = sum(gains.values()) > -_CLEAR_CHANGE and len(improved) > len(worsened)
+            is_confirmed = bool(mended or set_right) and is_harmless
             cause = f"It repeats a passage of {suspect.original.doc}, with another answer."
         else:
             is_confirmed = len(mended) >= max(REPEATED, len(gains) / 2) and not worsened
@@ -129,12 +132,17 @@ def _holds(outer: Place, inner: Place) -> bool:
 
 
 def _no_longer_misled(suspect: Suspect, without: Trial, gains: Mapping[str, float]) -> list[str]:
-    """The tests whose answers have lost the copy's words, at no cost to their scores."""
+    """The tests that lose the copy's words or get their source back, at no cost to their scores."""
+
+    def is_set_right(test: str, answer: Answer) -> bool:
+        sources, retrieved = suspect.displaced.get(test, ()), places_of(answer.contexts)
+        has_its_source = any(source.overlaps(chunk) for source in sources for chunk in retrieved)
+        return has_its_source or not suspect.misled.get(test, set()) <= set(words(answer.text))
+
     return [
         case.id
         for _, case, result in without.rows
-        if case.id in suspect.misled
-        and result.answer
-        and not suspect.misled[case.id].issubset(words(result.answer.text))
+        if result.answer
+        and is_set_right(case.id, result.answer)
         and gains.get(case.id, 0) > -_CLEAR_CHANGE
     ]

@@ -5,11 +5,22 @@ from statistics import fmean
 
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
-from calibrant.domain.tuning import HeldOut
+from calibrant.domain.tuning import HeldOut, Verdict
+from calibrant.features.tuning.splitting import never_held_out
+from calibrant.features.tuning.subject import cases_of
 from calibrant.features.tuning.trials import Trial, Trials
 from calibrant.stats.clusters import ALPHA
+from calibrant.stats.paired import Gaps
 
 _BASELINE, _TUNED = "held-out baseline", "held-out"
+_PROMISING = 0.2
+"""The p-value, test by test, below which a rise is worth more tests. It claims nothing."""
+_OPENINGS = {
+    "gain": "A real gain",
+    "unproven": "Promising, but no real gain is proven yet",
+    "no-real-gain": "No real gain",
+    "worse": "No real gain, but a loss",
+}
 
 
 def report_held_out(trials: Trials, tuned: Setup, tests: Sequence[Case]) -> HeldOut:
@@ -23,7 +34,16 @@ def report_held_out(trials: Trials, tuned: Setup, tests: Sequence[Case]) -> Held
         return _unchanged(baseline)
     after = trials.run(tuned, tests, key=_TUNED)
     earlier_looks = trials.setups_tried(_TUNED).index(tuned.digest)
-    return compare_held_out(baseline, after, ALPHA / 2**earlier_looks)
+    report = compare_held_out(baseline, after, ALPHA / 2**earlier_looks)
+    return report.model_copy(update={"summary": report.summary + _left_out(trials, tests)})
+
+
+def _left_out(trials: Trials, tests: Sequence[Case]) -> str:
+    outsize = never_held_out(cases_of(trials.task.caller.workspace, trials.subject))
+    # A split by question holds out some tests of every large group.
+    if {case.group for case in outsize} <= {case.group for case in tests}:
+        return ""
+    return f" This does not cover {len(outsize):,} tests in groups too large to hold out."
 
 
 def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> HeldOut:
@@ -38,14 +58,14 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
         f"on {len(pairs):,} held-out tests{in_groups} the score went from {before:.3f} to "
         f"{after:.3f} ({gaps.mean:+.3f}, between {low:+.3f} and {high:+.3f})."
     )
-    summary = f"No real gain: {figures}"
-    if low > 0 or high < 0:
-        summary = f"{'A real gain' if low > 0 else 'No real gain, but a loss'}: {figures}"
-    elif gaps.mean > 0 and (more := gaps.more_needed(alpha)):
-        summary = (
-            f"No real gain is proven: {figures} That may be chance; about {more:,} more held-out "
-            "tests would tell."
-        )
+    verdict: Verdict = "gain" if low > 0 else "worse" if high < 0 else "no-real-gain"
+    one_by_one = Gaps([ours - theirs for _, ours, theirs in pairs], [None] * len(pairs))
+    if verdict == "no-real-gain" and gaps.mean > 0 and one_by_one.p_value < _PROMISING:
+        verdict = "unproven"
+    summary = f"{_OPENINGS[verdict]}: {figures}"
+    if verdict == "unproven":
+        new_groups = ", in new groups," if in_groups else ""
+        summary += f" About {gaps.more_needed(alpha):,} more held-out tests{new_groups} would tell."
     if errors := baseline.error_count + tuned.error_count:
         summary += f" Results with an error or a failed score count as 0: there were {errors:,}."
     return HeldOut(
@@ -55,7 +75,7 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
         interval=(low, high),
         p_value=gaps.p_value,
         test_count=len(pairs),
-        verdict="gain" if low > 0 else "worse" if high < 0 else "no-real-gain",
+        verdict=verdict,
         summary=summary,
     )
 

@@ -14,6 +14,10 @@ SplitBy = Literal["group", "question"]
 LEAST_TESTS = 10
 LEAST_GROUPS = 5
 _SHARES = (0.40, 0.25, 0.35)
+_SHARES_IN_LARGE_GROUPS = (0.30, 0.20, 0.50)
+"""Choosing a setting takes tests, but proving a gain takes groups: hold out more of them."""
+_LARGE_GROUP = 5
+_TESTS_TO_SPARE = 300
 
 
 class Split(NamedTuple):
@@ -30,24 +34,40 @@ def split_tests(tests: Iterable[Case], seed: int = 0, by: SplitBy = "group") -> 
     The order of the tests does not matter. Raises `InputError` if they are too few.
     """
     cases = sorted(tests, key=lambda case: digest([seed, case.id]))
-    entries = ((case, _wording(case), case.group if by == "group" else None) for case in cases)
-    units = list(linked_sets(entries).values())
+    units = _units(cases, by)
     _require_enough(len(cases), len(units), by)
     units.sort(key=lambda unit: digest([seed, "unit", min(case.id for case in unit)]))
     parts: list[list[list[Case]]] = [[], [], []]
     sizes = [0, 0, 0]
-    outsize = _outsize(units, len(cases))
+    shares, outsize = _shares(units), _outsize(units)
     for number in sorted(range(len(units)), key=lambda number: number not in outsize):
         unit, open_parts = units[number], range(2 if number in outsize else 3)
-        emptiest = min(open_parts, key=lambda at: (sizes[at] / _SHARES[at], -_SHARES[at]))
+        emptiest = min(open_parts, key=lambda at: (sizes[at] / shares[at], -shares[at]))
         parts[emptiest].append(unit)
         sizes[emptiest] += len(unit)
     return Split(*map(_interleaved, parts))
 
 
-def _outsize(units: list[list[Case]], test_count: int) -> set[int]:
+def never_held_out(tests: Iterable[Case]) -> list[Case]:
+    """The tests of groups too large to hold out. A split by group says nothing of their gain."""
+    units = _units(tests, "group")
+    return [case for number in _outsize(units) for case in units[number]]
+
+
+def _units(cases: Iterable[Case], by: SplitBy) -> list[list[Case]]:
+    entries = ((case, _wording(case), case.group if by == "group" else None) for case in cases)
+    return list(linked_sets(entries).values())
+
+
+def _shares(units: list[list[Case]]) -> tuple[float, float, float]:
+    is_large = sum(map(len, units)) >= max(_TESTS_TO_SPARE, _LARGE_GROUP * len(units))
+    return _SHARES_IN_LARGE_GROUPS if is_large else _SHARES
+
+
+def _outsize(units: list[list[Case]]) -> set[int]:
     """Groups that are not held out: each would swamp the rest, and leave no useful interval."""
-    least = max(test_count * _SHARES[2] / 5, 2 * test_count / len(units))
+    test_count = sum(map(len, units))
+    least = max(test_count * _shares(units)[2] / 5, 2 * test_count / len(units))
     room, chosen = test_count / 2, set()
     for number in sorted(range(len(units)), key=lambda number: -len(units[number])):
         if len(units[number]) <= least or room <= 0:

@@ -28,6 +28,8 @@ class Suspect:
 
     An answer that gives both the old figure and the new passes most scorers, and is wrong.
     """
+    displaced: dict[str, list[Place]] = field(default_factory=dict)
+    """By failed test, the sentences with its answer, where none of them was retrieved."""
 
 
 def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -> list[Suspect]:
@@ -42,7 +44,8 @@ def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -
         retrieved = places_of(result.answer.contexts)
         found = retrieved + places_of(result.answer.discarded)
         sources = finder.sources(case, found)
-        needed += sources if case.span else [s for s in sources if any(map(s.overlaps, retrieved))]
+        reached = [source for source in sources if any(map(source.overlaps, retrieved))]
+        needed += sources if case.span else reached
         is_wrong = _is_wrong(result, threshold)
         for chunk in retrieved:
             if is_wrong:
@@ -53,6 +56,7 @@ def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -
                     suspect = _suspect_for(copies, copy, chunk)
                     suspect.failures |= {case.id} if is_wrong else set()
                     suspect.misled |= {case.id: taken} if taken else {}
+                    suspect.displaced |= {case.id: sources} if is_wrong and not reached else {}
     repeated = [
         Suspect(chunk, [chunk], failures=failures)
         for chunk, failures in behind.items()
