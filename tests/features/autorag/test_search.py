@@ -117,7 +117,11 @@ def test_the_example_pipeline_is_tuned_and_written_back(project):
     for name in ("demo", "own-pipeline"):
         shutil.copytree(Path(__file__).parents[3] / "examples" / name, project.folder / name)
     suite = "own-pipeline/suite.yaml"
-    search = project.json("autorag", suite, "--max-context-chars", 1600, "--trials", 2)
+    assert "from 1 to 6" in project.cli("autorag", suite, "--vary", "k=2,9", code=2).err
+    assert project.json("tasks")["tasks"] == []
+    ran = project.cli("autorag", suite, "--max-context-chars", 1600, "--trials", 2)
+    assert "trial:" not in ran.err
+    search = project.json("searches", "show")
     best = search["best"]
     assert best.keys() == {"k", "chunk_size", "weighting"}
     assert best["k"] * best["chunk_size"] <= 1600

@@ -118,6 +118,9 @@ class Space:
     def check_values(self) -> None:
         """A value that can never be tried is a mistake, and must not pass for one that lost."""
         if not isinstance(self._spec, RagSpec):
+            for name, values in self.dimensions.items():
+                for value in values:
+                    changed_spec(self._spec, {name: value}, source="vary")
             return
         roomy = {"chunk_size": 1_000_000, "chunk_overlap": 0, "retrieval": "hybrid"}
         for name in set(RAG_SETTINGS).intersection(self.dimensions):

@@ -45,6 +45,8 @@ class Draft:
     repeats: int
     results: Iterable[Placed] = ()
     order_seed: int | None = None
+    stored_as: str | None = None
+    """In place of the job's name, which messages and progress keep."""
 
 
 class Launch:
@@ -116,7 +118,7 @@ class Launch:
                 suite=suite,
                 suite_id=suite_id,
                 suite_version=suite_version,
-                system=draft.job.name,
+                system=draft.stored_as or draft.job.name,
                 scorers=draft.job.scorers,
                 threshold=draft.job.threshold,
                 test_count=len(draft.tests),

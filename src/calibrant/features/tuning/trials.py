@@ -115,10 +115,8 @@ class Trials:
     def _started(self, name: str, plan: Plan, tests: Sequence[Case]) -> StoredRun:
         launch, subject = self.task.launch(self._options, for_trials=True), self.subject
         job = launch.build(subject.system, plan, subject.threshold)
-        launch.check([job])
-        job.name = name  # Only the stored run goes by this; messages and progress do not.
-        launch.create([Draft(job, Spool(Case, tests), repeats=1)], suite=subject.suite)
-        job.name = subject.system
+        draft = Draft(job, Spool(Case, tests), repeats=1, stored_as=name)
+        launch.create([draft], suite=subject.suite)
         return self.task.execute(launch)[0]
 
     def _finished(self, stored: StoredRun) -> StoredRun:
