@@ -44,7 +44,10 @@ def test_sections_from_one_template_are_no_copies(project, files):
 def test_a_copy_that_keeps_out_the_source_is_flagged_though_no_score_moves(project):
     passage = "Our Starter plan suits growers who have one greenhouse and want alerts. {} {}"
     ending = "Billing is monthly, by card or by transfer, in advance."
-    docs = {"new.md": passage.format("Just 29 euros.", ending), "old.md": passage.format("", ending)}
+    docs = {
+        "new.md": passage.format("Just 29 euros.", ending),
+        "old.md": passage.format("", ending),
+    }
     question = "What do growers pay for the Starter plan?"
     tests = [{"id": "t", "question": question, "references": ["29"], "doc": "new.md"}]
     [chunk] = audit(project, docs, tests, size=300)
