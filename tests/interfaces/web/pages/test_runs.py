@@ -2,6 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from benchmarks.run_page import fill
+from calibrant.features.reports.announcing import announce_runs
 from calibrant.operations.evaluating import multi_release_run
 from calibrant.operations.runs import cancel_run, get_run
 from calibrant.operations.suites import edit_suite
@@ -89,3 +91,10 @@ def test_an_empty_workspace_says_what_to_do(person):
     viewer = person("viewer")
     for path, words in {"/runs": "No runs", "/suites": "No suites", "/compare": "two runs"}.items():
         assert words in viewer.get(path).text
+
+
+def test_a_workers_chore_summarises_a_run_before_anyone_opens_it(team, workspace):
+    fill(stored := team.workspace(workspace), 4)
+    assert stored.runs.get("run_1").summary is None
+    announce_runs(team.database)
+    assert stored.runs.get("run_1").summary
