@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -93,7 +94,7 @@ def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, p
     started = editor.post("/calibration/improvements", suite_id=suite)
     address = json.loads(started.text)["location"]
     assert "Waiting for a worker" in editor.get(address).text
-    editor.post(f"{address}/cancel")
+    editor.post(re.search('action="([^"]+/cancel)"', editor.get(address).text)[1])
     assert get_task(caller, task="last").status == "cancelled"
 
     address = f"/calibration/improvements/{improve_judge(caller, review=True).task.id}"

@@ -22,13 +22,13 @@ def show(visit: Visit, task: str) -> Response:
     return visit.render("calibration/improvement.html", attempt=attempt, headlines=HEADLINES)
 
 
-@page("POST /calibration/improvements/{task}/resume", "editor")
+@page("POST /calibration/tasks/{task}/resume", "editor")
 def resume(visit: Visit, task: str) -> Response:
     fields = visit.fields("add_funds_usd")
     return _back_to(visit, resume_task(visit.caller, task=task, background=True, **fields).id)
 
 
-@page("POST /calibration/improvements/{task}/cancel", "editor", is_slow=True)
+@page("POST /calibration/tasks/{task}/cancel", "editor", is_slow=True)
 def cancel(visit: Visit, task: str) -> Response:
     return _back_to(visit, cancel_task(visit.caller, task=task).id)
 
