@@ -78,6 +78,21 @@ def test_with_no_model_an_outdated_copy_is_flagged_and_excluded(project):
     assert project.run()["release"] == loop["release"]
 
 
+def test_a_loop_of_chunk_patches_is_measured_before_its_review_and_again_after(project):
+    write_suite(project, PRICE_TESTS[:15] + STOCK_TESTS, prices(300))
+    loop = project.json("autofix", "suite.yaml")
+    assert loop["status"] == "humanReviewRequired"
+    assert loop["heldOut"]["gain"] > 0
+    assert project.json("loops", "review", "--reject", "p1", "--finish")["heldOut"]["gain"] == 0
+
+
+def test_an_outdated_copy_is_excluded_though_the_scorer_misses_its_harm(project):
+    write_suite(project, PRICE_TESTS[::3], prices(300), k=2)
+    [patch] = project.json("autofix", "suite.yaml")["patches"]
+    assert patch["evidence"]["scoreAfter"] == patch["evidence"]["scoreBefore"]
+    assert patch["status"] == "passed"
+
+
 @pytest.mark.parametrize(
     ("addition", "status"), [("", "passed"), (f" {STOCK_TESTS[0]['question']}", "refused")]
 )

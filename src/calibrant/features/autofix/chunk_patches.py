@@ -122,7 +122,10 @@ class _Round:
         if regression := regression_of(bench.trials, before, after):
             bench.save_patch(patch, status="refused", verdict=regression)
             return
-        if not helps(evidence):
+        # An answer that gives the old fact beside the new one passes most scorers.
+        is_outdated = patch.kind == "chunk-exclusion" and self._trusted_beside(patch)
+        is_harmless = not evidence.broken and not helps(evidence_of(after, before))
+        if not (helps(evidence) or (is_outdated and is_harmless)):
             verdict = "It raised no score, so the text stays."
             bench.save_patch(patch, status="dropped", verdict=verdict)
             return
@@ -134,6 +137,8 @@ class _Round:
             verdict = f"The rewrite {patch.id} did better."
             bench.state = bench.state.with_patch(rival, status="dropped", verdict=verdict)
         verdict = "The tests that retrieve this text score higher with the patch."
+        if not helps(evidence):
+            verdict = "It contradicts the tests' source, and no score falls without it."
         release = bench.release_of(after.setup)
         bench.save_patch(patch, status="passed", verdict=verdict, release=release)
 

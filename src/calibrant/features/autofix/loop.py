@@ -32,7 +32,6 @@ def carry_out(task: ActiveTask) -> None:
         else:
             bench.save(is_final=True)
     _report(bench)
-    flag_what_is_left(bench)
 
 
 def _is_iterating(bench: Bench) -> bool:
@@ -56,6 +55,8 @@ def _next_step_is_to_iterate(bench: Bench) -> bool:
         recent = state.iterations[reviewed_after:][-PLATEAU:]
         is_flat = len(recent) == PLATEAU and all(i.score_after == i.score_before for i in recent)
         if is_flat or not can_go_on:
+            if not request.edits_prompt:  # Its reviewer can only strike patches out.
+                _report(bench)
             _take_snapshot(bench, is_plateau=can_go_on)
             _wait_if_under_review(bench)
     return can_go_on
@@ -124,10 +125,11 @@ def _wait_if_under_review(bench: Bench) -> None:
 
 
 def _report(bench: Bench) -> None:
-    """The one look at the held-out tests. No review can follow it, so it can steer nothing."""
+    """The look at the held-out tests. No guideline can follow it, so it steers no proposer."""
     state = bench.state
     bench.task.tell("Measuring on the held-out tests")
     tests = bench.splits.held_out(
         has_chunk_patches=bool(state.chunk_patches), has_prompt_edit=state.best_edit is not None
     )
     bench.save(held_out=report_held_out(bench.trials, bench.setup(state.best_edit), tests))
+    flag_what_is_left(bench)

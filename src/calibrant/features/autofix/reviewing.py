@@ -50,6 +50,7 @@ def record_decision(caller: Caller, stored: StoredTask, decision: Decision) -> N
             "reviews": [*state.reviews[:-1], review.model_copy(update=answer)],
             "added_iterations": state.added_iterations + more,
             "is_final": decision.finish,
+            "held_out": None,  # It was of the patches as they stood.
         }
         return _with_verdicts(state, decision).model_copy(update=changes)
 

@@ -6,14 +6,15 @@ from calibrant.features.reports.rows import counted
 
 
 def headline(loop: AutoFixLoop) -> str:
-    if loop.held_out:
+    if loop.held_out and loop.status != "humanReviewRequired":
         return loop.held_out.summary
     if loop.status == "humanReviewRequired":
         review = loop.reviews[-1]
         why = "has stopped improving" if review.cause == "plateau" else "has nothing more to try"
+        held_out = loop.held_out.summary if loop.held_out else "The held-out tests are unseen."
         return (
             f"Review required: the loop {why}, at {wording.score(review.score)} against a target "
-            f"of {loop.target_score:g}. The held-out tests are still unseen."
+            f"of {loop.target_score:g}. {held_out}"
         )
     if loop.pause_cause == "escrow":
         return "Paused: the escrow has run out. Add funds, or end the loop."
