@@ -36,10 +36,6 @@ def test_the_seed_decides_and_the_shares_hold():
     assert ids(split_tests(tests, 1)) != ids(split_tests(tests, 2))
 
 
-def test_with_many_tests_in_few_groups_more_groups_are_held_out():
-    assert [len(part) for part in split_tests(grouped([10] * 30))] == [90, 60, 150]
-
-
 def test_small_and_large_groups_are_held_out_alike_unless_they_are_outsize():
     tests = grouped([40, *[1] * 10, *[5] * 10])
     assert {case.group for case in never_held_out(tests)} == {"g0"}

@@ -99,9 +99,7 @@ class _Inquiry:
         if suspect.original:
             set_right = _no_longer_misled(suspect, without, gains)
             improved += [test for test in set_right if test not in improved]
-            # Evidence that moves no score cannot make up for scores that fall.
-            is_harmless = sum(gains.values()) > -_CLEAR_CHANGE and len(improved) > len(worsened)
-            is_confirmed = bool(mended or set_right) and is_harmless
+            is_confirmed = bool(mended or set_right) and len(improved) > len(worsened)
             cause = f"It repeats a passage of {suspect.original.doc}, with another answer."
         else:
             is_confirmed = len(mended) >= max(REPEATED, len(gains) / 2) and not worsened

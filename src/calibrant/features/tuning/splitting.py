@@ -14,10 +14,6 @@ SplitBy = Literal["group", "question"]
 LEAST_TESTS = 10
 LEAST_GROUPS = 5
 _SHARES = (0.40, 0.25, 0.35)
-_SHARES_IN_LARGE_GROUPS = (0.30, 0.20, 0.50)
-"""Choosing a setting takes tests, but proving a gain takes groups: hold out more of them."""
-_LARGE_GROUP = 5
-_TESTS_TO_SPARE = 300
 
 
 class Split(NamedTuple):
@@ -39,10 +35,10 @@ def split_tests(tests: Iterable[Case], seed: int = 0, by: SplitBy = "group") -> 
     units.sort(key=lambda unit: digest([seed, "unit", min(case.id for case in unit)]))
     parts: list[list[list[Case]]] = [[], [], []]
     sizes = [0, 0, 0]
-    shares, outsize = _shares(units), _outsize(units)
+    outsize = _outsize(units)
     for number in sorted(range(len(units)), key=lambda number: number not in outsize):
         unit, open_parts = units[number], range(2 if number in outsize else 3)
-        emptiest = min(open_parts, key=lambda at: (sizes[at] / shares[at], -shares[at]))
+        emptiest = min(open_parts, key=lambda at: (sizes[at] / _SHARES[at], -_SHARES[at]))
         parts[emptiest].append(unit)
         sizes[emptiest] += len(unit)
     return Split(*map(_interleaved, parts))
@@ -59,15 +55,10 @@ def _units(cases: Iterable[Case], by: SplitBy) -> list[list[Case]]:
     return list(linked_sets(entries).values())
 
 
-def _shares(units: list[list[Case]]) -> tuple[float, float, float]:
-    is_large = sum(map(len, units)) >= max(_TESTS_TO_SPARE, _LARGE_GROUP * len(units))
-    return _SHARES_IN_LARGE_GROUPS if is_large else _SHARES
-
-
 def _outsize(units: list[list[Case]]) -> set[int]:
     """Groups that are not held out: each would swamp the rest, and leave no useful interval."""
     test_count = sum(map(len, units))
-    least = max(test_count * _shares(units)[2] / 5, 2 * test_count / len(units))
+    least = max(test_count * _SHARES[2] / 5, 2 * test_count / len(units))
     room, chosen = test_count / 2, set()
     for number in sorted(range(len(units)), key=lambda number: -len(units[number])):
         if len(units[number]) <= least or room <= 0:
