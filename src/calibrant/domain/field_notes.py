@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import sys
 from functools import cache
 from itertools import pairwise
 
@@ -14,8 +15,13 @@ def field_notes(record: type) -> dict[str, str]:
 
 
 @cache
+def _classes_in(module: str) -> dict[str, ast.ClassDef]:
+    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+    return {each.name: each for each in statements if isinstance(each, ast.ClassDef)}
+
+
 def _own_notes(record: type) -> dict[str, str]:
-    [definition] = ast.parse(inspect.getsource(record)).body
+    definition = _classes_in(record.__module__)[record.__name__]
     notes = {}
     for pair in pairwise(ast.iter_child_nodes(definition)):
         match pair:

@@ -28,7 +28,7 @@ from calibrant.features.calibration.stacks import items_of
 from calibrant.features.reports.progress import standing_of
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
-from calibrant.operations.operation import Nothing, operation
+from calibrant.operations.operation import operation
 from calibrant.operations.paging import Page, PageRequest
 from calibrant.store.calibration.feedback import FeedbackBox
 
@@ -125,7 +125,7 @@ class CalibrationReport(Record):
     recommended_default_judge: str | None = Field(alias="recommended_default_judge")
 
 
-class DefaultJudges(Record):
+class DefaultJudges(Page):
     default_judges: list[DefaultJudge]
 
 
@@ -226,9 +226,10 @@ def get_calibration_report(caller: Caller, request: ReportRequest) -> Calibratio
 
 
 @operation("GET default-judges", "read")
-def list_default_judges(caller: Caller, request: Nothing) -> DefaultJudges:
+def list_default_judges(caller: Caller, request: PageRequest) -> DefaultJudges:
     """List the nominated judges, which runs use unless another is pinned."""
-    return DefaultJudges(default_judges=nominating.default_judges(caller.workspace))
+    page, next_start = request.cut(nominating.default_judges(caller.workspace))
+    return DefaultJudges(default_judges=page, next_start=next_start)
 
 
 @operation("POST test-feedback", "write")

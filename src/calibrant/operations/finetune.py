@@ -110,7 +110,7 @@ def delete_training_set(caller: Caller, request: TrainingSetRequest) -> Training
 
 
 @operation("GET finetune-choices", "read")
-def list_finetune_choices(caller: Caller, request: Nothing) -> FinetuneChoices:
+def get_finetune_choices(caller: Caller, request: Nothing) -> FinetuneChoices:
     """List the base models, training back ends and launchers that the operator configured."""
     return FinetuneChoices(**{name: list(table) for name, table in caller.project.finetune})
 

@@ -38,7 +38,7 @@ class TrustRunList(Page):
     trust_runs: list[TrustRun]
 
 
-class SigningKeyList(Record):
+class SigningKeyList(Page):
     keys: list[SigningKey]
 
 
@@ -109,9 +109,10 @@ def delete_trust_run(caller: Caller, request: TrustRunRequest) -> TrustRun:
 
 
 @operation("GET signing-keys", "read")
-def list_signing_keys(caller: Caller, request: Nothing) -> SigningKeyList:
+def list_signing_keys(caller: Caller, request: PageRequest) -> SigningKeyList:
     """List the workspace's public keys, newest first, retired ones included."""
-    return SigningKeyList(keys=keys.public_keys(caller.workspace))
+    page, next_start = request.cut(keys.public_keys(caller.workspace))
+    return SigningKeyList(keys=page, next_start=next_start)
 
 
 @operation("POST signing-keys", "write")

@@ -17,7 +17,7 @@ def test_a_test_that_nothing_can_score_is_named_before_any_call(project, last_la
     assert "suite.yaml: no scorer can grade 1 of 50 tests: 't49'" in ended.err
     assert ended.json["error"]["field"] == "tests"
     assert project.calls() == 0
-    assert project.json("runs") == {"runs": []}
+    assert project.json("runs") == {"runs": [], "nextStart": None}
     assert project.run("--allow-unscorable")["unscoredCount"] == 1
 
 

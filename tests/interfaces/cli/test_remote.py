@@ -157,13 +157,13 @@ def test_what_cannot_work_says_why(project, server, command, words):
     assert words in project.cli(*command, code=2).err
 
 
-def test_every_operation_on_a_file_has_a_stand_in_but_indexing():
+def test_every_operation_on_a_file_has_a_stand_in_but_for_indexes_and_weights():
     on_files = {
         name
         for name, operation in CATALOGUE.items()
         if not operation.route and {"path", "documents"} & set(operation.input.model_fields)
     }
-    assert on_files - set(STAND_INS) == {"index_documents"}
+    assert on_files - set(STAND_INS) == {"index_documents", "fetch_adapter"}
 
 
 def test_no_key_is_bad_input_and_no_server_is_a_stop(project, monkeypatch):

@@ -112,6 +112,7 @@ def test_every_list_and_record_of_a_furnished_workspace_can_be_read(team):
     with Client(team.url, team.key(own.workspace)) as client:
         answers = [{"testId": test["id"], "text": "Paris"} for test in TESTS]
         started = client.start_external_run(own.suite, target="rival", answers=answers)
+        client.create_arena_preset(name="live", variants=[f"{own.slug}@1", f"{own.slug}@2"])
         for name, operation in CATALOGUE.items():
             needed = [n for n, field in operation.input.model_fields.items() if field.is_required()]
             if (operation.route or "").startswith("GET") and set(needed) <= set(known):

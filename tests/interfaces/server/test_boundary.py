@@ -23,7 +23,7 @@ SYSTEMS = [
     ({"type": "rag", "documents": ["collection:kb", "."]}, "documents"),
     (RAG | {"model": "vllm:small"}, "model"),
     (RAG | {"retrieval": "dense"}, "embedding"),
-    (RAG | {"embedding": "local:docs"}, "embedding"),
+    (RAG | {"retrieval": "dense", "embedding": "local:docs"}, "embedding"),
     (RAG | {"reranker": "docs"}, "reranker"),
     (RAG | {"reranker": True}, "reranker"),
     (RAG | {"chunk_size": 10}, "chunk_size"),

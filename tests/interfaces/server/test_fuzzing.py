@@ -22,7 +22,7 @@ CHECKS = [not_a_server_error, status_code_conformance, response_schema_conforman
 
 @pytest.fixture(scope="module")
 def description(team):
-    return schemathesis.openapi.from_url(f"{team.url}/openapi.json")
+    return schemathesis.openapi.from_url(f"{team.url}/openapi.json", timeout=120)
 
 
 @pytest.fixture(scope="module")

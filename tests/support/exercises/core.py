@@ -44,7 +44,7 @@ NAMING_A_RECORD = {
     },
     "create_releases": lambda team, own: {"suite": own.suite},
     "get_release": lambda team, own: {"release": f"{own.slug}@1"},
-    "diff_releases": lambda team, own: {"release": own.slug},
+    "diff_releases": lambda team, own: {"release": f"{own.slug}@2"},
     "activate_release": lambda team, own: {"release": f"{own.slug}@1"},
     "roll_back_release": lambda team, own: {"release": own.slug},
     "ask_release": lambda team, own: {"release": own.slug, "question": "Where?"},

@@ -34,7 +34,7 @@ NAMING_A_RECORD = {
 }
 NAMING_NONE = dict.fromkeys(
     [
-        *("export_preference_pairs", "list_training_sets", "list_finetune_choices"),
+        *("export_preference_pairs", "list_training_sets", "get_finetune_choices"),
         *("list_finetunes", "list_finetune_gates"),
     ],
     lambda team, own: {},

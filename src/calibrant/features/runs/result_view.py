@@ -81,7 +81,7 @@ class ResultView(Record):
                 "contexts": contexts,
                 "route": None if route == Route() else route,
             }
-            answer = Answer(**self._fields(Answer, _ANSWER_NAMES, without=own), **own)
+            answer = Answer(**self._fields(Answer, _ANSWER_NAMES, without=[*own, "tokens"]), **own)
         return Result(answer=answer, **{name: getattr(self, name) for name in _RESULT_FIELDS})
 
     def _fields(

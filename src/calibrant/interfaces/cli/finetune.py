@@ -309,10 +309,10 @@ def gates(*, limit: LatestOption = 20, common: Common) -> None:
 def choices(common: Common) -> None:
     """List the base models, back ends and launchers that can be named."""
     from calibrant.interfaces.cli.output import print_json, say
-    from calibrant.operations.finetune import list_finetune_choices
+    from calibrant.operations.finetune import get_finetune_choices
 
     with common.caller() as caller:
-        found = list_finetune_choices(caller)
+        found = get_finetune_choices(caller)
     if common.json:
         print_json(found)
         return

@@ -149,11 +149,12 @@ def key(
     """Print the workspace's public key, to give to those who verify."""
     from calibrant.interfaces.cli.output import print_document, print_json
     from calibrant.operations import trust
+    from calibrant.operations.paging import all_pages
 
     with common.caller() as caller:
         if rotate:
             trust.rotate_signing_key(caller)
-        keys = trust.list_signing_keys(caller).keys or [trust.ensure_signing_key(caller)]
+        keys = all_pages(trust.list_signing_keys, caller).keys or [trust.ensure_signing_key(caller)]
     [current] = (each for each in keys if each.retired_at is None)
     pem = "".join(each.public_key for each in keys) if with_retired else current.public_key
     if common.json:

@@ -582,6 +582,8 @@ class Methods:
         """Read whether a suite's questions may be sent to a third party, and who said so."""
     def get_finetune(self, finetune: str) -> Finetune:
         """Read a fine-tune: its data, its progress, and its gate's verdict."""
+    def get_finetune_choices(self) -> FinetuneChoices:
+        """List the base models, training back ends and launchers that the operator configured."""
     def get_finetune_gate(self, gate: str) -> FinetuneGate:
         """Read a gate's progress and verdict."""
     def get_impression(self, impression: str) -> ImpressionView:
@@ -765,7 +767,7 @@ class Methods:
         end_user: str | None = None,
     ) -> ImpressionList:
         """List logged conversations, newest first."""
-    def list_default_judges(self) -> DefaultJudges:
+    def list_default_judges(self, *, start: int = 0, limit: int = 100) -> DefaultJudges:
         """List the nominated judges, which runs use unless another is pinned."""
     def list_deliveries(self, webhook: str, *, start: int = 0, limit: int = 100) -> DeliveryList:
         """List a webhook's deliveries of the last 30 days, newest first."""
@@ -777,8 +779,6 @@ class Methods:
         """List a suite's external runs, newest first."""
     def list_external_targets(self, *, start: int = 0, limit: int = 100) -> TargetList:
         """List the registered targets, and the terms that registering one acknowledges."""
-    def list_finetune_choices(self) -> FinetuneChoices:
-        """List the base models, training back ends and launchers that the operator configured."""
     def list_finetune_gates(self, *, start: int = 0, limit: int = 100) -> GateList:
         """List the gates that were run apart from a fine-tune, newest first."""
     def list_finetunes(self, *, start: int = 0, limit: int = 100) -> FinetuneList:
@@ -821,7 +821,7 @@ class Methods:
         """List runs, newest first."""
     def list_scorers(self, *, start: int = 0, limit: int = 100) -> ScorerList:
         """List the scorers that a suite can name."""
-    def list_signing_keys(self) -> SigningKeyList:
+    def list_signing_keys(self, *, start: int = 0, limit: int = 100) -> SigningKeyList:
         """List the workspace's public keys, newest first, retired ones included."""
     def list_suites(self, *, start: int = 0, limit: int = 100) -> SuiteList:
         """List the workspace's suites."""
@@ -1723,6 +1723,8 @@ class AsyncMethods:
         """Read whether a suite's questions may be sent to a third party, and who said so."""
     async def get_finetune(self, finetune: str) -> Finetune:
         """Read a fine-tune: its data, its progress, and its gate's verdict."""
+    async def get_finetune_choices(self) -> FinetuneChoices:
+        """List the base models, training back ends and launchers that the operator configured."""
     async def get_finetune_gate(self, gate: str) -> FinetuneGate:
         """Read a gate's progress and verdict."""
     async def get_impression(self, impression: str) -> ImpressionView:
@@ -1906,7 +1908,7 @@ class AsyncMethods:
         end_user: str | None = None,
     ) -> ImpressionList:
         """List logged conversations, newest first."""
-    async def list_default_judges(self) -> DefaultJudges:
+    async def list_default_judges(self, *, start: int = 0, limit: int = 100) -> DefaultJudges:
         """List the nominated judges, which runs use unless another is pinned."""
     async def list_deliveries(
         self, webhook: str, *, start: int = 0, limit: int = 100
@@ -1922,8 +1924,6 @@ class AsyncMethods:
         """List a suite's external runs, newest first."""
     async def list_external_targets(self, *, start: int = 0, limit: int = 100) -> TargetList:
         """List the registered targets, and the terms that registering one acknowledges."""
-    async def list_finetune_choices(self) -> FinetuneChoices:
-        """List the base models, training back ends and launchers that the operator configured."""
     async def list_finetune_gates(self, *, start: int = 0, limit: int = 100) -> GateList:
         """List the gates that were run apart from a fine-tune, newest first."""
     async def list_finetunes(self, *, start: int = 0, limit: int = 100) -> FinetuneList:
@@ -1966,7 +1966,7 @@ class AsyncMethods:
         """List runs, newest first."""
     async def list_scorers(self, *, start: int = 0, limit: int = 100) -> ScorerList:
         """List the scorers that a suite can name."""
-    async def list_signing_keys(self) -> SigningKeyList:
+    async def list_signing_keys(self, *, start: int = 0, limit: int = 100) -> SigningKeyList:
         """List the workspace's public keys, newest first, retired ones included."""
     async def list_suites(self, *, start: int = 0, limit: int = 100) -> SuiteList:
         """List the workspace's suites."""

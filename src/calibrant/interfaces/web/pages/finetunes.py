@@ -24,7 +24,7 @@ _EXPORT = ("run", "min_score", "hold_out", "include_contexts")
 @page("GET /finetunes", "viewer", menu=Menu("Improve", "Fine-tunes", 70, _ICON))
 def finetunes(visit: Visit) -> Response:
     listed = operations.list_finetunes(visit.caller, **visit.fields("start"))
-    choices = operations.list_finetune_choices(visit.caller)
+    choices = operations.get_finetune_choices(visit.caller)
     return _render(visit, "finetunes.html", listed=listed, choices=choices, runs=_runs(visit))
 
 
@@ -41,7 +41,7 @@ def gates(visit: Visit) -> Response:
         visit,
         "finetune_gates.html",
         listed=operations.list_finetune_gates(caller, **visit.fields("start")),
-        choices=operations.list_finetune_choices(caller),
+        choices=operations.get_finetune_choices(caller),
         suites={suite.id: suite.name for suite in list_suites(caller).suites},
         trained=[each.id for each in operations.list_finetunes(caller).finetunes if each.training],
         runs=_runs(visit),
