@@ -41,6 +41,12 @@ def test_sections_from_one_template_are_no_copies(project, files):
     assert audit(project, docs, [{"question": question, "references": ["29"]}], k=3) == []
 
 
+def test_what_another_test_names_as_its_source_is_no_copy(project):
+    docs = {"2023.md": PRICE_LIST.format(19), "2026.md": PRICE_LIST.format(29)}
+    then = {"question": "And in 2023?", "references": ["19"], "doc": "2023.md", "span": [23, 25]}
+    assert audit(project, docs, [*PRICE_TESTS, then]) == []
+
+
 def test_a_copy_that_keeps_out_the_source_is_flagged_though_no_score_moves(project):
     passage = "Our Starter plan suits growers who have one greenhouse and want alerts. {} {}"
     ending = "Billing is monthly, by card or by transfer, in advance."

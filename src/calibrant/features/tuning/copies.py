@@ -1,8 +1,8 @@
 """Finding text that repeats a test's source, but with another answer: an outdated copy."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -81,10 +81,14 @@ class _Document:
 
 
 class CopyFinder:
-    def __init__(self, texts: Mapping[str, str]) -> None:
+    def __init__(self, texts: Mapping[str, str], cases: Iterable[Case]) -> None:
         self._texts = texts
         self._names = DocumentNames(texts)
         self._document = cache(lambda doc: _Document(doc, texts[doc]))
+        self._cited: dict[str, list[Span]] = defaultdict(list)
+        for case in cases:
+            if case.doc and case.span and (doc := self._names.find(case.doc)):
+                self._cited[doc].append(case.span)
 
     def sources(self, case: Case, found: list[Place]) -> list[Place]:
         """The sentences that hold the right answer: in the test's source, or else in `found`."""
@@ -103,6 +107,9 @@ class CopyFinder:
         copied, originals = _ranges(pairs)
         place, original = ours.place(copied), theirs.place(originals)
         if place.overlaps(original) or place.overlaps(source):
+            return None
+        cited = {at for span in self._cited[chunk.doc] for at in ours.within(span)}
+        if any(at in cited for at, _ in pairs):  # Another test takes it for the truth.
             return None
         answers = [*map(words, case.references or [self._texts[source.doc][slice(*source.span)]])]
         our_words, asked = ours.words_in(copied), _uncommon_words(question_text(case.question))

@@ -34,7 +34,7 @@ class Suspect:
 
 def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -> list[Suspect]:
     """Copies first, and then by the number of failures."""
-    finder = CopyFinder(texts)
+    finder = CopyFinder(texts, (row.case for row in rows))
     copies: list[Suspect] = []
     behind: dict[Place, set[str]] = defaultdict(set)
     needed: list[Place] = []
