@@ -91,7 +91,7 @@ def test_the_services_commands_work_together_and_log_no_secret(
 
     server = start("server", "--host", "127.0.0.1", "--port", 0, "--json")
     key, run = project.json("keys", "create")["key"], project.run("--background")
-    url = json.loads("".join(server.stdout.readline() for _ in range(3)))["url"]
+    url = json.loads("".join(server.stdout.readline() for _ in range(4)))["url"]
     waiting = scrape()
     assert waiting.value("calibrant_runs", status="queued") == 1
     assert waiting.value("calibrant_queue_oldest_seconds") > 0

@@ -23,7 +23,9 @@ def pytest_run(pytester):
     suite = {"tests": tests, "systems": {"bot": {"type": "python", "target": "bot:answer"}}}
     pytester.makepyfile(bot=BOT)
     pytester.makefile(".suite.yaml", faq=json.dumps(suite))
-    return lambda *arguments: pytester.runpytest_subprocess("-p", "no:asyncio", *arguments)
+    # Ours is still found by its entry point. The others only take time to load.
+    others = [f"-pno:{name}" for name in ("asyncio", "anyio", "hypothesispytest", "schemathesis")]
+    return lambda *arguments: pytester.runpytest_subprocess(*others, *arguments)
 
 
 def asked(pytester):

@@ -20,7 +20,7 @@ def running_chromium(folder):
     command += ["--remote-debugging-port=0", f"--user-data-dir={folder}", "--no-startup-window"]
     command += ["--disable-gpu", "--disable-dev-shm-usage", "--disable-background-networking"]
     command += ["--disable-component-update", "--disable-extensions", "--no-first-run"]
-    command += ["--no-proxy-server", "--disable-features=BackForwardCache"]
+    command += ["--no-proxy-server", "--hide-scrollbars", "--disable-features=BackForwardCache"]
     announcement = folder / "DevToolsActivePort"
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
