@@ -40,7 +40,9 @@ def with_useless_judges(rng, items):
 def rated_at_random(rng, items, count):
     chosen, chance = set(rng.sample(range(len(items)), count)), count / len(items)
     return [
-        Item(item.id, group=item.group, ratings=item.ratings, judges=item.judges, probability=chance)
+        Item(
+            item.id, group=item.group, ratings=item.ratings, judges=item.judges, probability=chance
+        )
         if number in chosen
         else Item(item.id, group=item.group, judges=item.judges)
         for number, item in enumerate(items)

@@ -78,7 +78,9 @@ def test_raters_beside_a_settled_rating_show_only_how_people_agree(project):
         {"human": n % 2, "raters": {"a": n % 2, "b": int(n % 3 > 0)}, "judges": {"j": n % 2}}
         for n in range(12)
     ]
-    report = report_on(project, "s.jsonl", [*rows, {"raters": {"a": 1, "b": 1}, "judges": {"j": 1}}])
+    report = report_on(
+        project, "s.jsonl", [*rows, {"raters": {"a": 1, "b": 1}, "judges": {"j": 1}}]
+    )
     assert (report["rho_per_judge"][0]["rho"], report["ratedCount"]) == (pytest.approx(1), 12)
     assert report["interRater"]["pairs"][0]["exactAgreement"] == 0.5
 
