@@ -18,7 +18,7 @@ demo: $(VENV)/.installed
 	$(BIN)/calibrant run examples/demo/suite.yaml --report build/demo.html
 
 test: $(VENV)/.installed-$(EXTRAS)
-	$(BIN)/pytest -n $(PROCESSES) --dist loadfile
+	$(BIN)/pytest -n $(PROCESSES) --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.installed-$(EXTRAS)
 	$(BIN)/ruff check .

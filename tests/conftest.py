@@ -5,6 +5,8 @@ from hypothesis import settings
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
+LONGEST = ("tests/live/", "tests/jobs/")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -85,3 +87,8 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("CALIBRANT_DEBUG", "1")
     with Project(tmp_path) as project:
         yield project
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, or one process would be left to finish them alone."""
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
