@@ -24,6 +24,11 @@ class HeldOut(Record):
     verdict: Verdict
     summary: str
 
+    @property
+    def has_fallen(self) -> bool:
+        """Proven or not: a change is no better for the loss being small."""
+        return (self.gain or 0) < -1e-9
+
 
 class Passage(Record):
     doc: Text

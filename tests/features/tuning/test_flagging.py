@@ -58,6 +58,7 @@ def test_a_copy_that_keeps_out_the_source_is_flagged_though_no_score_moves(proje
     tests = [{"id": "t", "question": question, "references": ["29"], "doc": "new.md"}]
     [chunk] = audit(project, docs, tests, size=300)
     assert (chunk["doc"], chunk["gain"], chunk["improved"]) == ("old.md", 0, ["t"])
+    assert "no score rose" in chunk["reason"]
 
 
 @pytest.mark.parametrize(("count", "flagged"), [(2, []), (3, ["faq.md"])])

@@ -76,6 +76,6 @@ def _measured_release(loop: AutoFixLoop) -> str:
         raise ConflictError(
             f"{loop.id} is {loop.status}, and has not been measured on the held-out tests. {anyway}"
         )
-    if loop.held_out.verdict == "worse":
-        raise ConflictError(f"{loop.release} did worse on the held-out tests. {anyway}")
+    if loop.held_out.has_fallen:
+        raise ConflictError(f"{loop.release} scored lower on the held-out tests. {anyway}")
     return loop.release

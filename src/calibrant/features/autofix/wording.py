@@ -24,7 +24,7 @@ def headline(loop: AutoFixLoop) -> str:
 
 
 def can_be_applied(loop: AutoFixLoop) -> bool:
-    is_measured = loop.held_out is not None and loop.held_out.verdict != "worse"
+    is_measured = loop.held_out is not None and not loop.held_out.has_fallen
     return is_measured and loop.release is not None and not loop.is_applied
 
 

@@ -95,6 +95,7 @@ class _Inquiry:
         gains = {case.id: after - before for case, after, before in without.pairs_with(control)}
         improved = [test for test, gain in gains.items() if gain >= _CLEAR_CHANGE]
         worsened = [test for test, gain in gains.items() if gain <= -_CLEAR_CHANGE]
+        has_raised_a_score = bool(improved)
         mended = suspect.failures.intersection(improved)
         if suspect.original:
             set_right = _no_longer_misled(suspect, without, gains)
@@ -106,12 +107,16 @@ class _Inquiry:
             cause = f"It was behind {len(suspect.failures)} wrong answers, and no test needs it."
         if not is_confirmed:
             return None
-        tests = counted(len(gains), "test")
+        tests = f"{len(improved)} of the {counted(len(gains), 'test')} that retrieved it"
+        effect = (
+            f"{tests} got better, and {len(worsened) or 'none'} got worse"
+            if has_raised_a_score
+            else f"{tests} stopped drawing on it, but no score rose: it may be about something else"
+        )
         return FlaggedChunk(
             **dict(self._passage(place)),
             line=self._texts[place.doc].count("\n", 0, place.span[0]) + 1,
-            reason=f"{cause} Without it, {len(improved)} of the {tests} that retrieved "
-            f"it got better, and {len(worsened) or 'none'} got worse.",
+            reason=f"{cause} Without it, {effect}.",
             gain=sum(gains.values()) / len(gains),
             test_count=len(gains),
             improved=improved,

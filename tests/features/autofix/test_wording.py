@@ -1,0 +1,22 @@
+from types import SimpleNamespace
+
+import pytest
+
+from calibrant.domain.tuning import HeldOut
+from calibrant.features.autofix.wording import can_be_applied
+
+
+@pytest.mark.parametrize(("gain", "is_offered"), [(-0.06, False), (0.0, True), (0.06, True)])
+def test_a_result_that_scored_lower_is_not_offered_though_the_loss_is_unproven(gain, is_offered):
+    held_out = HeldOut(
+        baseline=0.9,
+        tuned=0.9 + gain,
+        gain=gain,
+        interval=(gain - 0.2, gain + 0.2),
+        p_value=0.6,
+        test_count=17,
+        verdict="no-real-gain",
+        summary="",
+    )
+    loop = SimpleNamespace(held_out=held_out, release="bot@2", is_applied=False)
+    assert can_be_applied(loop) is is_offered
