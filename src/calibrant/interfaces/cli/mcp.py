@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 from calibrant.interfaces.cli.invocation import Common, ServerOption, WorkspaceOption
 
@@ -12,15 +14,25 @@ if TYPE_CHECKING:
     from calibrant.operations.operation import Operation
 
 
-def mcp(*, workspace: WorkspaceOption = None, server: ServerOption = None) -> None:
+def mcp(
+    *,
+    tools: Annotated[
+        list[str] | None,
+        Option(metavar="SET", help="Only this set, such as runs or calibration. Repeatable."),
+    ] = None,
+    workspace: WorkspaceOption = None,
+    server: ServerOption = None,
+) -> None:
     """Offer the operations as MCP tools, over stdio."""
     from calibrant.interfaces.mcp.server import create_server, serve_until_closed, take_stdout
+    from calibrant.interfaces.mcp.tools import tools_in
 
+    offered = tools_in(tools or [])
     url = Common(workspace=workspace, server=server).server_url()
     wire = take_stdout()
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         perform = _on_server(stack, url) if url else _on_own_store(stack, workspace)
-        serve_until_closed(create_server(perform), wire)
+        serve_until_closed(create_server(perform, offered), wire)
 
 
 def _on_server(stack: ExitStack, url: str) -> "Perform":

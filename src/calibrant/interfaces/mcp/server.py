@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from concurrent.futures import Future
 from functools import cache
 from importlib.metadata import version
@@ -17,6 +18,7 @@ from mcp.server.stdio import stdio_server
 from calibrant.errors import CalibrantError
 from calibrant.interfaces.mcp.results import UNTRUSTED, Perform, failure_of, result_of
 from calibrant.interfaces.mcp.tools import TOOLS, describe
+from calibrant.operations.operation import Operation
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +31,11 @@ INSTRUCTIONS = (
 )
 
 
-def create_server(perform: Perform) -> Server[Any]:
+def create_server(
+    perform: Perform, tools: Mapping[str, Operation[Any, Any]] = TOOLS
+) -> Server[Any]:
     """`perform` blocks, and is called from several threads."""
-    listing = cache(lambda: [describe(name, operation) for name, operation in TOOLS.items()])
+    listing = cache(lambda: [describe(name, operation) for name, operation in tools.items()])
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=listing())
@@ -39,9 +43,9 @@ def create_server(perform: Perform) -> Server[Any]:
     async def call_tool(
         context: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in TOOLS:
+        if params.name not in tools:
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name[:128]!r}.")
-        operation, arguments = TOOLS[params.name], params.arguments or {}
+        operation, arguments = tools[params.name], params.arguments or {}
         try:
             return await anyio.to_thread.run_sync(
                 result_of, perform, operation, arguments, abandon_on_cancel=True

@@ -1,12 +1,13 @@
 """Which operations are tools, and how each is described."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
 from calibrant.domain.field_notes import field_notes
 from calibrant.domain.record import Record
-from calibrant.errors import InputError
+from calibrant.errors import InputError, choices_hint
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Operation
 
@@ -16,8 +17,31 @@ TOOLS: dict[str, Operation[Any, Any]] = {
     if entry.route and entry.tool is not False
 }
 
+# By the modules of `operations` that they are made of.
+TOOL_SETS = {
+    "runs": ("suites", "evaluating", "runs", "reports", "suggestions", "workspaces"),
+    "releases": ("releases", "documents", "generation", "serving"),
+    "calibration": ("calibration", "rating_sheets", "score_table", "improving", "tasks"),
+    "arena": ("arena", "arena_learning", "deciding"),
+    "tuning": ("autofix", "autorag", "audits", "quick_start", "tasks"),
+    "finetune": ("finetune", "tasks"),
+    "trust": ("trust",),
+    "external": ("external",),
+    "team": ("webhooks", "invitations"),
+}
+
 ARGUMENT_NAMES = {"suite": "suiteId", "run": "runId"}
 """What tools call these fields, which over REST stand in the path. Either name is taken."""
+
+
+def tools_in(sets: Sequence[str]) -> dict[str, Operation[Any, Any]]:
+    """With none named, all."""
+    for name in sets:
+        if name not in TOOL_SETS:
+            hint = choices_hint(name, TOOL_SETS)
+            raise InputError(f"There is no set of tools called {name!r}. {hint}", field="tools")
+    modules = {f"calibrant.operations.{module}" for name in sets for module in TOOL_SETS[name]}
+    return {name: e for name, e in TOOLS.items() if not sets or e.handler.__module__ in modules}
 
 
 def fields_of(operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
