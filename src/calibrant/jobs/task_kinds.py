@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pkgutil import resolve_name
 
+from calibrant.features.runs.launch import notice_if_no_worker
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tasks.managing import find_task
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.liveness import new_holder
-from calibrant.store.presence import is_any_worker_there
 from calibrant.store.tasks import StoredTask
 
 # By name, so that a process loads only the kinds that it meets.
@@ -41,10 +41,7 @@ def set_going(caller: Caller, stored: StoredTask, *, background: bool = False) -
     workspace, task = caller.workspace, stored.task
     if background or caller.is_remote:
         workspace.tasks.begin_attempt(task.id, None)
-        if not is_any_worker_there(workspace.database):
-            caller.listener.notice(
-                "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
-            )
+        notice_if_no_worker(caller)
     else:
         holder = new_holder()
         workspace.tasks.begin_attempt(task.id, holder)

@@ -6,6 +6,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from calibrant.errors import InputError, NotFoundError, UnreachableError
+from calibrant.net.route import USER_AGENT
 from calibrant.net.secrets import public_url
 
 _CHUNK_BYTES = 1 << 20
@@ -16,7 +17,7 @@ def download(url: str, file: IO[bytes], most_bytes: int) -> None:
     shown = public_url(url)
     try:
         # Some hosts turn away urllib's own name.
-        request = Request(url, headers={"User-Agent": "calibrant"})
+        request = Request(url, headers={"User-Agent": USER_AGENT})
         with urlopen(request, timeout=_SILENCE_SECONDS) as reply:
             while chunk := reply.read(_CHUNK_BYTES):
                 if file.tell() + len(chunk) > most_bytes:

@@ -29,6 +29,11 @@ def micro_dollars(usd: float) -> int:
     return math.ceil(round(usd * MICRO_DOLLARS, 6))
 
 
+def micro_dollars_within(usd: float) -> int:
+    """For a cap, which is rounded down as a cost is rounded up."""
+    return math.floor(round(usd * MICRO_DOLLARS, 6))
+
+
 class Budget:
     def __init__(self, database: Database, budget_id: str, holder: str | None = None) -> None:
         self.id = budget_id
@@ -52,7 +57,7 @@ class Budget:
         return cls(database, budget_id)
 
     def set_cap(self, usd: float) -> None:
-        cap = math.floor(round(usd * MICRO_DOLLARS, 6))
+        cap = micro_dollars_within(usd)
         with self._database.write() as connection:
             connection.execute(update(budgets).filter_by(id=self.id).values(cap=cap))
 

@@ -3,6 +3,9 @@
 import os
 import secrets
 import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 HEARTBEAT_SECONDS = 1.0
@@ -14,6 +17,24 @@ ABANDONED_AFTER = timedelta(minutes=20)
 def new_holder() -> str:
     """A name for one command or worker. A container may start again with its old host and pid."""
     return f"{secrets.token_hex(4)}@{socket.gethostname()}:{os.getpid()}"
+
+
+@contextmanager
+def beating(beat: Callable[[], None], every_seconds: float) -> Iterator[None]:
+    """On a thread of its own, since a user's code may hold up the event loop."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.wait(every_seconds):
+            beat()
+
+    thread = threading.Thread(target=repeat, name="calibrant-heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def process_of(holder: str) -> str:

@@ -6,11 +6,10 @@ most one call per lane.
 
 import asyncio
 import heapq
-import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
 
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Progress
@@ -23,7 +22,7 @@ from calibrant.harness.engine import Checkpoint
 from calibrant.store.budget import Budget
 from calibrant.store.cache import SqlCache
 from calibrant.store.lease import Lease
-from calibrant.store.liveness import HEARTBEAT_SECONDS, new_holder
+from calibrant.store.liveness import HEARTBEAT_SECONDS, beating, new_holder
 from calibrant.store.results import Slot
 from calibrant.store.runs import StoredRun
 
@@ -262,25 +261,16 @@ def _by_position(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]:
     return heapq.merge(*(_taking_turns([run]) for run in runs), key=lambda turn: turn[1].position)
 
 
-@contextmanager
-def heartbeat(active: Callable[[], Iterable[ActiveRun]]) -> Iterator[None]:
-    """On a thread of its own, since a user's code may hold up the event loop."""
-    loop, done = asyncio.get_running_loop(), threading.Event()
+def heartbeat(active: Callable[[], Iterable[ActiveRun]]) -> AbstractContextManager[None]:
+    loop = asyncio.get_running_loop()
 
     def beat() -> None:
-        while not done.wait(HEARTBEAT_SECONDS):
-            for run in active():
-                try:
-                    if stopping := run.lease.beat():
-                        loop.call_soon_threadsafe(run.stop, stopping)
-                except RunStoppedError as error:
-                    if not (isinstance(error, StoreError) and error.is_passing):
-                        loop.call_soon_threadsafe(run.stop_for, error)
+        for run in active():
+            try:
+                if stopping := run.lease.beat():
+                    loop.call_soon_threadsafe(run.stop, stopping)
+            except RunStoppedError as error:
+                if not (isinstance(error, StoreError) and error.is_passing):
+                    loop.call_soon_threadsafe(run.stop_for, error)
 
-    thread = threading.Thread(target=beat, name="calibrant-heartbeat", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+    return beating(beat, HEARTBEAT_SECONDS)

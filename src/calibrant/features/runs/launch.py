@@ -36,6 +36,13 @@ def is_small(run: Run) -> bool:
     return run.test_count < QUEUED_FROM and run.repeats < QUEUED_FROM
 
 
+def notice_if_no_worker(caller: Caller) -> None:
+    if not is_any_worker_there(caller.workspace.database):
+        caller.listener.notice(
+            "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
+        )
+
+
 @dataclass(frozen=True)
 class Draft:
     """A run that has been checked but not yet stored."""
@@ -192,10 +199,7 @@ class Launch:
             worst_case=micro_dollars(worst_case or 0),
         )
         self.is_queued = True
-        if not is_any_worker_there(workspace.database):
-            listener.notice(
-                "No worker is running. The work waits for `calibrant worker` or `calibrant serve`."
-            )
+        notice_if_no_worker(self.caller)
 
     def begin(self) -> None:
         """Small runs are done before this returns; others are queued."""

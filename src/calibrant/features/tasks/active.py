@@ -10,8 +10,8 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -39,7 +39,7 @@ from calibrant.llm.pool import ModelPool
 from calibrant.store.budget import Budget
 from calibrant.store.lease import RETRY_SECONDS
 from calibrant.store.ledger import RunLedger
-from calibrant.store.liveness import HEARTBEAT_SECONDS, LEASE_LIFETIME
+from calibrant.store.liveness import HEARTBEAT_SECONDS, LEASE_LIFETIME, beating
 from calibrant.store.runs import StoredRun
 from calibrant.store.tasks import StoredTask
 
@@ -164,7 +164,7 @@ class ActiveTask:
 
     def carry_out(self, work: Callable[["ActiveTask"], None]) -> None:
         """Do the work, and record how it stopped. One that a worker hands on stays `running`."""
-        with self._heartbeat():
+        with beating(self._keep_alive, HEARTBEAT_SECONDS):
             ending = self._ending_of(work)
         if ending is None:
             return
@@ -226,24 +226,11 @@ class ActiveTask:
             return "paused", f"It met an unforeseen {type(error).__name__}.", "stopped"
         return "completed", None, None
 
-    @contextmanager
-    def _heartbeat(self) -> Iterator[None]:
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(HEARTBEAT_SECONDS):
-                try:
-                    if self._tasks.beat(self.id, self._holder):
-                        self._unwanted.set()
-                except LeaseLostError:
-                    self._unwanted.set()
-                except StoreError:
-                    continue  # The work itself finds out whether the store stays away.
-
-        thread = threading.Thread(target=beat, name="calibrant-heartbeat", daemon=True)
-        thread.start()
+    def _keep_alive(self) -> None:
         try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+            if self._tasks.beat(self.id, self._holder):
+                self._unwanted.set()
+        except LeaseLostError:
+            self._unwanted.set()
+        except StoreError:
+            pass  # The work itself finds out whether the store stays away.

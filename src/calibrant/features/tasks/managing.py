@@ -1,6 +1,5 @@
 """Making, finding, funding and cancelling tasks, from outside them."""
 
-import math
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -11,7 +10,7 @@ from calibrant.domain.webhook import EventType
 from calibrant.errors import InputError, NotFoundError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.webhooks import event_of
-from calibrant.store.budget import MICRO_DOLLARS, micro_dollars
+from calibrant.store.budget import micro_dollars, micro_dollars_within
 from calibrant.store.tasks import StoredTask
 from calibrant.store.webhooks import Event
 from calibrant.store.workspaces import Workspace
@@ -46,7 +45,7 @@ def create_task(
         )
     escrow = None if worst_case_usd is None else micro_dollars(worst_case_usd)
     if escrow is not None and max_cost_usd is not None:
-        escrow = min(escrow, _at_most(max_cost_usd))
+        escrow = min(escrow, micro_dollars_within(max_cost_usd))
     return caller.workspace.tasks.create(
         kind,
         request.model_dump_json(exclude_unset=True),
@@ -93,7 +92,7 @@ def add_funds(workspace: Workspace, stored: StoredTask, usd: float) -> None:
             f"{stored.task.id} has no escrow, since a price is unknown. Resume it without funds.",
             field="addFundsUSD",
         )
-    workspace.tasks.add_funds(stored.task.id, _at_most(usd))
+    workspace.tasks.add_funds(stored.task.id, micro_dollars_within(usd))
 
 
 def cancel_task(workspace: Workspace, stored: StoredTask) -> StoredTask:
@@ -109,7 +108,3 @@ def news_of(workspace: Workspace, stored: StoredTask) -> Event | None:
     data = {"taskId": task.id, **task.model_dump(include=_ANNOUNCED)}
     occasion = [task.id, stored.attempt]
     return event_of(workspace, _EVENTS[task.status], data, occasion, datetime.now(UTC))
-
-
-def _at_most(usd: float) -> int:
-    return math.floor(round(usd * MICRO_DOLLARS, 6))

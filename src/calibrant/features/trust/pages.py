@@ -7,14 +7,14 @@ from itertools import islice
 from math import ceil
 from zipfile import ZipFile
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 
 from calibrant.domain.progress import Listener, Progress
 from calibrant.domain.trust import TrustRun
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.charts import Axis
-from calibrant.features.reports.formats.text import visible
+from calibrant.features.reports.formats.templating import html_environment
 from calibrant.features.trust.manifest import ARCHIVE_FILE, CALIBRATION_FILE
 from calibrant.features.trust.publishing import PAGE_FILE
 from calibrant.features.trust.verifying import caveats_of
@@ -33,14 +33,7 @@ def render_pages(
 ) -> Iterator[tuple[str, str]]:
     """Each page's name and text. The first page comes last, when all that it links to is there."""
     attestation = trust_run.attestation
-    environment = Environment(
-        loader=ChoiceLoader([PackageLoader(package) for package in _PACKAGES]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
-    )
+    environment = html_environment(ChoiceLoader([PackageLoader(package) for package in _PACKAGES]))
     results = json.loads(bundle.read(attestation.results_file))
     [config] = results["configs"].values()
     page_count = ceil(attestation.headline.result_count / SAMPLES_A_PAGE)

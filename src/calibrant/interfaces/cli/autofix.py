@@ -10,6 +10,7 @@ from typer import Argument, Option
 from calibrant.errors import UnconfirmedCostError
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
 from calibrant.interfaces.cli.options import (
+    BackgroundOption,
     ColumnsOption,
     ConcurrencyOption,
     SuiteArgument,
@@ -17,7 +18,7 @@ from calibrant.interfaces.cli.options import (
     given,
     suite_path,
 )
-from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, follow
+from calibrant.interfaces.cli.tasks import exit_unless_done, follow
 
 if TYPE_CHECKING:
     from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation

@@ -9,6 +9,7 @@ from calibrant.interfaces.cli.arena_presets import PresetOption
 from calibrant.interfaces.cli.evaluating import carry_out
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    BackgroundOption,
     Calls,
     Gates,
     Grading,
@@ -75,9 +76,7 @@ def run(
     calls: Calls,
     stopping: Stopping,
     resume: ResumeOption = False,
-    background: Annotated[
-        bool, Option("--background", help="Queue it for a worker, and return at once.")
-    ] = False,
+    background: BackgroundOption = False,
     gates: Gates,
     report: ReportsOption = None,
     common: Common,

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    BackgroundOption,
     BatchOption,
     Calls,
     ColumnsOption,
@@ -49,9 +50,7 @@ def run(
     calls: Calls,
     stopping: Stopping,
     resume: ResumeOption = False,
-    background: Annotated[
-        bool, Option("--background", help="Queue it for a worker, and return at once.")
-    ] = False,
+    background: BackgroundOption = False,
     gates: Gates,
     report: ReportsOption = None,
     push_metrics: PushOption = None,

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, as_command, new_app
 from calibrant.interfaces.cli.options import (
+    BackgroundOption,
     ConcurrencyOption,
     RunArgument,
     SuiteArgument,
@@ -17,7 +18,7 @@ from calibrant.interfaces.cli.options import (
     run_reference,
     suite_path,
 )
-from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, follow
+from calibrant.interfaces.cli.tasks import exit_unless_done, follow
 
 if TYPE_CHECKING:
     from calibrant.domain.finetune import TrainingSet

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import JudgeOption, given, suite_path
-from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, follow
+from calibrant.interfaces.cli.options import BackgroundOption, JudgeOption, given, suite_path
+from calibrant.interfaces.cli.tasks import exit_unless_done, follow
 
 if TYPE_CHECKING:
     from calibrant.operations.improving import JudgeImprovement

@@ -28,6 +28,7 @@ class ExitCode(IntEnum):
 WorkspaceOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="Work in this workspace; made on first use.")
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 ServerOption = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Work on this server, with the key in CALIBRANT_API_KEY."),
@@ -38,7 +39,7 @@ ServerOption = Annotated[
 class Common:
     workspace: WorkspaceOption = None
     server: ServerOption = None
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
+    json: JsonOption = False
 
     def server_url(self) -> str | None:
         """An empty `--server` overrules the environment."""

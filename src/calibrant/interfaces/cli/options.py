@@ -55,6 +55,9 @@ BatchOption = Annotated[
         show_default=False,
     ),
 ]
+BackgroundOption = Annotated[
+    bool, Option("--background", help="Queue it for a worker, and return at once.")
+]
 ResumeOption = Annotated[
     bool, Option("--resume", help="Continue the last unfinished run, doing only what it lacks.")
 ]

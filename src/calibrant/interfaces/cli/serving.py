@@ -8,7 +8,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from calibrant.interfaces.cli.invocation import Common, add_commands, as_command, new_app
+from calibrant.interfaces.cli.invocation import (
+    Common,
+    JsonOption,
+    add_commands,
+    as_command,
+    new_app,
+)
 
 UserArgument = Annotated[str, Argument(metavar="USER")]
 
@@ -21,7 +27,7 @@ def serve(
     ] = "127.0.0.1",
     worker: Annotated[bool, Option(help="Also do queued runs in this process.")] = True,
     link: Annotated[bool, Option(help="Print a link that signs in to the web app, once.")] = True,
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Serve the web app and the REST API."""
     from calibrant.features.workspaces.invitations import invite_operator

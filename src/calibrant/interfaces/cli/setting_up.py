@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from calibrant.interfaces.cli.invocation import Common
+from calibrant.interfaces.cli.invocation import Common, JsonOption
 
 
 def init(
     folder: Annotated[Path, Argument(metavar="[FOLDER]", help="Where to write it.")] = Path(),
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Write a starter suite that runs with no key."""
     from calibrant.features.suites.starter import write_starter

@@ -7,16 +7,13 @@ import typer
 from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, as_command, new_app
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import BackgroundOption, given
 
 if TYPE_CHECKING:
     from calibrant.domain.task import Task
     from calibrant.features.workspaces.caller import Caller
 
 TaskArgument = Annotated[str, Argument(metavar="TASK", help="Its id, or `last`.")]
-BackgroundOption = Annotated[
-    bool, Option("--background", help="Queue it for a worker, and return at once.")
-]
 
 _POLL_SECONDS = 0.5
 

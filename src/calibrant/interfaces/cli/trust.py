@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from calibrant.errors import InputError
-from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
+from calibrant.interfaces.cli.invocation import Common, ExitCode, JsonOption, add_commands, new_app
 
 if TYPE_CHECKING:
     from calibrant.domain.trust import Attestation, TrustRun
@@ -170,7 +170,7 @@ def verify(
         list[Path] | None,
         Option(metavar="PEM_FILE", help="The publisher's public key. Repeatable."),
     ] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Check a TrustRun's signature and files, and work out its score again."""
     from calibrant.features.trust.verifying import verify_at

@@ -10,13 +10,14 @@ from typer import Argument, Option
 from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
 from calibrant.interfaces.cli.options import (
+    BackgroundOption,
     ConcurrencyOption,
     RpmOption,
     SuiteArgument,
     given,
     suite_path,
 )
-from calibrant.interfaces.cli.tasks import BackgroundOption, exit_unless_done, follow
+from calibrant.interfaces.cli.tasks import exit_unless_done, follow
 
 if TYPE_CHECKING:
     from calibrant.features.autorag.records import Search

@@ -7,14 +7,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from calibrant.interfaces.cli.invocation import Common, add_commands, as_command, new_app
+from calibrant.interfaces.cli.invocation import (
+    Common,
+    JsonOption,
+    add_commands,
+    as_command,
+    new_app,
+)
 
 
 def view(
     *,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the link in a browser.")] = True,
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    json: JsonOption = False,
 ) -> None:
     """Open the web app on this folder's runs and suites."""
     import webbrowser

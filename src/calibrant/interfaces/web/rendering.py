@@ -7,12 +7,13 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from fastapi.responses import HTMLResponse
-from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader
 from markupsafe import Markup
 
 from calibrant.domain.case import question_text
 from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
+from calibrant.features.reports.formats.templating import html_environment
 from calibrant.features.reports.formats.text import one_line, visible
 from calibrant.features.reports.rows import counted
 from calibrant.interfaces.web.differences import diff_lines
@@ -45,16 +46,8 @@ def assets() -> dict[str, Asset]:
 
 @cache
 def environment() -> Environment:
-    made = Environment(
-        loader=ChoiceLoader(
-            [PackageLoader(_OWN), PrefixLoader({"report": PackageLoader(_REPORT)})]
-        ),
-        autoescape=True,
-        auto_reload=False,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+    made = html_environment(
+        ChoiceLoader([PackageLoader(_OWN), PrefixLoader({"report": PackageLoader(_REPORT)})])
     )
     made.filters.update(number="{:,}".format, moment=_moment, one_line=one_line, prose=_prose)
     made.globals.update(

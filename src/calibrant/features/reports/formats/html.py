@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Self
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
 from calibrant.features.reports.formats.html_data import data_blocks
 from calibrant.features.reports.formats.overview import Overview
-from calibrant.features.reports.formats.text import visible
+from calibrant.features.reports.formats.templating import html_environment
 from calibrant.features.reports.report import Report
 
 _PACKAGE = "calibrant.features.reports.formats"
@@ -36,14 +36,7 @@ class _Asset:
 
 
 def render(report: Report) -> Iterator[str]:
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
-    )
+    environment = html_environment(PackageLoader(_PACKAGE))
     environment.globals.update(wording=wording, diagnoses=diagnoses, Axis=Axis)
     overview = Overview.of(report)
     return environment.get_template("report.html").generate(
