@@ -42,6 +42,8 @@ class Budget:
         self._hold_id = new_id("hold")
         self._granted = self._spent = self._reserved = 0
         self._in_flight = 0
+        self.is_tight = False
+        """Whether a call has had to wait for money."""
         self._queue: deque[asyncio.Future[None]] = deque()
         self._no_queue = asyncio.Event()
         self._no_queue.set()
@@ -98,6 +100,7 @@ class Budget:
         loop = asyncio.get_running_loop()
         turn: asyncio.Future[None] = loop.create_future()
         self._queue.append(turn)
+        self.is_tight = True
         self._no_queue.clear()
         try:
             if self._queue[0] is not turn:

@@ -71,6 +71,7 @@ class Lease:
         self._costing = threading.Lock()
         self._is_releasing = False
         self._tally = Tally()
+        self._savers = 0
         self._unwritten: dict[tuple[int, int], Placed] = {}
         self._group: asyncio.Future[None] | None = None
 
@@ -130,7 +131,16 @@ class Lease:
             self._tally.count(result)
         if self._group is None:
             self._group = asyncio.ensure_future(self._commit_group())
-        await asyncio.shield(self._group)
+        self._savers += 1
+        try:
+            await asyncio.shield(self._group)
+        finally:
+            self._savers -= 1
+
+    @property
+    def is_saving(self) -> bool:
+        """Whether any `save` has yet to return."""
+        return self._savers > 0
 
     async def patiently(self, action: Callable[[], Value]) -> Value:
         """Does it again and again while the store is away."""

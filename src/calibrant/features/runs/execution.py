@@ -227,6 +227,10 @@ async def _make_pass(
         while True:
             if budget:
                 await budget.wait_for_room()
+                # An answer that is being saved has not yet asked for its verdict's money.
+                while budget.is_tight and any(run.lease.is_saving for run in runs):
+                    await asyncio.sleep(0.002)
+                    await budget.wait_for_room()
             if (turn := next(missing, None)) is None:
                 return
             run, slot = turn
