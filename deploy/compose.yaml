@@ -1,4 +1,4 @@
-# A server, workers and PostgreSQL. docs/deployment.md says how to start it.
+# A server, workers and PostgreSQL. docs/operating/deployment.md says how to start it.
 name: calibrant
 
 x-calibrant: &calibrant
@@ -16,8 +16,8 @@ x-calibrant: &calibrant
   environment:
     CALIBRANT_DATABASE_URL: postgresql://calibrant@postgres/calibrant
     # Beside the URL, where any character would have to be escaped.
-    PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set it in deploy/.env, as docs/deployment.md shows}
-    CALIBRANT_MASTER_KEY: ${CALIBRANT_MASTER_KEY:?Set it in deploy/.env, as docs/deployment.md shows}
+    PGPASSWORD: &password ${POSTGRES_PASSWORD:?Set it in deploy/.env, as docs/operating/deployment.md shows}
+    CALIBRANT_MASTER_KEY: ${CALIBRANT_MASTER_KEY:?Set it in deploy/.env, as docs/operating/deployment.md shows}
   volumes:
     - ${CALIBRANT_PROJECT:-./project}:/project:ro
     # TrustRuns and training data, unless CALIBRANT_STORAGE names a bucket.

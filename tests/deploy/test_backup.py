@@ -1,4 +1,4 @@
-"""The commands of docs/deployment.md, as they are written there."""
+"""The commands of docs/operating/deployment.md, as they are written there."""
 
 import os
 import re
@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.requirements import program
 
-MANUAL = (Path(__file__).parents[2] / "docs/deployment.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/operating/deployment.md").read_text("utf-8")
 
 
 def documented(start, path=os.defpath):

@@ -25,7 +25,7 @@ def test_each_alert_fires_when_it_should_and_only_then():
     promtool("test", "rules", cases)
     for alert in re.findall(r"alert: (\w+)", RULES.read_text("utf-8")):
         assert alert in cases.read_text("utf-8")
-        assert alert in (ROOT / "docs/monitoring.md").read_text("utf-8")
+        assert alert in (ROOT / "docs/operating/monitoring.md").read_text("utf-8")
 
 
 def test_the_dashboards_queries_are_valid(tmp_path):
@@ -48,4 +48,4 @@ def test_they_name_the_metrics_that_are_exported():
     exported = {metric.name for metric in METRICS}
     assert named_in(RULES) <= exported
     assert named_in(DASHBOARD) == exported
-    assert named_in(ROOT / "docs/monitoring.md") >= exported
+    assert named_in(ROOT / "docs/operating/monitoring.md") >= exported

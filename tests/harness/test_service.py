@@ -220,6 +220,8 @@ async def test_prometheus_metrics():
 
 
 def test_the_example_in_the_docs(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "qa-service.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/how-to/use-the-qa-service.md").read_text(
+        encoding="utf-8"
+    )
     exec(page.split("```python")[1].split("```")[0], {})
     assert capsys.readouterr().out == "True Retrieved returns-policy.\n"

@@ -20,7 +20,7 @@ SkipReason = Literal[
     "incomplete",
     "duplicate",
 ]
-"""A result counts under the first that applies. docs/fine-tuning.md defines each."""
+"""A result counts under the first that applies. docs/how-to/fine-tune.md defines each."""
 
 LeftOutReason = Literal["trainedOn", "sameGroup", "passedOver"]
 

@@ -1,4 +1,4 @@
-"""The metrics that Calibrant exports. docs/monitoring.md lists them."""
+"""The metrics that Calibrant exports. docs/operating/monitoring.md lists them."""
 
 from bisect import bisect_left
 from typing import Literal, NamedTuple

@@ -27,7 +27,7 @@ DiagnosisKind = Literal[
     "retrieval-score",
     "should-have-refused",
 ]
-"""In the order of a source's way to the answer. docs/retrieval-scores.md defines each."""
+"""In the order of a source's way to the answer. docs/how-to/score-retrieval.md defines each."""
 
 
 class Diagnosis(Record):

@@ -1,4 +1,4 @@
-"""How large a user's file may be: far above real use. docs/test-files.md lists these."""
+"""How large a user's file may be: far above real use. docs/reference/test-files.md lists these."""
 
 MEGABYTE = 1_000_000
 

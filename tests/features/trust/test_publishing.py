@@ -16,7 +16,7 @@ from tests.support.model_server import error
 from tests.support.project import number_in
 from tests.support.trust import NASTY, mixed_run, publish
 
-DOCS = Path(__file__).parents[3] / "docs" / "trust-runs.md"
+DOCS = Path(__file__).parents[3] / "docs/how-to/publish-a-run.md"
 
 
 def test_a_bundle_holds_the_evidence_in_the_harness_layout_and_nothing_private(project):

@@ -1,1 +1,1 @@
-"""Buying a run's verdicts through providers' batch APIs. docs/batches.md gives the rules."""
+"""Buying a run's verdicts through batch APIs. docs/how-to/use-batch-apis.md gives the rules."""
