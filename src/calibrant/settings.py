@@ -11,12 +11,15 @@ DEFAULT_WORKSPACE = "default"
 
 class Settings(BaseModel):
     home: Path = Path(".calibrant")
+    """The folder of the SQLite store and the master key."""
     workspace: str = DEFAULT_WORKSPACE
+    """Has its own suites, releases, runs and cache. It is made on first use."""
     master_key: SecretStr | None = None
     """Seals stored secrets: 32 bytes, in base64 or hex."""
     master_key_file: Path | None = None
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
+    """Keeps the store in this PostgreSQL database."""
     public_url: str = "http://127.0.0.1:8400"
     """Where browsers reach the server."""
     storage: str | None = None
@@ -26,6 +29,7 @@ class Settings(BaseModel):
     public_storage_url: str | None = None
     """Where the world reads `public_storage`. By default, the server's `/trust`."""
     log_level: str = "info"
+    """For `serve` and `worker`: `debug`, `info`, `warning` or `error`."""
 
     @classmethod
     def from_environment(cls) -> Self:

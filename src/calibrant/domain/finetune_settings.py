@@ -17,16 +17,19 @@ class LocalBackend(Spec):
     threads: int | None = Field(None, ge=1)
     """For PyTorch. By default, one for each core."""
     checkpoint_seconds: float = Field(120, ge=0)
+    """How often training saves its state."""
 
 
 class ModalBackend(Spec):
     type: Literal["modal"]
     gpu: str = "L4"
+    """The kind of GPU, as Modal names it."""
     timeout: int = Field(4 * 3600, ge=60, le=86_400)
     """Seconds for one try."""
     secrets: list[str] = Field(default_factory=list)
     """Names of Modal secrets, such as one that holds HF_TOKEN."""
     checkpoint_seconds: float = Field(300, ge=0)
+    """How often training saves its state."""
 
 
 class _Launcher(Spec):
@@ -35,11 +38,13 @@ class _Launcher(Spec):
     timeout: float = Field(600, gt=0)
     """Seconds to wait for one reply."""
     max_output_tokens: int = Field(512, ge=1)
+    """The output cap of one reply."""
 
 
 class BuiltinLauncher(_Launcher):
     type: Literal["builtin"]
     threads: int | None = Field(None, ge=1)
+    """For PyTorch. By default, one for each core."""
 
 
 def _names_the_port(command: list[str]) -> list[str]:
@@ -50,7 +55,9 @@ def _names_the_port(command: list[str]) -> list[str]:
 
 class _Template(_Launcher):
     health_path: str = Field("/health", pattern=r"^/\S*$")
+    """It is up once this answers 2xx."""
     api_path: str = Field("/v1", pattern=r"^/\S*$")
+    """Where it serves OpenAI's chat format."""
 
 
 class ProcessLauncher(_Template):
@@ -62,12 +69,15 @@ class ProcessLauncher(_Template):
 class ContainerLauncher(_Template):
     type: Literal["container"]
     image: str = Field(pattern=r"^\w\S*$")
+    """The image to run."""
     arguments: list[str]
+    """For the image's own command."""
     port: int = Field(8000, ge=1, le=65_535)
     """Where it listens inside the container."""
     options: list[str] = Field(default_factory=list)
     """For `docker run`, such as ["--gpus", "all"]."""
     engine: str = "docker"
+    """The program that runs containers."""
 
 
 Backend = Annotated[LocalBackend | ModalBackend, Field(discriminator="type")]
@@ -82,6 +92,8 @@ class FinetuneSettings(Spec):
     base_models: dict[Alias, str] = Field(default_factory=dict)
     """Each a name on the Hugging Face hub, or a folder."""
     backends: dict[Alias, Backend] = Field({"local": {"type": "local"}}, validate_default=True)
+    """Where training runs. Listing any replaces the built-in `local`."""
     launchers: dict[Alias, Launcher] = Field(
         {"builtin": {"type": "builtin"}}, validate_default=True
     )
+    """How a candidate is served for its gate. Listing any replaces `builtin`."""

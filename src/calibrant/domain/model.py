@@ -24,7 +24,9 @@ class Rates(Spec):
     """USD per million tokens."""
 
     input: float = Field(ge=0)
+    """USD per million input tokens."""
     output: float = Field(ge=0)
+    """USD per million output tokens."""
     cache_read: float | None = Field(None, ge=0)
     """For input that the provider reads from its prompt cache; by default, as `input`."""
     cache_write: float | None = Field(None, ge=0)
@@ -47,12 +49,15 @@ class VertexSpec(Spec):
     """Where in Google Cloud a model of Vertex AI is called."""
 
     project: str = Field(pattern=r"^[a-z0-9][a-z0-9.:-]*$")
+    """The project's id."""
     location: str = Field("global", pattern=r"^[a-z][a-z0-9-]*$")
+    """Its region, such as `europe-west4`."""
     bucket: str | None = Field(None, pattern=r"^(gs://)?[a-z0-9][a-z0-9._-]+(/[\w./-]*)?$")
     """The Cloud Storage bucket, or a folder in it, that holds batches' files."""
     token_command: str | None = Field(None, pattern=r"\S")
     """Prints an access token, as `gcloud auth print-access-token` does. Run with no shell."""
     storage_url: str = Field("https://storage.googleapis.com", pattern=r"^https?://[^\s@?#]+$")
+    """The address of Cloud Storage."""
 
 
 _RESERVED_FIELDS = ("model", "messages", "max_tokens", "max_completion_tokens", "n", "stream")
@@ -70,12 +75,15 @@ class ModelSpec(CallLimits):
     vertex: VertexSpec | None = None
     """Makes it a Gemini model on Vertex AI."""
     base_url: str | None = None
+    """The address, usually ending in `/v1`. By default, the preset's."""
     api_key_env: str | None = None
     """The environment variable that holds the key. Leave out for a server that needs none."""
     price: Price | None = None
     """Overrides the price list. Give 0 for a local model."""
     max_output_tokens: int = Field(4096, ge=1)
+    """The output cap. A model's thinking counts toward it."""
     temperature: float | None = Field(None, ge=0)
+    """Not sent unless it is set, since reasoning models refuse it."""
     structured_output: bool | None = None
     """Whether a judge is sent the JSON Schema of its verdict. By default, once it needs it."""
     extra_body: dict[str, Any] = Field(default_factory=dict)

@@ -21,6 +21,7 @@ class Parameter(Spec):
     min: Number | None = None
     """With `max`, a range for AutoRAG to search: of whole numbers, if all its numbers are whole."""
     max: Number | None = None
+    """The top of that range."""
     step: Number | None = None
     """The distance between the values that are tried, from `min` on."""
 

@@ -22,6 +22,7 @@ class ScorerSpec(Spec):
     key: str | None = None
     """The name under which scores are reported; by default, the type."""
     weight: float = Field(1, ge=0)
+    """Its share in a test's score. With 0 it is only reported."""
     threshold: Share | None = None
     """A test passes only if this scorer reaches it."""
     judge: str | None = None
@@ -51,9 +52,11 @@ class SharedSpec(Spec):
     models: dict[str, Annotated[ModelSpec, BeforeValidator(_from_preset_alone)]] = Field(
         default_factory=dict
     )
+    """Models by alias: each a mapping, or a preset such as `openai:gpt-5-mini`."""
     judge: str | None = None
     """The model behind the LLM scorers: an alias under `models`, or a preset."""
     systems: dict[str, SystemSpec] = Field(default_factory=dict)
+    """What answers the tests, by name. Each has a `type`."""
 
 
 class Merger(Spec):
@@ -69,11 +72,13 @@ class SuggestionGeneration(Spec):
 class SuiteSpec(SharedSpec):
     name: str = Field(min_length=1, max_length=200)
     description: str | None = None
+    """For people: what the suite is for."""
     scorers: list[ScorerSpec] = Field(default_factory=list)
     """By default `answer-match`, or with a judge correctness, relevance and completeness."""
     threshold: Share = DEFAULT_THRESHOLD
     """A test passes at or above this weighted score."""
     suggestion_generation: SuggestionGeneration | None = None
+    """`{merger: {id: MODEL}}` has that model suggest fixes after each run."""
 
     @property
     def merger(self) -> str | None:

@@ -64,6 +64,7 @@ class RagSpec(_System):
     chunk_overlap: int | None = Field(None, ge=0)
     """The most characters that neighbouring chunks share. By default, a fifth of `chunk_size`."""
     retrieval: Literal["bm25", "dense", "hybrid"] = "bm25"
+    """By words, by embeddings, or by both."""
     embedding: str | None = None
     """For dense and hybrid retrieval: an alias under `models`, a preset, or `local:NAME`.
     By default, a small English model that runs locally."""
@@ -198,7 +199,9 @@ class PythonSpec(_OwnSystem):
 class HttpSpec(CallLimits, _OwnSystem):
     type: Literal["http"]
     url: str
+    """Where the question is sent."""
     method: Literal["POST", "PUT", "GET"] = "POST"
+    """`GET` sends the body's fields as the query."""
     headers: dict[str, str] = Field(default_factory=dict)
     """`${NAME}` in a value stands for that environment variable."""
     body: Any = Field(default_factory=lambda: {"question": "{{question}}"})
@@ -206,6 +209,7 @@ class HttpSpec(CallLimits, _OwnSystem):
     answer_path: str = "answer"
     """Where the reply holds the answer, such as `choices.0.message.content`."""
     contexts_path: str | None = None
+    """Where it holds the retrieved contexts."""
     candidates_path: str | None = None
     """Where it holds all that the first search found, best first, to tell why a test failed."""
     discarded_path: str | None = None
@@ -213,7 +217,9 @@ class HttpSpec(CallLimits, _OwnSystem):
     index_id_path: str | None = None
     """Where it names the index that answered, for route performance."""
     index_group_id_path: str | None = None
+    """Where it names the group of indexes that was searched."""
     tool_calls_path: str | None = None
+    """Where it holds the tool calls that were made."""
 
     @field_validator("url")
     @classmethod
