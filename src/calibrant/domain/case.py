@@ -83,6 +83,10 @@ class Case(Record):
         return span
 
     @property
+    def is_critical(self) -> bool:
+        return has_critical_tag(self.tags)
+
+    @property
     def cluster(self) -> str | None:
         """Shared by tests that are not independent: those of a group, and copies of a question.
 
@@ -92,6 +96,10 @@ class Case(Record):
             return self.group
         derived = _DERIVED_ID.fullmatch(self.id)
         return derived[1] if derived else None
+
+
+def has_critical_tag(tags: Iterable[str]) -> bool:
+    return CRITICAL_TAG in map(str.casefold, tags)
 
 
 def question_text(question: Question) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -58,6 +58,11 @@ class Record(BaseModel):
         serialize_by_alias=True,
         defer_build=True,
     )
+
+    @classmethod
+    def taken_from(cls, wider: "Record", **changes: Any) -> Self:
+        """The fields that this kind has, out of a record that has more, such as a request."""
+        return cls(**{name: getattr(wider, name) for name in cls.model_fields} | changes)
 
 
 class Spec(BaseModel):

@@ -44,3 +44,8 @@ class Release(Record):
     is_active: bool
     setup: Setup
     created_at: datetime
+
+
+def slug_of(release_id: str) -> str:
+    """Empty for a name that has no `@version`."""
+    return release_id.rpartition("@")[0]

@@ -74,3 +74,12 @@ class Row(NamedTuple):
     id: str
     case: Case
     result: Result
+
+
+def result_id_of(run_id: str, number: int) -> str:
+    """`number` counts from 0 through the run's tests, a test's repeats together."""
+    return f"{run_id}.{number}"
+
+
+def run_id_of(result_id: str) -> str:
+    return result_id.rpartition(".")[0]

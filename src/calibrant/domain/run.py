@@ -23,6 +23,8 @@ RunStatus = Literal[
 `failed`: a background run that no worker would or could go on with."""
 
 UNFINISHED = ("queued", "running")
+WHOLE = ("completed", "decided")
+"""It did all that it set out to do."""
 LARGEST_SEED = 1_000_000_000
 LIVE_SUFFIX = " (live)"
 """Ends the system's name in the incidental runs that hold promoted answers for raters."""

@@ -72,6 +72,10 @@ def is_unspaced(word: str) -> bool:
     return len(word) == 1 and not word.isascii() and _unspaced().match(word) is not None
 
 
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 

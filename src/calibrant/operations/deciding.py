@@ -18,7 +18,7 @@ from calibrant.features.arena.prefiltering import history_of
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.releases.versions import find_release
 from calibrant.features.runs.estimate import Estimate
-from calibrant.features.runs.options import CallOptions
+from calibrant.features.runs.options import CallOptions, Dollars
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.arena import AnyPresetRequest, PresetRequest
@@ -75,7 +75,7 @@ class GraduateToArena(SuiteAndPreset, Gate):
     mode: Literal["dry-run", "apply"] = "dry-run"
     allow_uncalibrated: bool = False
     """Go by the judge though people have not checked it. The audit record says so."""
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
+    max_cost_usd: Dollars | None = None
     """For re-scoring the incumbent's answers, if they were graded differently."""
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, s
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
-from calibrant.domain.run import LIVE_SUFFIX, UNFINISHED, Plan, Run
+from calibrant.domain.run import LIVE_SUFFIX, UNFINISHED, WHOLE, Plan, Run
 from calibrant.store import endings
 from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
@@ -179,7 +179,7 @@ class Runs:
             run = endings.lock_run(connection, stored.number)
             if run and run.status in UNFINISHED:
                 endings.stop(connection, run, "cancelled", None)
-            elif run and run.status not in ("completed", "decided"):
+            elif run and run.status not in WHOLE:
                 endings.end(connection, run, "cancelled", None)
 
     def delete(self, stored: StoredRun) -> None:

@@ -12,7 +12,7 @@ from calibrant.domain.arena import Impression, VariantAnswer
 from calibrant.domain.case import Case
 from calibrant.domain.end_users import live_case
 from calibrant.domain.record import digest, new_id
-from calibrant.domain.result import Result
+from calibrant.domain.result import Result, result_id_of, run_id_of
 from calibrant.domain.run import LIVE_SUFFIX, Run
 from calibrant.domain.score import Score, ScorerInfo
 from calibrant.domain.suite import Suite
@@ -48,7 +48,7 @@ class AnswerRuns:
         for variant, answered in by_variant.items():
             run_id = self._store_run(variant, answered)
             for position, (impression, _) in enumerate(answered):
-                result_ids[impression.id, variant] = f"{run_id}.{position}"
+                result_ids[impression.id, variant] = result_id_of(run_id, position)
         return result_ids
 
     def score(self, tests: Iterable[tuple[Case, str]]) -> None:
@@ -60,7 +60,7 @@ class AnswerRuns:
         lacking: defaultdict[str, list[tuple[Case, Result]]] = defaultdict(list)
         sources = {}
         for case, result_id in tests:
-            if finder.run(result_id.rpartition(".")[0]) is None:
+            if finder.run(run_id_of(result_id)) is None:
                 continue
             source, (_, _, result) = finder.row(result_id)
             scores = self._reusable(result, source.run.scorers)

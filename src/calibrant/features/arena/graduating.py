@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from calibrant.domain.arena import Preset
-from calibrant.domain.case import CRITICAL_TAG, Case
+from calibrant.domain.case import Case
 from calibrant.domain.findings import Comparison, Difference, Gate
 from calibrant.domain.graduation import Graduation, LiveRecord, PresetChange, SuiteEvidence
 from calibrant.domain.record import digest
 from calibrant.domain.release import Release
+from calibrant.domain.run import WHOLE
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.arena.auditing import announce_changes, require_room
 from calibrant.features.arena.calibrated import calibration_status
@@ -80,7 +81,7 @@ def graduate(
             run_id=ours.run.id,
             baseline_run_id=theirs.run.id,
             score=verdict.score,
-            comparison=_overall(verdict.comparison) if verdict.comparison else None,
+            comparison=Difference.taken_from(verdict.comparison) if verdict.comparison else None,
             corrected_for=among,
             calibration=status,
         )
@@ -166,7 +167,7 @@ def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
     finished = [
         stored
         for stored in workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite.stored.id)
-        if stored.run.release and stored.run.status in ("completed", "decided")
+        if stored.run.release and stored.run.status in WHOLE
     ]
 
     def unfitness(stored: StoredRun) -> tuple[bool, bool, bool]:
@@ -217,10 +218,6 @@ def _candidate_count(history: Sequence[StoredRun], run: StoredRun, incumbent: st
     return len(together - {incumbent})
 
 
-def _overall(comparison: Comparison) -> Difference:
-    return Difference(**{name: getattr(comparison, name) for name in Difference.model_fields})
-
-
 def _not_ahead(comparison: Comparison | None, incumbent: str) -> Iterator[str]:
     """The gate has its own reasons for a loss, and for runs that do not compare."""
     if comparison and comparison.interval and comparison.verdict == "inconclusive":
@@ -240,7 +237,7 @@ def _omissions(
     asked: set[str] = set()
     for case in workspace.runs.tests(run):
         asked |= {identity(case), _demand(case)}
-    lacking = [_is_critical(case) for case in suite.tests if _demand(case) not in asked]
+    lacking = [case.is_critical for case in suite.tests if _demand(case) not in asked]
     if lacking:
         critical = f", {sum(lacking):,} of them critical. Run it again" if any(lacking) else ""
         tests = counted(len(suite.tests), "test")
@@ -253,10 +250,6 @@ def _omissions(
 
 def _demand(case: Case) -> str:
     """A critical test has been met only by a run that held it as critical, and to the same."""
-    if not _is_critical(case):
+    if not case.is_critical:
         return identity(case)
     return digest(case.model_dump(exclude={"tags", "group"}))
-
-
-def _is_critical(case: Case) -> bool:
-    return CRITICAL_TAG in map(str.casefold, case.tags)

@@ -7,6 +7,7 @@ from itertools import islice
 
 from calibrant.domain.arena import Preset
 from calibrant.domain.case import question_text
+from calibrant.domain.run import WHOLE
 from calibrant.features.arena.predicting import History
 from calibrant.store.database import Database
 from calibrant.store.workspaces import Workspace, workspace_by_id
@@ -25,7 +26,7 @@ def history_of(
     latest: dict[str, tuple[str, datetime | None]] = {}
     for stored in workspace.runs.latest(100, suite=suite_id) if suite_id else ():
         run = stored.run
-        if run.release and run.release in variants and run.status in ("completed", "decided"):
+        if run.release and run.release in variants and run.status in WHOLE:
             latest.setdefault(run.release, (run.id, run.finished_at))
     by_test: dict[tuple[str, str], dict[str, float]] = {}
     for variant, (run_id, finished_at) in latest.items():

@@ -1,5 +1,6 @@
 """Which release answers an application. It is looked up for each question, and so never stale."""
 
+from calibrant.domain.release import slug_of
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.files.remarks import excerpt
 from calibrant.store.arena.serving import active_release_ids, has_release
@@ -15,7 +16,7 @@ def served_models(workspace: Workspace) -> dict[str, str]:
     """
     by_slug = active_release_ids(workspace)
     by_preset = {
-        preset.name: by_slug[preset.incumbent.rpartition("@")[0]]
+        preset.name: by_slug[slug_of(preset.incumbent)]
         for preset in workspace.presets.all()
         if preset.incumbent
     }

@@ -8,17 +8,15 @@ from calibrant.domain.case import Message
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import well_formed
 from calibrant.features.suggestions.briefing import (
-    FENCE_RULE,
     clipped,
     failure_blocks,
-    messages_for,
 )
 from calibrant.features.suggestions.causes import FailureGroup
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.structured import Outcome, ask_for_json
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import Block
+from calibrant.scorers.judged.fence import Block, fence_rule, fenced_messages
 
 FAILURE_BYTES = 10_000
 MOST_GROWTH = 4_000
@@ -37,7 +35,7 @@ any test's question or answer.
 - Keep whatever works, and any placeholder, as it is. A prompt that breaks other tests is refused.
 - Do not repeat an earlier attempt. Keep it short.
 
-{FENCE_RULE}
+{fence_rule("failure")}
 
 Reply with one JSON object: {{"reasoning": "one or two sentences", "prompt": "the new prompt"}}"""
 
@@ -48,7 +46,7 @@ shown it as <flagged>, and passages that led to right answers as <trusted>.
 Rewrite the flagged passage. Correct or remove what the trusted ones contradict, keep the rest \
 word for word, and add nothing of your own.
 
-{FENCE_RULE}
+{fence_rule("flagged")}
 
 Reply with one JSON object: {{"reasoning": "one or two sentences", "text": "the new passage"}}"""
 
@@ -65,7 +63,7 @@ class Question(NamedTuple):
 
     @property
     def messages(self) -> list[Message]:
-        return messages_for(self.instructions, self.blocks)
+        return fenced_messages(self.instructions, self.blocks)
 
     @property
     def schema(self) -> dict[str, object]:

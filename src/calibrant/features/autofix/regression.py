@@ -7,7 +7,7 @@ both systems afresh: if it is noise, each is as likely as the other to pass this
 from collections import Counter
 from math import exp, lgamma, log
 
-from calibrant.domain.case import CRITICAL_TAG, Case
+from calibrant.domain.case import Case
 from calibrant.features.autofix.patches import passing
 from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.tuning.trials import Trial, Trials
@@ -26,7 +26,7 @@ def regression_of(trials: Trials, before: Trial, after: Trial) -> str | None:
         return None
     then, now = (passing(trials.run(t.setup, suspects, key="again")) for t in (before, after))
     confirmed = [case for case in suspects if case.id in then - now]
-    if critical := [case.id for case in confirmed if _is_critical(case)]:
+    if critical := [case.id for case in confirmed if case.is_critical]:
         return f"It breaks critical tests, also when they are asked again: {some_of(critical)}."
     if _chance_of_at_least(len(confirmed), len(then ^ now), 0.5) > _CHANCE:
         return None
@@ -38,7 +38,7 @@ def _suspects(before: Trial, after: Trial) -> list[Case]:
     """The broken tests, where they are critical, or are too many for a tag or overall."""
     passed, still = [row.case for row in before.rows if row.result.passed], passing(after)
     broken = [case for case in passed if case.id not in still]
-    suspects = list(filter(_is_critical, broken))
+    suspects = [case for case in broken if case.is_critical]
     passed_by_tag = Counter(tag for case in passed for tag in case.tags)
     for tag, count in Counter(tag for case in broken for tag in case.tags).items():
         if count >= max(_LEAST_BROKEN, passed_by_tag[tag] / 2):
@@ -56,10 +56,6 @@ def _churn(before: Trial, after: Trial) -> float:
     """
     failed = {row.case.id for row in before.rows} - passing(before)
     return min(_MOST_CHURN, (len(failed - passing(after)) + 1) / (len(failed) + 2))
-
-
-def _is_critical(case: Case) -> bool:
-    return CRITICAL_TAG in map(str.casefold, case.tags)
 
 
 def _chance_of_at_least(hits: int, tries: int, rate: float) -> float:

@@ -49,10 +49,9 @@ def plan_loop(
             raise obstacle
         caller.listener.notice(f"Only chunks will be patched, not the prompt. {obstacle.message}")
         edits_prompt = False
-    own_options = options.model_dump(include=set(LoopOptions.model_fields), by_alias=False)
     request = LoopRequest(
         subject=subject,
-        options=LoopOptions(**own_options | {"proposer": reference}),
+        options=LoopOptions.taken_from(options, proposer=reference),
         proposer=usable_model(reference, spec.models) if reference else None,
         edits_prompt=edits_prompt,
     )

@@ -41,7 +41,7 @@ def create_search(caller: Caller, suite: LoadedSuite, options: SearchOptions) ->
     embeddings = map(str, options.vary.get("embedding", ()))
     request = SearchRequest(
         subject=subject,
-        options=SearchOptions(**options.model_dump(include=set(SearchOptions.model_fields))),
+        options=SearchOptions.taken_from(options),
         max_context_chars=limit,
         screening=_screening(caller, subject, split.search),
         models=resolve_models(

@@ -3,6 +3,7 @@
 from calibrant.domain.case import Case
 from calibrant.domain.improvement import Improvement, Proposal
 from calibrant.domain.rating import Offer, Rater
+from calibrant.domain.result import run_id_of
 from calibrant.domain.suite import ScorerSpec, Suite
 from calibrant.errors import ConflictError
 from calibrant.features.calibration.brief import Brief, guided
@@ -37,7 +38,7 @@ def adopt(task: ActiveTask, brief: Brief, state: Improvement) -> Improvement:
             "Put the new entry under `scorers:` in the suite's file. Until then, running the "
             "file brings the old rubric back."
         )
-    run_ids = dict.fromkeys(each.result_id.rpartition(".")[0] for each in brief.held_out)
+    run_ids = dict.fromkeys(run_id_of(each.result_id) for each in brief.held_out)
     steps += [
         f"Measure it, and score the other answers under it: calibrant rescore {run_id} "
         f"--suite {suite.id if suite else 'FILE'}"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
-from calibrant.domain.result import Result, Row
+from calibrant.domain.result import Result, Row, result_id_of
 from calibrant.domain.score import BareScore, Score
 from calibrant.errors import NotFoundError
 from calibrant.store.results import read_slots
@@ -78,7 +78,7 @@ class Answers:
         return value
 
     def result_id(self, index: int) -> str:
-        return f"{self.run_id}.{self.numbers[index]}"
+        return result_id_of(self.run_id, self.numbers[index])
 
     def _add_scores(self, result: Result) -> None:
         self.overall.append(nan if result.score is None else result.score)
@@ -150,4 +150,4 @@ class ResultFinder:
             range(position, position + 1),
         )
         _, case, result = list(slots)[repeat]
-        return stored, Row(f"{stored.run.id}.{number}", case, result)
+        return stored, Row(result_id_of(stored.run.id, number), case, result)

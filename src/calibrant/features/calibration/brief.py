@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from pydantic import Field
-
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
@@ -23,7 +21,7 @@ from calibrant.features.releases.setups import resolve_judges, resolve_models
 from calibrant.features.runs.estimate import estimate
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.options import DEFAULT_CONCURRENCY, CallOptions
+from calibrant.features.runs.options import DEFAULT_CONCURRENCY, CallOptions, Concurrency, Dollars
 from calibrant.features.tasks.managing import create_task
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
@@ -44,8 +42,8 @@ class ImproveOptions(Scope):
     """By default, the one that last scored the rated answers."""
     proposer: str | None = None
     """The model that writes the guidance. By default the suite's merger, or else the judge."""
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
-    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    max_cost_usd: Dollars | None = None
+    concurrency: Concurrency = DEFAULT_CONCURRENCY
     review: bool = False
     """Pause before adopting. Resuming the task adopts, and cancelling it does not."""
 

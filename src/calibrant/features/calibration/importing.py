@@ -5,6 +5,7 @@ from functools import partial
 
 from calibrant.domain.rating import Rater, SheetRow
 from calibrant.domain.record import Record
+from calibrant.domain.result import result_id_of
 from calibrant.errors import InputError
 from calibrant.features.calibration.feedback import Remark, give_feedback
 from calibrant.features.calibration.ratings import Entry, record
@@ -83,7 +84,8 @@ def _result_ids(caller: Caller, rows: Sequence[SheetRow], run_id: str | None) ->
             field="runId",
         )
     by_test = {
-        case.id: f"{run.id}.{at}" for at, case in enumerate(caller.workspace.runs.tests(stored))
+        case.id: result_id_of(run.id, at)
+        for at, case in enumerate(caller.workspace.runs.tests(stored))
     }
     if absent := [r.test_id for r in rows if not r.test_result_id and r.test_id not in by_test]:
         raise InputError(

@@ -4,14 +4,19 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from calibrant.domain.case import Message, question_text
+from calibrant.domain.case import question_text
 from calibrant.domain.record import well_formed
 from calibrant.domain.result import Row
+from calibrant.domain.text import shortened
 from calibrant.llm.chat import ChatModel
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.structured import Outcome, ask_for_json, forecast_json
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import FENCE_RULE, Block, fence
+from calibrant.scorers.judged.fence import (
+    Block,
+    fence_rule,
+    fenced_messages,
+)
 
 SMALLEST_GAP = 0.2
 """Just under one level of the rating scale."""
@@ -32,7 +37,7 @@ guidance, to be added to the rubric: a few short rules, each saying what to look
 does to the score. They will be tested on other answers, so make them general, and quote no case. \
 Do not disturb the cases on which the judge already agrees, and do not change the form of its reply.
 
-{FENCE_RULE}
+{fence_rule("case")}
 
 Reply with one JSON object and nothing else. It has two keys: "reasoning", the pattern that you \
 found, and then "guidance", the rules as one text of at most {_LONGEST_GUIDANCE} characters."""
@@ -100,12 +105,14 @@ async def ask_for_advice(
         reasoning = str(fields.get("reasoning") or "")[:_LONGEST_GUIDANCE]
         return Advice(_storable(guidance).strip(), _storable(reasoning))
 
-    return await ask_for_json(model, _messages(blocks), _SCHEMA, read)
+    return await ask_for_json(model, fenced_messages(_INSTRUCTIONS, blocks), _SCHEMA, read)
 
 
 def most_advice_costs(model: ChatModel, rubric: str) -> float | None:
     blocks = [("rubric", rubric), ("case", "x" * _MOST_REQUEST_BYTES)]
-    return forecast_json(model, _messages(blocks), _SCHEMA, _TYPICAL_REPLY_TOKENS).max_cost_usd
+    return forecast_json(
+        model, fenced_messages(_INSTRUCTIONS, blocks), _SCHEMA, _TYPICAL_REPLY_TOKENS
+    ).max_cost_usd
 
 
 def choose_examples(lessons: Sequence[Lesson], *, with_contexts: bool) -> list[Lesson]:
@@ -124,13 +131,6 @@ def extended(
     """The new text of the option `extra_guidance`."""
     worked = ["\n".join(_described(each, _LONGEST_IN_EXAMPLE, with_contexts)) for each in examples]
     return "\n\n".join(filter(None, [earlier, guidance, _BEFORE_EXAMPLES, *worked]))
-
-
-def _messages(blocks: list[Block]) -> list[Message]:
-    return [
-        {"role": "system", "content": _INSTRUCTIONS},
-        {"role": "user", "content": f"{fence(blocks)}\n\nNow reply with the JSON object alone."},
-    ]
 
 
 def _texts(lesson: Lesson, with_contexts: bool) -> list[tuple[str, str]]:
@@ -153,7 +153,7 @@ def _described(lesson: Lesson, longest: int, with_contexts: bool) -> list[str]:
 
 def _quoted(text: str, longest: int) -> str:
     """On one line, in quotes that the text cannot close."""
-    return json.dumps(text if len(text) <= longest else f"{text[:longest]}…", ensure_ascii=False)
+    return json.dumps(shortened(text, longest), ensure_ascii=False)
 
 
 def _storable(text: str) -> str:

@@ -1,7 +1,7 @@
 """Which answers a request is about."""
 
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNFINISHED, WHOLE
 from calibrant.errors import InputError
 from calibrant.features.calibration.stacks import Stack
 from calibrant.features.calibration.standards import has_scorer, scorer_of
@@ -66,7 +66,7 @@ def latest_runs(workspace: Workspace, scope: Scope) -> list[StoredRun]:
         runs = [stored for stored in runs if has_scorer(stored, key)]
     by_system: dict[str, StoredRun] = {}
     # A run that stopped early must not hide the answers of the last whole one.
-    for stored in sorted(runs, key=lambda each: each.run.status not in ("completed", "decided")):
+    for stored in sorted(runs, key=lambda each: each.run.status not in WHOLE):
         by_system.setdefault(stored.run.system, stored)
     return list(by_system.values())[:_MOST_SYSTEMS]
 

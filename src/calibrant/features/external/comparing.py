@@ -6,6 +6,7 @@ from typing import Literal
 
 from calibrant.domain.external import Provenance
 from calibrant.domain.findings import Comparison, Disclosure
+from calibrant.domain.release import slug_of
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.features.external.reading import find_external_run
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
@@ -82,7 +83,7 @@ def _run_of_release(workspace: Workspace, run: str, release: str) -> StoredRun:
         raise NotFoundError(error.message, field="against") from None
     together = workspace.runs.of_launch(named.launch_id)
     releases = {stored.run.release: stored for stored in together if stored.run.release}
-    found = [each for name, each in releases.items() if release in (name, name.rpartition("@")[0])]
+    found = [each for name, each in releases.items() if release in (name, slug_of(name))]
     if len(found) == 1:
         return found[0]
     hint = choices_hint(release, releases) if releases else "It is of no release."

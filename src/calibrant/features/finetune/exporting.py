@@ -96,9 +96,7 @@ def compile_run(
         suite=run.suite,
         suite_version=run.suite_version,
         system=run.system,
-        options=ExportOptions(
-            **options.model_dump(include=set(ExportOptions.model_fields)) | {"prompt": prompt}
-        ),
+        options=ExportOptions.taken_from(options, prompt=prompt),
         held_out_test_count=len(sieve.held_out),
         notices=notices,
     )

@@ -18,13 +18,14 @@ from calibrant.features.finetune.orders import GATE, GateOrder, GateRequest, Gat
 from calibrant.features.finetune.training_sets import find_training_set, origins_of
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.reports.baselines import choose_baseline
+from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.reports.rows import counted
 from calibrant.features.runs.estimate import estimate
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.lookup import find_run
 from calibrant.features.runs.options import Choices
 from calibrant.features.runs.planning import effective_spec, plan_grading, select_tests
-from calibrant.features.runs.preflight import check_tests, some_of
+from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.rescoring import identity
 from calibrant.features.suites.loading import LoadedSuite, load_stored
 from calibrant.features.tasks.managing import create_task
@@ -172,7 +173,7 @@ def plan_gate(
     order = GateOrder(
         report=report,
         suite=f"{suite.stored.id}@{suite.stored.version}",
-        terms=GateTerms(**terms.model_dump(include=set(GateTerms.model_fields))),
+        terms=GateTerms.taken_from(terms),
         slug=slug,
         setup=setup,
         release=release,

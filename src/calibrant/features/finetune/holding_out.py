@@ -2,14 +2,10 @@
 
 from collections.abc import Iterable
 
-from calibrant.domain.case import CRITICAL_TAG, Case
+from calibrant.domain.case import Case
 from calibrant.domain.record import digest
 from calibrant.features.finetune.examples import question_digest
 from calibrant.features.tuning.linking import linked_sets
-
-
-def is_critical(case: Case) -> bool:
-    return any(tag.casefold() == CRITICAL_TAG for tag in case.tags)
 
 
 def held_out_ids(tests: Iterable[Case], share: float, seed: int) -> set[str]:
@@ -22,7 +18,7 @@ def held_out_ids(tests: Iterable[Case], share: float, seed: int) -> set[str]:
     if not share:
         return set()
     linked = linked_sets(
-        ((case.id, is_critical(case)), question_digest(case.question), case.group) for case in tests
+        ((case.id, case.is_critical), question_digest(case.question), case.group) for case in tests
     )
     wanted = share * sum(map(len, linked.values()))
     clusters = {root: [test_id for test_id, _ in members] for root, members in linked.items()}

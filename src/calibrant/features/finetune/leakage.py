@@ -7,7 +7,6 @@ from typing import NamedTuple, get_args
 from calibrant.domain.case import Case
 from calibrant.domain.finetune import LeftOutReason, Origin
 from calibrant.features.finetune.examples import question_digest
-from calibrant.features.finetune.holding_out import is_critical
 from calibrant.store.spool import Spool
 
 
@@ -43,7 +42,7 @@ class Exposure:
         for case in tests:
             if reason := self._reason(case, groups):
                 counts[reason] += 1
-                if is_critical(case):
+                if case.is_critical:
                     critical_ids.append(case.id)
             else:
                 kept.add(case)
@@ -55,7 +54,7 @@ class Exposure:
         if case.group is not None and case.group in groups:
             return "sameGroup"
         # These were picked by the source run's failures. Against that run, they flatter anything.
-        if question_digest(case.question) in self._passed_over and not is_critical(case):
+        if question_digest(case.question) in self._passed_over and not case.is_critical:
             return "passedOver"
         return None
 

@@ -61,9 +61,7 @@ def create_finetune(caller: Caller, request: TrainRequest) -> StoredTask:
         base=weights.base,
         backend=backend_name,
         is_on_modal=backend.type == "modal",
-        hyperparameters=Hyperparameters(
-            **request.model_dump(include=set(Hyperparameters.model_fields))
-        ),
+        hyperparameters=Hyperparameters.taken_from(request),
         seed=request.seed,
         training_set=record,
         gate=gate,

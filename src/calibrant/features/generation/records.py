@@ -6,7 +6,7 @@ from pydantic import Field
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record, Share, Text
-from calibrant.features.runs.options import DEFAULT_CONCURRENCY
+from calibrant.features.runs.options import DEFAULT_CONCURRENCY, Concurrency, Dollars
 
 GENERATED_TAG = "generated"
 
@@ -44,8 +44,8 @@ class GenerationOptions(Record):
     unanswerable: Share = 0.1
     """The share of `count` that the documents should not answer. It needs a model."""
     seed: int = 0
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
-    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    max_cost_usd: Dollars | None = None
+    concurrency: Concurrency = DEFAULT_CONCURRENCY
 
 
 class Generation(Record):

@@ -20,6 +20,7 @@ from calibrant.features.generation.passages import spread_passages
 from calibrant.features.generation.records import Generation, GenerationOptions
 from calibrant.features.generation.rounds import TRIES_PER_TEST
 from calibrant.features.releases.setups import resolve_models
+from calibrant.features.runs.options import Dollars
 from calibrant.features.runs.planning import plan_grading
 from calibrant.features.suites.editing import save_suite
 from calibrant.features.suites.loading import load_stored
@@ -49,7 +50,7 @@ class QuickStartOptions(Record):
     no_model: bool = False
     """Use none, even if the project has a judge."""
     max_iterations: int = Field(3, ge=1, le=MOST_ITERATIONS)
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
+    max_cost_usd: Dollars | None = None
     """For writing the tests and the loop together."""
     confirm_cost: bool = False
     """Needed if the worst case, within the cap, is $10 or more."""

@@ -1,6 +1,6 @@
 """Making, finding, activating and rolling back releases."""
 
-from calibrant.domain.release import Release, Setup
+from calibrant.domain.release import Release, Setup, slug_of
 from calibrant.domain.system import RecordedSpec, SystemSpec
 from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
 from calibrant.features.releases.setups import has_other_code, pin_down
@@ -34,7 +34,7 @@ def find_release(workspace: Workspace, reference: str) -> Release:
     for release in workspace.releases.all(reference):
         if release.is_active:
             return release
-    slug = reference.rpartition("@")[0]
+    slug = slug_of(reference)
     versions = {release.id: release for release in workspace.releases.all(slug)}
     if reference in versions:
         return versions[reference]

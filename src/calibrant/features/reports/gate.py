@@ -6,7 +6,7 @@ still pending, and for the whole of a result on which any scorer failed.
 
 from collections.abc import Iterator
 
-from calibrant.domain.case import CRITICAL_TAG
+from calibrant.domain.case import has_critical_tag
 from calibrant.domain.findings import Comparison, Difference, Gate, GateVerdict
 from calibrant.domain.run import Evidence
 from calibrant.domain.score import reaches
@@ -79,8 +79,7 @@ def _critical_failures(sheet: ScoreSheet) -> Iterator[str]:
     failed = [
         test_id
         for test_id, position in sheet.positions.items()
-        if position in sheet.not_passing
-        and any(tag.casefold() == CRITICAL_TAG for tag in sheet.tags[position])
+        if position in sheet.not_passing and has_critical_tag(sheet.tags[position])
     ]
     if failed:
         named = shorten(", ".join(failed[:_IDS_NAMED]))

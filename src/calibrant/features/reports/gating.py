@@ -6,6 +6,7 @@ from pydantic import Field
 
 from calibrant.domain.case import Case
 from calibrant.domain.findings import Gate, GateVerdict
+from calibrant.domain.run import WHOLE
 from calibrant.errors import InputError
 from calibrant.features.reports.announcing import announce_gate
 from calibrant.features.reports.baselines import choose_baseline, graded_alike
@@ -51,7 +52,7 @@ class Gating:
 
     def outcome(self, runs: Sequence[StoredRun], options: CallOptions) -> Outcome:
         """Runs that ended early get no verdict: they have not yet passed or failed."""
-        is_complete = all(stored.run.status in ("completed", "decided") for stored in runs)
+        is_complete = all(stored.run.status in WHOLE for stored in runs)
         gates = self._verdicts(runs, options) if self.is_asked_for and is_complete else []
         return outcome_of(self._caller.workspace, runs).model_copy(
             update={"gates": gates, "notices": self._caller.listener.notices}

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from calibrant.domain.case import CRITICAL_TAG
 from calibrant.domain.run import UNFINISHED, Evidence, RunStatus
 from calibrant.errors import StoreError
 from calibrant.features.reports.comparison import STOPPING_ROUTES
@@ -60,7 +59,7 @@ class StoreReferee:
         if run.ending or not self._ending:
             return not run.ending
         # A gate needs every critical test, whatever the verdict.
-        if self._ending[0] == "decided" and CRITICAL_TAG in map(str.casefold, slot.case.tags):
+        if self._ending[0] == "decided" and slot.case.is_critical:
             return True
         run.cut_short = self._ending
         return False

@@ -6,6 +6,7 @@ from itertools import groupby
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result, Row
 from calibrant.domain.run import Evidence
+from calibrant.domain.text import shortened
 
 _LONGEST_TEXT = 600
 
@@ -22,7 +23,7 @@ def average(values: Sequence[float]) -> float:
 
 
 def shorten(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+    return shortened(text, _LONGEST_TEXT)
 
 
 def answer_text(result: Result) -> str | None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from calibrant.domain.result import ResultFilter, Row
+from calibrant.domain.result import ResultFilter, Row, result_id_of
 from calibrant.domain.run import UNFINISHED, Evidence
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.store.batches import has_open_batch
@@ -66,7 +66,7 @@ def read_rows(workspace: Workspace, stored: StoredRun, start: int = 0) -> Iterat
     slots = workspace.runs.slots(stored, first_test)
     for number, (_, case, result) in enumerate(slots, start - skipped_repeats):
         if number >= start:
-            yield Row(f"{stored.run.id}.{number}", case, result)
+            yield Row(result_id_of(stored.run.id, number), case, result)
 
 
 def find_rows(
@@ -81,7 +81,7 @@ def find_rows(
         workspace.database, stored, start // repeats, only, tag
     ):
         if (number := position * repeats + result.repeat) >= start:
-            yield number, Row(f"{stored.run.id}.{number}", case, result)
+            yield number, Row(result_id_of(stored.run.id, number), case, result)
 
 
 def evidence_of(workspace: Workspace, stored: StoredRun) -> Evidence:

@@ -1,11 +1,16 @@
 """What a caller may choose about a run, beyond what its suite says."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from calibrant.domain.record import Record, Share
 from calibrant.domain.suite import ScorerSpec
 
 DEFAULT_CONCURRENCY = 16
+
+Concurrency = Annotated[int, Field(ge=1, le=1000)]
+Dollars = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Choices(Record):
@@ -37,14 +42,14 @@ class RunChoices(Choices):
 class CallOptions(Record):
     """How calls are made. These may differ each time a run is taken up."""
 
-    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    concurrency: Concurrency = DEFAULT_CONCURRENCY
     """Tests in flight at once, over all the systems."""
     cache: bool = True
     cache_answers: bool = False
     batch: bool | None = None
     """Send judge calls by the provider's batch API: half the price, but up to a day's wait.
     By default, only a background run with 500 or more of them does."""
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
+    max_cost_usd: Dollars | None = None
     timeout: float | None = Field(None, gt=0, le=86_400)
     tries: int | None = Field(None, ge=1, le=20)
     rpm: float | None = Field(None, gt=0, allow_inf_nan=False)

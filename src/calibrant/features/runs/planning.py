@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from calibrant.domain.case import Case
+from calibrant.domain.release import slug_of
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, choices_hint
@@ -73,7 +74,7 @@ def plan_systems(
     references = [*choices.releases]
     setups = {}
     for name in choices.systems or ([] if references else system_names(caller, suite)):
-        if name not in spec.systems and caller.workspace.releases.all(name.rpartition("@")[0]):
+        if name not in spec.systems and caller.workspace.releases.all(slug_of(name)):
             references.append(name)
         else:
             setups[name] = set_up(caller, suite, name)

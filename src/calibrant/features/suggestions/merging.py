@@ -15,10 +15,8 @@ from calibrant.features.runs.estimate import MERGER_REQUEST_BYTES
 from calibrant.features.runs.lookup import read_rows
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.features.suggestions.briefing import (
-    FENCE_RULE,
     clipped,
     failure_blocks,
-    messages_for,
 )
 from calibrant.features.suggestions.causes import FailureGroup, group_failures
 from calibrant.features.workspaces.caller import Caller
@@ -27,6 +25,7 @@ from calibrant.llm.pool import ModelPool
 from calibrant.llm.structured import Outcome, ask_for_json
 from calibrant.net.client import HttpClient
 from calibrant.scorers.judged.base import strict_object
+from calibrant.scorers.judged.fence import fence_rule, fenced_messages
 from calibrant.store.budget import Budget
 from calibrant.store.ledger import RunLedger
 from calibrant.store.runs import StoredRun
@@ -42,7 +41,7 @@ valuable first. Each is one or two sentences that say what to change in the prom
 settings or the documents, and gives the numbers of the causes that it addresses. Suggest general \
 changes, never the answer to one test.
 
-{FENCE_RULE}
+{fence_rule("failure")}
 
 Reply with one JSON object: {{"suggestions": [{{"fix": "...", "causes": [1]}}]}}"""
 
@@ -85,7 +84,7 @@ def suggest(
 
     async def ask() -> Outcome[list[Suggestion]]:
         async with http:
-            return await ask_for_json(model, messages_for(_INSTRUCTIONS, blocks), _SCHEMA, read)
+            return await ask_for_json(model, fenced_messages(_INSTRUCTIONS, blocks), _SCHEMA, read)
 
     kept = None
     try:

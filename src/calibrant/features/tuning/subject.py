@@ -4,12 +4,18 @@ from pydantic import Field
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
-from calibrant.domain.release import Setup
+from calibrant.domain.release import Setup, slug_of
 from calibrant.domain.run import Plan
 from calibrant.errors import InputError
 from calibrant.features.releases.setups import system_names
 from calibrant.features.runs.launch import Launch
-from calibrant.features.runs.options import DEFAULT_CONCURRENCY, CallOptions, Choices
+from calibrant.features.runs.options import (
+    DEFAULT_CONCURRENCY,
+    CallOptions,
+    Choices,
+    Concurrency,
+    Dollars,
+)
 from calibrant.features.runs.starting import draft_runs
 from calibrant.features.suites.loading import LoadedSuite, find_suite
 from calibrant.features.workspaces.caller import Caller
@@ -19,8 +25,8 @@ from calibrant.store.workspaces import Workspace
 class TuningOptions(Record):
     system: str | None = None
     """Its name, or a release. It may be left out where the suite has one system."""
-    max_cost_usd: float | None = Field(None, ge=0, le=1e9)
-    concurrency: int = Field(DEFAULT_CONCURRENCY, ge=1, le=1000)
+    max_cost_usd: Dollars | None = None
+    concurrency: Concurrency = DEFAULT_CONCURRENCY
     rpm: float | None = Field(None, gt=0, allow_inf_nan=False)
     background: bool = False
     """Queue it for a worker, as a server always does."""
@@ -70,7 +76,7 @@ def draft_subject(caller: Caller, suite: LoadedSuite, system: str | None) -> Sub
     launch.check([job])
     return Subject(
         suite=suite.spec.name,
-        system=job.name.rpartition("@")[0] if job.plan.release else job.name,
+        system=slug_of(job.name) if job.plan.release else job.name,
         baseline=setup,
         grading=job.plan.model_copy(update={"system": None, "release": None}),
         threshold=job.threshold,

@@ -6,10 +6,7 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from calibrant.domain.findings import RunSummary
-from calibrant.domain.run import grading_of
-
-WHOLE = ("completed", "decided")
-"""The statuses of a run that has done all that it was meant to."""
+from calibrant.domain.run import WHOLE, grading_of
 
 _MOST_DATES = 4
 _WIDEST_DODGE = 2.0

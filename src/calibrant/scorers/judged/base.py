@@ -24,7 +24,7 @@ from calibrant.llm.structured import (
 from calibrant.llm.usage import Forecast
 from calibrant.llm.wire import Completion, Prompt
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.judged.fence import FENCE_RULE, Block, fence
+from calibrant.scorers.judged.fence import FENCE_RULE, Block, fenced_messages
 
 Verdict = dict[str, Any]
 """The fields of a `Score` that come from the judge's reply."""
@@ -126,10 +126,7 @@ class JudgedScorer(Scorer):
         )
 
     def _messages(self, blocks: list[Block]) -> list[Message]:
-        return [
-            {"role": "system", "content": self._instructions},
-            {"role": "user", "content": f"{fence(blocks)}\n\n{_CLOSING}"},
-        ]
+        return fenced_messages(self._instructions, blocks, _CLOSING)
 
     def _criteria(self) -> list[str]:
         """Paragraphs that state a user's own criteria."""

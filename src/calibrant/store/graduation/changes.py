@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from calibrant.domain.graduation import PresetChange, Rerouting
 from calibrant.domain.record import new_id
-from calibrant.domain.release import Release
+from calibrant.domain.release import Release, slug_of
 from calibrant.store.arena.presets import lock_preset, write_preset
 from calibrant.store.database import Database, lock
 from calibrant.store.graduation.tables import changes
@@ -55,7 +55,7 @@ class PresetEdit:
         undone = update(changes).filter_by(id=change.id).values(undone_at=now)
         activation = self.connection.scalar(undone.returning(changes.c.activation))
         if change.routing:
-            slug = change.routing.after.rpartition("@")[0]
+            slug = slug_of(change.routing.after)
             before = self._active(slug)
             withdrawn = update(activations).filter_by(number=activation, undone_at=None)
             self.connection.execute(withdrawn.values(undone_at=now))

@@ -12,6 +12,7 @@ from calibrant.domain.findings import (
     TagSummary,
 )
 from calibrant.domain.result import NOT_RECORDED
+from calibrant.domain.run import WHOLE
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.report import Report
@@ -213,7 +214,7 @@ class Overview:
         # A cap or a bad key stops every run of a command for the same reason: say it once.
         alike: dict[tuple[str, str | None], list[RunSummary]] = {}
         for run in self.ranked:
-            if run.status not in ("completed", "decided"):
+            if run.status not in WHOLE:
                 alike.setdefault((run.status, run.stop_reason), []).append(run)
         for (status, reason), runs in alike.items():
             total = sum(run.result_count for run in runs)

@@ -3,10 +3,10 @@
 from fastapi import Response
 
 from calibrant.domain.findings import RunSummary
+from calibrant.domain.run import WHOLE
 from calibrant.errors import InputError
 from calibrant.features.reports.formats.overview import Overview
 from calibrant.interfaces.web.page import Menu, page
-from calibrant.interfaces.web.timeline import WHOLE
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations.reports import compare_runs
 from calibrant.operations.runs import get_run, list_runs

@@ -2,6 +2,7 @@
 
 from fastapi import Response
 
+from calibrant.domain.result import run_id_of
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import NotFoundError
 from calibrant.features.runs.result_view import ResultView
@@ -48,7 +49,7 @@ def show_run(visit: Visit, run: str) -> Response:
 
 @page("GET /results/{result}", "viewer")
 def show_result(visit: Visit, result: str) -> Response:
-    summary = runs.get_run(visit.caller, run=result.rpartition(".")[0])
+    summary = runs.get_run(visit.caller, run=run_id_of(result))
     return visit.render("runs/result.html", run=summary, result=result_by_id(visit.caller, result))
 
 
