@@ -21,17 +21,19 @@ CalibrantError
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from calibrant.domain.secrets import masked
+
 
 class CalibrantError(Exception):
-    """The message says what is wrong, where, and how to fix it."""
+    """The message says what is wrong, where, and how to fix it. Secrets in it are masked."""
 
     code = "error"
     status = 500
     """Over HTTP."""
 
     def __init__(self, message: str, *, field: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
+        self.message = masked(message)
+        super().__init__(self.message)
         self.field = field
 
 

@@ -5,8 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from calibrant.domain.address import is_http_url, url_holds_secret
+from calibrant.domain.address import field_with_secret, is_http_url, url_holds_secret
 from calibrant.domain.record import Spec
+from calibrant.domain.secrets import holds_issued_key
+
+_USE_API_KEY_ENV = (
+    "holds a key, which would be stored and exported with the suite; "
+    "put the key in an environment variable, and name that in `api_key_env`"
+)
 
 
 class CallLimits(Spec):
@@ -120,10 +126,7 @@ class ModelSpec(CallLimits):
         if url is not None and not is_http_url(url):
             raise ValueError("write a full URL, such as http://localhost:8080/v1")
         if url is not None and url_holds_secret(url):
-            raise ValueError(
-                "the URL holds a key, which would be stored and exported with the suite; "
-                "put the key in an environment variable, and name that in `api_key_env`"
-            )
+            raise ValueError(f"the URL {_USE_API_KEY_ENV}")
         return url
 
     @field_validator("api_key_env")
@@ -131,12 +134,21 @@ class ModelSpec(CallLimits):
     def _is_a_name(cls, name: str | None) -> str | None:
         # Some keys are valid identifiers, but none is both short and in one letter case.
         if name is not None and not (
-            re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and (len(name) < 30 or name.isupper())
+            re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name)
+            and (len(name) < 30 or name.isupper())
+            and not holds_issued_key(name)
         ):
             raise ValueError(
                 "give the name of an environment variable, such as OPENAI_API_KEY, not its value"
             )
         return name
+
+    @field_validator("model", "extra_body")
+    @classmethod
+    def _holds_no_key(cls, value: Any) -> Any:
+        if field_with_secret(value) is not None:
+            raise ValueError(f"this {_USE_API_KEY_ENV}")
+        return value
 
     @field_validator("extra_body")
     @classmethod

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from calibrant.domain.address import VARIABLE, is_http_url, is_literal_secret, url_holds_secret
+from calibrant.domain.address import (
+    VARIABLE,
+    field_with_secret,
+    is_http_url,
+    is_literal_secret,
+    url_holds_secret,
+)
 from calibrant.domain.index import Exclusion, Patch
 from calibrant.domain.model import CallLimits
 from calibrant.domain.parameter import Parameter
@@ -176,9 +182,14 @@ class _OwnSystem(_System):
     @field_validator("parameters")
     @classmethod
     def _have_plain_names(cls, parameters: dict[str, Parameter]) -> dict[str, Parameter]:
-        for name in parameters:
+        for name, parameter in parameters.items():
             if not (name.isascii() and name.isidentifier()):
                 raise ValueError(f"{name!r} is no name for a parameter; write one such as top_k")
+            if field_with_secret([parameter.value, *parameter.choices], name):
+                raise ValueError(
+                    f"{name} holds a key, which would be stored and exported with the suite; "
+                    "put the key in an environment variable, and let the system read it there"
+                )
         return parameters
 
     @property
@@ -241,6 +252,13 @@ class HttpSpec(CallLimits, _OwnSystem):
             if is_literal_secret(name, value):
                 raise ValueError(f"the header {name} {_USE_A_VARIABLE}")
         return headers
+
+    @field_validator("body")
+    @classmethod
+    def _holds_no_key(cls, body: Any) -> Any:
+        if (field := field_with_secret(body, "the body")) is not None:
+            raise ValueError(f"{field} {_USE_A_VARIABLE}")
+        return body
 
     @model_validator(mode="after")
     def _has_contexts_for_its_candidates(self) -> "HttpSpec":

@@ -17,6 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from calibrant.domain.record import text_digest
+from calibrant.domain.secrets import masked
 from calibrant.errors import InputError, choices_hint
 
 _import_lock = threading.RLock()
@@ -161,7 +162,7 @@ def _own_name(name: str, folders: list[Path]) -> str:
 
 def describe_exception(error: BaseException) -> str:
     """An exception from a user's code, in one line with the place that raised it."""
-    text = f"{type(error).__name__}: {error}"[:1000].removesuffix(": ")
+    text = masked(f"{type(error).__name__}: {error}")[:1000].removesuffix(": ")
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next

@@ -9,6 +9,7 @@ from calibrant.domain.answer import Answer, Route
 from calibrant.domain.case import Case
 from calibrant.domain.result import NOT_RECORDED, Result
 from calibrant.domain.score import Score, ScorerInfo, reaches, weighted_mean
+from calibrant.domain.secrets import masked
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import CalibrantError, RunStoppedError
 from calibrant.scorers.base import Scorer
@@ -238,4 +239,4 @@ async def _score(scorer: Scorer, case: Case, answer: Answer) -> Score:
 def _cause(failure: Exception) -> str:
     if isinstance(failure, CalibrantError):
         return failure.message
-    return f"{type(failure).__name__}: {failure}"
+    return masked(f"{type(failure).__name__}: {failure}")

@@ -1,6 +1,6 @@
 """The logs of `serve` and `worker`: one JSON object a line, on standard error.
 
-Code does not log secrets. Masking here is for what a library or an exception might quote.
+Nobody is waiting to read a log, so it is masked more widely than a message is.
 """
 
 import json
@@ -16,8 +16,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from calibrant.domain.secrets import MASK, masked
 from calibrant.errors import InputError
-from calibrant.net.secrets import MASK, Redactor
+from calibrant.net.secrets import Redactor
 from calibrant.settings import Settings
 from calibrant.store.address import database_url
 
@@ -91,7 +92,7 @@ class JsonFormatter(logging.Formatter):
         if value is None or isinstance(value, int | float):
             return value
         text = self._redactor.message(str(value))
-        return _SECRET_SHAPES.sub(lambda found: found[found.lastindex or 0] + MASK, text)
+        return masked(_SECRET_SHAPES.sub(lambda found: found[found.lastindex or 0] + MASK, text))
 
 
 def _described(error: BaseException) -> str:

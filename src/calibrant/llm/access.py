@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from time import monotonic
 
 from calibrant.domain.model import ModelSpec
+from calibrant.domain.secrets import note_secret
 from calibrant.errors import InputError, RunStoppedError
 from calibrant.net.bodies import excerpt
 from calibrant.net.endpoint import Endpoint
@@ -38,6 +39,7 @@ def open_endpoint(
         key = read_key(spec)
     except InputError as error:
         raise RunStoppedError(error.message) from None
+    note_secret(key or "")
     return Endpoint(
         url,
         name=f"model {spec.model}",

@@ -1,13 +1,11 @@
 """Reading keys from the environment, and keeping them out of all that is shown or stored."""
 
-import json
 import os
 from collections.abc import Iterable
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
+from calibrant.domain.secrets import MASK, spellings_of
 from calibrant.errors import InputError
-
-MASK = "[redacted]"
 
 # Local servers are given stand-in keys such as "x" or "test", which are also ordinary text.
 _SHORTEST_IN_MESSAGES = 4
@@ -39,12 +37,7 @@ class Redactor:
     """Masks secrets, also in the spellings that a server may echo them in."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = set()
-        for secret in secrets:
-            in_json = json.dumps(secret)[1:-1]
-            spellings |= {secret, in_json, in_json.replace("/", "\\/")}
-            spellings |= {quote(secret), quote(secret, safe="")}
-        ordered = sorted(spellings, key=len, reverse=True)
+        ordered = spellings_of(secrets)
         self._in_messages = [each for each in ordered if len(each) >= _SHORTEST_IN_MESSAGES]
         self._in_answers = [each.encode() for each in ordered if len(each) >= _SHORTEST_IN_ANSWERS]
 

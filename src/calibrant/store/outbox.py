@@ -19,7 +19,6 @@ KEPT_FOR = timedelta(days=30)
 class Receiver(NamedTuple):
     id: str
     workspace_id: str
-    url: str
     sealed_secret: bytes
 
 

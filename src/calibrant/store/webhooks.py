@@ -3,7 +3,6 @@
 import json
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
@@ -100,5 +99,4 @@ class Webhooks:
 
 def _webhook(row: Row[Any]) -> Webhook:
     fields = {name: getattr(row, name) for name in Webhook.model_fields}
-    origin = f"https://{urlsplit(row.url).netloc}"
-    return Webhook(**fields | {"url": origin, "events": json.loads(row.events)})
+    return Webhook(**fields | {"events": json.loads(row.events)})

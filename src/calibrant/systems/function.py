@@ -9,9 +9,11 @@ from typing import Any
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Question
+from calibrant.domain.secrets import secrets_in_environment
 from calibrant.errors import CallError, RunStoppedError
 from calibrant.files.user_code import call_user_code, describe_exception
 from calibrant.net.limiter import LocalLimiter
+from calibrant.net.secrets import Redactor
 from calibrant.systems.replies import to_answer
 
 
@@ -25,6 +27,7 @@ class FunctionSystem:
         self._timeout = timeout
         self._rpm = rpm
         self._limiter = LocalLimiter()
+        self._redactor = Redactor(secrets_in_environment())
 
     async def answer(self, case: Case) -> Answer:
         if self._rpm is None:
@@ -45,7 +48,7 @@ class FunctionSystem:
                 value = await call_user_code(self._function, deepcopy(question))
                 if not isinstance(value, str):
                     value = await _gather_stream(value)
-            return to_answer(value)
+            return self._without_secrets(to_answer(value))
         except (CallError, RunStoppedError):
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -58,6 +61,12 @@ class FunctionSystem:
                     "If it needs longer, raise its `timeout`."
                 ) from None
             raise CallError(f"The function raised {describe_exception(error)}") from error
+
+    def _without_secrets(self, answer: Answer) -> Answer:
+        """The function can read the environment, and may be talked into repeating it."""
+        spelled = answer.model_dump_json(exclude_defaults=True, fallback=str).encode()
+        masked = self._redactor.body(spelled)
+        return answer if masked == spelled else Answer.model_validate_json(masked)
 
 
 async def _gather_stream(value: Any) -> Any:

@@ -1,12 +1,13 @@
 """Any JSON API, as a system."""
 
 from typing import Any
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl, quote, urlsplit
 
-from calibrant.domain.address import VARIABLE, is_http_url, names_a_secret
+from calibrant.domain.address import VARIABLE, is_http_url
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import well_formed
+from calibrant.domain.secrets import names_a_secret, note_secret
 from calibrant.domain.system import HttpSpec
 from calibrant.errors import CallError, InputError
 from calibrant.net.bodies import decode, encode, excerpt
@@ -104,7 +105,10 @@ class _Variables:
 
     def read(self, name: str, *, is_secret: bool = False) -> str:
         value = read_variable(name, self._owner)
-        # Masking every value would also change answers that name, say, the tenant.
+        # An address is worth showing, but for any part of its path that may be a key.
+        for part in urlsplit(value).path.split("/") if is_http_url(value) else value.split():
+            note_secret(part)
+        # Masking every value in replies too would change answers that name, say, the tenant.
         if is_secret or names_a_secret(name):
             self.secrets[name] = value
         return value

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from calibrant.domain.address import names_a_secret
+from calibrant.domain.secrets import names_a_secret
 from calibrant.errors import InputError
 from calibrant.net.secrets import Redactor
 from calibrant.settings import Settings

@@ -9,8 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from calibrant.crypto.webhook_signing import signed_headers
 from calibrant.errors import CallError, SecretStorageError, StoreError
-from calibrant.features.workspaces.sealing import sealer
-from calibrant.features.workspaces.webhooks import secret_context
+from calibrant.features.workspaces.webhooks import open_destination
 from calibrant.net.notifying import notify
 from calibrant.store.database import Database
 from calibrant.store.outbox import Due, Outbox, Receiver
@@ -89,7 +88,7 @@ def _attempt(outbox: Outbox, receiver: Receiver, due: Due) -> None:
 
 
 def _send(receiver: Receiver, due: Due) -> int:
-    context = secret_context(receiver.workspace_id, receiver.id)
-    secret, body = sealer().open(receiver.sealed_secret, context), due.body.encode()
+    url, secret = open_destination(receiver.sealed_secret, receiver.workspace_id, receiver.id)
+    body = due.body.encode()
     headers = signed_headers(secret, due.id, int(time.time()), body)
-    return asyncio.run(notify(receiver.url, headers, body))
+    return asyncio.run(notify(url, headers, body))

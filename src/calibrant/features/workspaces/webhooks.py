@@ -1,8 +1,10 @@
 """Registering webhooks, and telling them of events."""
 
+import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic_core import to_json
 
@@ -17,7 +19,18 @@ from calibrant.store.webhooks import Event
 from calibrant.store.workspaces import Workspace
 
 
-def secret_context(workspace_id: str, webhook_id: str) -> str:
+class Destination(NamedTuple):
+    """Stored sealed, since the path or query of a URL is often a secret too."""
+
+    url: str
+    secret: str
+
+
+def open_destination(sealed: bytes, workspace_id: str, webhook_id: str) -> Destination:
+    return Destination(**json.loads(sealer().open(sealed, _context(workspace_id, webhook_id))))
+
+
+def _context(workspace_id: str, webhook_id: str) -> str:
     return f"webhook {workspace_id} {webhook_id}"
 
 
@@ -25,14 +38,15 @@ def register(caller: Caller, url: str, events: Sequence[EventType], description:
     check_url(url)
     webhook = Webhook(
         id=new_id("hook"),
-        url=url,
+        url=f"https://{urlsplit(url).netloc}",
         description=description,
         events=sorted(set(events)),
         created_by=caller.user,
         created_at=datetime.now(UTC),
     )
     secret = new_secret()
-    sealed = sealer().seal(secret, secret_context(caller.workspace.id, webhook.id))
+    destination = json.dumps(Destination(url, secret)._asdict())
+    sealed = sealer().seal(destination, _context(caller.workspace.id, webhook.id))
     return NewWebhook(**dict(caller.workspace.webhooks.add(webhook, sealed)), secret=secret)
 
 

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 from typer.main import get_group
 
+from calibrant.domain.secrets import masked
 from calibrant.interfaces.cli.invocation import as_command, new_app
 
 # A command's name, and the function or group of commands in this package that it stands for.
@@ -111,6 +112,13 @@ class Commands(TyperGroup):
         else:
             holder.command(cmd_name)(as_command(found))
         return get_group(holder).commands[cmd_name]
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:  # A usage error quotes what was typed.
+            error.message = masked(error.message)
+            raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _PLACES))
