@@ -23,6 +23,25 @@ from difflib import get_close_matches
 
 from calibrant.domain.secrets import masked
 
+__all__ = [
+    "BudgetError",
+    "CalibrantError",
+    "CallError",
+    "ConflictError",
+    "ForbiddenError",
+    "InputError",
+    "LeaseLostError",
+    "NotFoundError",
+    "RunStoppedError",
+    "SecretStorageError",
+    "StorageError",
+    "StoreError",
+    "UnauthenticatedError",
+    "UnconfirmedCostError",
+    "UnreachableError",
+    "UnreadableSecretError",
+]
+
 
 class CalibrantError(Exception):
     """The message says what is wrong, where, and how to fix it. Secrets in it are masked."""

@@ -1,12 +1,18 @@
 """Where state lives, from the `CALIBRANT_*` environment variables."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, SecretStr
+from pydantic import BaseModel, Field, SecretStr
+
+from calibrant.defaults import DEFAULT_URL
 
 DEFAULT_WORKSPACE = "default"
+
+_serving_at: list[str] = []
 
 
 class Settings(BaseModel):
@@ -20,8 +26,8 @@ class Settings(BaseModel):
     """Where the master key is otherwise kept. By default, `master.key` in `home`."""
     database_url: SecretStr | None = None
     """Keeps the store in this PostgreSQL database."""
-    public_url: str = "http://127.0.0.1:8400"
-    """Where browsers reach the server."""
+    public_url: str = Field(default_factory=lambda: _serving_at[-1] if _serving_at else DEFAULT_URL)
+    """Where browsers reach the server. By default, where it listens."""
     storage: str | None = None
     """A folder or a bucket. By default, `storage` in `home`."""
     public_storage: str | None = None
@@ -35,3 +41,13 @@ class Settings(BaseModel):
     def from_environment(cls) -> Self:
         given = {name: os.environ.get(f"CALIBRANT_{name.upper()}") for name in cls.model_fields}
         return cls.model_validate({name: value for name, value in given.items() if value})
+
+
+@contextmanager
+def serving_at(url: str) -> Iterator[None]:
+    """Meanwhile this process is the server, and `url` the default of `public_url`."""
+    _serving_at.append(url)
+    try:
+        yield
+    finally:
+        _serving_at.remove(url)

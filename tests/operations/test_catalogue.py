@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from calibrant.errors import InputError
+from calibrant.errors import InputError, NotFoundError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
-from calibrant.operations import runs, suites
+from calibrant.operations import calibration, runs, suites
 from calibrant.operations.catalogue import CATALOGUE
 from tests.support.project import numbered_tests
 
@@ -22,6 +22,7 @@ def test_an_entry_is_complete_and_names_a_path_only_if_it_has_no_route(entry):
     fields = entry.input.model_fields
     assert entry.summary
     assert entry.output
+    assert entry.area
     assert entry.route is None or all(field.annotation is not Path for field in fields.values())
     assert set(re.findall(r"{(\w+)}", entry.route or "")) <= set(fields)
     assert (entry.permission == "qa:read") is (entry.risk == "read")
@@ -52,3 +53,13 @@ def test_pages_of_results_join_up_across_repeats(project, caller):
     assert seen == [(f"t{test}", repeat) for test in range(503) for repeat in range(3)]
     passed = project.json("results", "last", "--only", "passed")["results"]
     assert [result["testId"] for result in passed] == ["t1"] * 3
+
+
+def test_a_record_is_named_by_its_noun_or_with_id_but_not_by_both(caller):
+    made = suites.create_suite(caller, name="faq")
+    for spelling in ("suite", "suite_id", "suiteId"):
+        assert suites.get_suite(caller, **{spelling: "faq"}).id == made.id
+        with pytest.raises(NotFoundError, match="absent"):
+            calibration.list_test_feedback(caller, **{spelling: "absent"})
+    with pytest.raises(InputError, match="Give `suite` or `suiteId`, not both"):
+        suites.get_suite(caller, suite="faq", suiteId="faq")

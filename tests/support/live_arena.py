@@ -5,7 +5,7 @@ import re
 import pytest
 
 from calibrant.operations import arena, arena_learning
-from calibrant.operations.releases import create_releases
+from calibrant.operations.releases import create_suite_releases
 from calibrant.operations.suites import list_tests
 from tests.support.arena_data import comparison
 from tests.support.model_server import verdict
@@ -29,7 +29,7 @@ class LiveArena:
         self.server = bench.judge
         self.server.script = script
         self.suite()
-        create_releases(self.caller, suite="support")
+        create_suite_releases(self.caller, suite="support")
         arena.create_arena_preset(self.caller, name="live", variants=SYSTEMS, suite="support")
 
     def suite(self, scorers=("llm-relevance",)):

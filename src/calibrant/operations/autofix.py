@@ -1,8 +1,8 @@
 """Operations on Auto-Fix loops. Those in `tasks` resume and cancel them, too."""
 
-from typing import Any
+from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
 from calibrant.domain.record import Record
@@ -32,15 +32,15 @@ class LoopSettings(LoopOptions):
 
 class StartLoop(LoopSettings):
     suite: str
-    """Also taken as `suiteId`."""
+    release_id: str | None = None
+    """A release, in place of `system`."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _in_one_spelling(cls, fields: Any) -> Any:
-        spellings = {"suiteId": "suite", "releaseId": "system"}
-        if not isinstance(fields, dict) or any({*pair} <= {*fields} for pair in spellings.items()):
-            return fields
-        return {spellings.get(name, name): value for name, value in fields.items()}
+    def in_one_spelling(self) -> Self:
+        if self.release_id is None:
+            return self
+        if self.system is not None:
+            raise InputError("Give `system` or `releaseId`, not both.", field="releaseId")
+        return self.model_copy(update={"system": self.release_id})
 
 
 class StartLoopFile(LocalFile, LoopSettings):
@@ -70,7 +70,7 @@ class ResolveEscrowFailure(Resumption):
 @operation("POST auto-fix", "spend")
 def start_auto_fix_loop(caller: Caller, request: StartLoop) -> AutoFixLoop:
     """Start a loop that patches a system's prompt and chunks. Read it by its id until it stops."""
-    return _start(caller, load_stored(caller, request.suite), request)
+    return _start(caller, load_stored(caller, request.suite), request.in_one_spelling())
 
 
 @operation(None, "spend")
@@ -82,7 +82,7 @@ def start_auto_fix_loop_file(caller: Caller, request: StartLoopFile) -> AutoFixL
 @operation("POST auto-fix/calculate-escrow", "read")
 def calculate_escrow(caller: Caller, request: StartLoop) -> EscrowCalculation:
     """Say what a loop would cost, usually and at worst, without making a call."""
-    suite = load_stored(caller, request.suite)
+    suite, request = load_stored(caller, request.suite), request.in_one_spelling()
     return plan_loop(caller, suite, request.system, request).calculation
 
 

@@ -15,7 +15,7 @@ from calibrant.operations.operation import operation
 
 
 class StartSearch(SearchOptions):
-    suite_id: str
+    suite: str
     """A stored suite's id or name."""
 
 
@@ -36,7 +36,7 @@ class ApplyTrial(SearchReference):
 @operation("POST auto-fix/autorag", "spend")
 def start_autorag_cycle(caller: Caller, request: StartSearch) -> Search:
     """Search a system's retrieval settings or parameters. Read the search until it has ended."""
-    return _start(caller, load_stored(caller, request.suite_id), request)
+    return _start(caller, load_stored(caller, request.suite), request)
 
 
 @operation(None, "spend")

@@ -17,6 +17,7 @@ from calibrant.features.arena.graduating import graduate
 from calibrant.features.arena.prefiltering import history_of
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.releases.versions import find_release
+from calibrant.features.reports.conducting import EstimateSettings, RunSettings
 from calibrant.features.runs.estimate import Estimate
 from calibrant.features.runs.options import CallOptions, Dollars
 from calibrant.features.suites.loading import find_suite
@@ -24,9 +25,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.arena import AnyPresetRequest, PresetRequest
 from calibrant.operations.evaluating import (
     EstimateRun,
-    EstimateSettings,
     RunOutcome,
-    RunSettings,
     RunSuite,
     StoredSuite,
     estimate_run,
@@ -43,11 +42,8 @@ class RankMatchups(Record):
 
 
 class SuiteAndPreset(StoredSuite, AnyPresetRequest):
-    preset_id: str | None = None
-    """The same as `preset`."""
-
     def find_preset(self, caller: Caller) -> Preset:
-        return find_preset(caller.workspace, self.preset or self.preset_id)
+        return find_preset(caller.workspace, self.preset)
 
 
 class ArenaRun(SuiteAndPreset, RunSettings):
@@ -70,8 +66,6 @@ class ArenaPrefilter(SuiteAndPreset):
 class GraduateToArena(SuiteAndPreset, Gate):
     release: str | None = None
     """By default, the best of those that were last run together."""
-    release_id: str | None = None
-    """The same as `release`."""
     mode: Literal["dry-run", "apply"] = "dry-run"
     allow_uncalibrated: bool = False
     """Go by the judge though people have not checked it. The audit record says so."""
@@ -136,7 +130,7 @@ def arena_prefilter(caller: Caller, request: ArenaPrefilter) -> Prefilter:
     """Predict variants' scores from their history, with no model call, and say which to keep."""
     workspace = caller.workspace
     suite = find_suite(workspace, request.suite)
-    needs_preset = request.preset or request.preset_id or not request.variants
+    needs_preset = request.preset or not request.variants
     preset = request.find_preset(caller) if needs_preset else None
     named = dict.fromkeys(find_release(workspace, each).id for each in request.variants)
     variants = list(named or (preset.variants if preset else ()))
@@ -154,8 +148,8 @@ def graduate_to_arena(caller: Caller, request: GraduateToArena) -> Graduation:
     return graduate(
         caller,
         suite=request.suite,
-        preset=request.preset or request.preset_id,
-        release=request.release or request.release_id,
+        preset=request.preset,
+        release=request.release,
         apply=request.mode == "apply",
         allow_uncalibrated=request.allow_uncalibrated,
         gate=request,
@@ -190,6 +184,6 @@ def _for_variants(caller: Caller, request: ArenaRun | EstimateArenaRun) -> dict[
         )
     if not preset.variants:
         raise InputError(f"The preset {preset.name!r} has no variants to run.", field="preset")
-    given = request.model_fields_set - {"preset", "preset_id"}
+    given = request.model_fields_set - {"preset"}
     variants = sorted(preset.variants, key=lambda each: each != preset.incumbent)
     return {name: getattr(request, name) for name in given} | {"releases": variants}

@@ -94,7 +94,7 @@ def list_training_sets(caller: Caller, request: PageRequest) -> TrainingSetList:
 
 
 @operation("GET training-sets/{training_set}/file", "read")
-def read_training_set(caller: Caller, request: ReadTrainingSet) -> Document:
+def get_training_set_file(caller: Caller, request: ReadTrainingSet) -> Document:
     """Read a training set's examples, or their provenance, as JSON Lines."""
     record = training_sets.find_training_set(caller.workspace, request.training_set)
     chunks = training_sets.read_part(caller.workspace, record, request.part)

@@ -13,25 +13,25 @@ from calibrant.operations.operation import operation
 from calibrant.rag.documents import read_documents
 
 
-class GenerateTests(GenerationOptions):
+class GenerateTestsFolder(GenerationOptions):
     documents: Path
     """A folder or a file."""
 
 
-class GenerateCollectionTests(GenerationOptions):
+class GenerateTests(GenerationOptions):
     collection: str
     count: int = Field(50, ge=1, le=500)
 
 
 @operation(None, "spend")
-def generate_tests(caller: Caller, request: GenerateTests) -> Generation:
+def generate_tests_folder(caller: Caller, request: GenerateTestsFolder) -> Generation:
     """Write tests from documents, each with a reference and the span that holds it."""
     documents = read_documents(request.documents, caller.listener, caller.workspace.shelf)
     return generate(caller, documents.texts, request)
 
 
 @operation("POST collections/{collection}/generate-tests", "spend")
-def generate_collection_tests(caller: Caller, request: GenerateCollectionTests) -> Generation:
+def generate_tests(caller: Caller, request: GenerateTests) -> Generation:
     """Write tests from a collection's documents. They are returned, and not stored."""
     check_alias(caller, request.model, "model")
     return generate(caller, texts_of(caller.workspace, request.collection), request)

@@ -17,7 +17,8 @@ class ImproveJudge(ImproveOptions):
 
 
 class ImprovementRequest(Record):
-    task: str
+    improvement: str
+    """Its task's id, or `last`."""
 
 
 class JudgeImprovement(Improvement):
@@ -38,10 +39,10 @@ def improve_judge(caller: Caller, request: ImproveJudge) -> JudgeImprovement:
     return _view(set_going(caller, stored, background=request.background))
 
 
-@operation("GET judge-improvements/{task}", "read")
+@operation("GET judge-improvements/{improvement}", "read")
 def get_judge_improvement(caller: Caller, request: ImprovementRequest) -> JudgeImprovement:
     """Show a proposed rubric, its agreement on held-out ratings, and whether it was adopted."""
-    return _view(find_task(caller.workspace, request.task, KIND))
+    return _view(find_task(caller.workspace, request.improvement, KIND))
 
 
 def _view(stored: StoredTask) -> JudgeImprovement:

@@ -15,6 +15,8 @@ from calibrant.errors import CalibrantError, ForbiddenError
 from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
+from calibrant.operations.areas import area_of
+from calibrant.operations.spellings import as_declared
 
 Input = TypeVar("Input", bound=Record)
 Output = TypeVar("Output")
@@ -68,6 +70,10 @@ class Operation(Generic[Input, Output]):
         return (inspect.getdoc(self.handler) or "").partition("\n")[0]
 
     @property
+    def area(self) -> str:
+        return area_of(self.handler.__module__)
+
+    @property
     def permission(self) -> Permission:
         return "qa:read" if self.risk == "read" else "qa:write"
 
@@ -82,6 +88,7 @@ class Operation(Generic[Input, Output]):
         return kind
 
     def __call__(self, caller: Caller, /, **fields: Any) -> Output:
+        fields = as_declared(self.input, fields)
         if isinstance(caller, Relay):
             return caller.perform(self, fields)
         if caller.is_remote:

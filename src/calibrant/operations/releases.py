@@ -107,13 +107,13 @@ def create_release(caller: Caller, request: CreateRelease) -> Release:
 
 
 @operation("POST suites/{suite}/releases", "write")
-def create_releases(caller: Caller, request: CreateReleases) -> ReleaseList:
+def create_suite_releases(caller: Caller, request: CreateReleases) -> ReleaseList:
     """Release a stored suite's systems as they are now, without running them."""
     return _release(caller, load_stored(caller, request.suite), request)
 
 
 @operation(None, "write")
-def create_releases_file(caller: Caller, request: CreateReleasesFile) -> ReleaseList:
+def create_suite_releases_file(caller: Caller, request: CreateReleasesFile) -> ReleaseList:
     """Release a suite file's systems as they are now, without running them."""
     return _release(caller, load_file(caller, request.path, {}), request)
 

@@ -48,7 +48,7 @@ class CancelSuiteRuns(Record):
     suite: str
 
 
-class ImportRuns(Record):
+class ImportReportFile(Record):
     path: Path
 
 
@@ -133,7 +133,7 @@ def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
 
 
 @operation(None, "write")
-def import_runs(caller: Caller, request: ImportRuns) -> RunList:
+def import_report_file(caller: Caller, request: ImportReportFile) -> RunList:
     """Take in the runs of a JSON report."""
     return _summaries(caller, import_report(caller.workspace, request.path))
 

@@ -68,7 +68,7 @@ def ping_webhook(caller: Caller, request: WebhookRequest) -> Ping:
 
 
 @operation("GET webhooks/{webhook}/deliveries", "read")
-def list_deliveries(caller: Caller, request: ListDeliveries) -> DeliveryList:
+def list_webhook_deliveries(caller: Caller, request: ListDeliveries) -> DeliveryList:
     """List a webhook's deliveries of the last 30 days, newest first."""
     webhook = webhooks.find_webhook(caller.workspace, request.webhook)
     found = caller.workspace.webhooks.deliveries(webhook, request.start, request.limit + 1)

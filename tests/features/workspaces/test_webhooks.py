@@ -57,7 +57,7 @@ def deliver(caller):
 
 
 def deliveries(caller, hook):
-    return webhooks.list_deliveries(caller, webhook=hook.id).deliveries
+    return webhooks.list_webhook_deliveries(caller, webhook=hook.id).deliveries
 
 
 def change(caller, statement):

@@ -15,15 +15,9 @@ from calibrant.domain.suite import ScorerSpec
 from calibrant.interfaces.client import clients
 from calibrant.operations.catalogue import CATALOGUE
 from tests.support.project import numbered_tests, wait_until
-from tests.support.team import DOCUMENT, TESTS, team_server
+from tests.support.team import DOCUMENT, TESTS
 
 KEY = "cal_not-a-real-key-0123456789"
-
-
-@pytest.fixture(scope="module")
-def team(tmp_path_factory):
-    with team_server(tmp_path_factory.mktemp("team")) as team:
-        yield team
 
 
 @pytest.fixture

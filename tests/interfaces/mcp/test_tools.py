@@ -7,7 +7,8 @@ from calibrant.errors import InputError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.interfaces.mcp.results import MOST_CHARACTERS, result_of
-from calibrant.interfaces.mcp.tools import TOOL_SETS, TOOLS, describe, tools_in
+from calibrant.interfaces.mcp.tools import TOOLS, describe, tools_in
+from calibrant.operations.areas import AREAS
 from calibrant.operations.catalogue import CATALOGUE
 from tests.support.project import numbered_tests
 
@@ -40,7 +41,7 @@ def test_each_routed_operation_has_one_tool_unless_it_declines():
 
 
 def test_the_sets_narrow_the_tools_and_between_them_hold_all(project):
-    assert tools_in([]) == tools_in(list(TOOL_SETS)) == TOOLS
+    assert tools_in([]) == tools_in(list(AREAS)) == TOOLS
     assert "qa_get_run" in tools_in(["runs"])
     assert "qa_share_trust_run" not in tools_in(["runs", "arena"])
     assert "Did you mean 'runs'" in project.cli("mcp", "--tools", "run", code=2).err

@@ -4,20 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import Person, watched_page
-from tests.support.team import team_server
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def team(tmp_path_factory):
-    with team_server(tmp_path_factory.mktemp("operator")) as team:
-        yield team
-
-
-@pytest.fixture
-def workspace(team):
-    return team.new_workspace()
 
 
 @pytest.fixture

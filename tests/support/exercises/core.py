@@ -34,7 +34,7 @@ NAMING_A_RECORD = {
         "document": DOCUMENT["name"],
     },
     "delete_collection": lambda team, own: {"collection": own.collection},
-    "generate_collection_tests": lambda team, own: {
+    "generate_tests": lambda team, own: {
         "collection": own.collection,
         "extractive": True,
     },
@@ -42,7 +42,7 @@ NAMING_A_RECORD = {
         "slug": "search",
         "system": {"type": "rag", "documents": f"collection:{own.collection}"},
     },
-    "create_releases": lambda team, own: {"suite": own.suite},
+    "create_suite_releases": lambda team, own: {"suite": own.suite},
     "get_release": lambda team, own: {"release": f"{own.slug}@1"},
     "diff_releases": lambda team, own: {"release": f"{own.slug}@2"},
     "activate_release": lambda team, own: {"release": f"{own.slug}@1"},
@@ -76,7 +76,7 @@ NAMING_A_RECORD = {
     },
     "delete_webhook": lambda team, own: {"webhook": own.webhook},
     "ping_webhook": lambda team, own: {"webhook": own.webhook},
-    "list_deliveries": lambda team, own: {"webhook": own.webhook},
+    "list_webhook_deliveries": lambda team, own: {"webhook": own.webhook},
 }
 NAMING_NONE = {
     **dict.fromkeys(

@@ -23,7 +23,7 @@ def finetune(team, own):
 
 NAMING_A_RECORD = {
     "export_run_to_sft": lambda team, own: {"run": own.run},
-    "read_training_set": training_set,
+    "get_training_set_file": training_set,
     "delete_training_set": training_set,
     "train_from_qa": training,
     "get_finetune": finetune,

@@ -15,7 +15,7 @@ def rated_run(team, own):
 
 def improvement(team, own):
     options = ImproveOptions(**rated_run(team, own))
-    return {"task": start_improving(team.operator(own.workspace), options).task.id}
+    return {"improvement": start_improving(team.operator(own.workspace), options).task.id}
 
 
 NAMING_A_RECORD = {"improve_judge": rated_run, "get_judge_improvement": improvement}

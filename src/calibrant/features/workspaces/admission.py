@@ -21,7 +21,6 @@ _RANGES = {"repeats": (1, 20), "concurrency": (1, 256), "timeout": (0, 600), "rp
 _LONGEST_LISTS = {
     "systems": boundary.MOST_SYSTEMS,
     "releases": boundary.MOST_SYSTEMS,
-    "release_ids": boundary.MOST_SYSTEMS,
     "scorers": boundary.MOST_SCORERS,
     "runs": 100,
 }

@@ -147,11 +147,13 @@ def _check_out(out: Path) -> None:
 def _deliver(caller: "Caller", record: "TrainingSet", out: Path, common: Common) -> None:
     from calibrant.interfaces.cli.output import print_json, say, write_document
     from calibrant.interfaces.cli.show_finetune import show_training_set
-    from calibrant.operations.finetune import read_training_set
+    from calibrant.operations.finetune import get_training_set_file
 
     provenance = _provenance_of(out)
     for part, path in (("examples", out), ("provenance", provenance)):
-        write_document(read_training_set(caller, training_set=record.id, part=part).chunks, path)
+        write_document(
+            get_training_set_file(caller, training_set=record.id, part=part).chunks, path
+        )
     if common.json:
         print_json(record.model_dump() | {"path": str(out), "provenancePath": str(provenance)})
     else:

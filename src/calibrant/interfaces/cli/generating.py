@@ -50,7 +50,7 @@ def generate(
     """Write tests from documents, with a model or without."""
     from calibrant.features.generation.formats import renderer_for
     from calibrant.interfaces.cli.output import check_writable, print_json, write_document
-    from calibrant.operations.generation import generate_tests
+    from calibrant.operations.generation import generate_tests_folder
 
     render = renderer_for(out)
     _refuse_to_replace(out, force)
@@ -63,7 +63,9 @@ def generate(
         concurrency=concurrency,
     )
     with common.caller() as caller:
-        made = generate_tests(caller, documents=documents, extractive=no_model, seed=seed, **fields)
+        made = generate_tests_folder(
+            caller, documents=documents, extractive=no_model, seed=seed, **fields
+        )
     if made.tests:
         _refuse_to_replace(out, force)  # It may have appeared while the model was writing.
         write_document(render(made), out)

@@ -61,7 +61,7 @@ def improve_judge(
             task = improving.improve_judge(caller, **fields).task.id
             if not background:
                 follow(caller, task)
-        found = improving.get_judge_improvement(caller, task=task)
+        found = improving.get_judge_improvement(caller, improvement=task)
     print_json(found) if common.json else _show(found)
     if show is None:
         exit_unless_done(found.task)

@@ -224,12 +224,12 @@ def scorer_specs(texts: list[str] | None) -> "list[ScorerSpec] | None":
 
 def run_references(caller: "Caller", references: list[str]) -> list[str]:
     """A JSON report among them is imported, and stands for its runs."""
-    from calibrant.operations.runs import import_runs
+    from calibrant.operations.runs import import_report_file
 
     resolved = []
     for reference in references:
         if reference.lower().endswith(".json"):
-            resolved += [run.id for run in import_runs(caller, path=reference).runs]
+            resolved += [run.id for run in import_report_file(caller, path=reference).runs]
         else:
             resolved.append(reference)
     return resolved

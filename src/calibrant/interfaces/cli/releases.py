@@ -119,14 +119,14 @@ def create(
     """Release a suite's systems without running them."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_releases import show_release_list
-    from calibrant.operations.releases import create_releases, create_releases_file
+    from calibrant.operations.releases import create_suite_releases, create_suite_releases_file
 
     fields = given(systems=system, activate=activate)
     with common.caller(runs_users_code=True) as caller:
         if path := suite_path(suite):
-            made = create_releases_file(caller, path=path, **fields)
+            made = create_suite_releases_file(caller, path=path, **fields)
         else:
-            made = create_releases(caller, suite=suite, **fields)
+            made = create_suite_releases(caller, suite=suite, **fields)
     print_json(made) if common.json else show_release_list(made.releases)
 
 

@@ -10,6 +10,7 @@ from calibrant.domain.findings import RunSummary
 from calibrant.domain.progress import Progress
 from calibrant.domain.run import UNFINISHED
 from calibrant.errors import CalibrantError, InputError, NotFoundError, UnreachableError
+from calibrant.features.reports.conducting import NOT_GATED, best_first
 from calibrant.features.reports.outcome import Outcome
 from calibrant.features.runs.blocking import wait_for
 from calibrant.interfaces.cli.progress import TerminalListener
@@ -17,9 +18,7 @@ from calibrant.interfaces.cli.uploading import STAND_INS
 from calibrant.interfaces.client.clients import AsyncClient, Client
 from calibrant.interfaces.client.methods import ROUTES
 from calibrant.operations.evaluating import (
-    NOT_GATED,
     GateRuns,
-    best_first,
     gate_runs,
     grade_answers,
 )

@@ -1,13 +1,13 @@
 """`calibrant serve`, and the keys and members that let people in."""
 
 import logging
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from calibrant.defaults import DEFAULT_PORT
 from calibrant.interfaces.cli.invocation import (
     Common,
     JsonOption,
@@ -21,7 +21,9 @@ UserArgument = Annotated[str, Argument(metavar="USER")]
 
 def serve(
     *,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8400,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = DEFAULT_PORT,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
@@ -37,6 +39,7 @@ def serve(
     from calibrant.interfaces.logs import configure_logging
     from calibrant.interfaces.server.app import create_app
     from calibrant.interfaces.server.serving import listen, serve_until_stopped, url_of
+    from calibrant.settings import Settings, serving_at
 
     folder = Path.cwd()
     read_project(folder)  # A mistake in it is the operator's to hear of, and now.
@@ -52,7 +55,8 @@ def serve(
         app, url = create_app(database, folder), url_of(listener)
         # A browser cannot open the address that stands for all of them.
         here = url.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")
-        base = os.environ.setdefault("CALIBRANT_PUBLIC_URL", here).rstrip("/")
+        stack.enter_context(serving_at(here))
+        base = Settings.from_environment().public_url.rstrip("/")
         sign_in_url = base + invite_operator(workspace).path if link else None
         if json:
             print_json({"url": url, "signInUrl": sign_in_url})

@@ -88,7 +88,7 @@ def autorag(
         if path := suite_path(suite):
             search = searches.start_autorag_cycle_file(caller, path=path, **fields)
         else:
-            search = searches.start_autorag_cycle(caller, suite_id=suite, **fields)
+            search = searches.start_autorag_cycle(caller, suite=suite, **fields)
         if not tuning.background:
             search = searches.get_autorag_cycle(caller, search=follow(caller, search.id).id)
     _show_search(search, common, path)

@@ -55,7 +55,7 @@ def _run_suite(caller: Caller, fields: Fields) -> Any:
 
 
 def _create_releases(caller: Caller, fields: Fields) -> Any:
-    return releases.create_releases(caller, suite=_new_version(caller, fields), **fields)
+    return releases.create_suite_releases(caller, suite=_new_version(caller, fields), **fields)
 
 
 def _estimate(operation: Callable[..., Any], caller: Caller, fields: Fields) -> Any:
@@ -103,11 +103,11 @@ def _import_runs(caller: Caller, fields: Fields) -> runs.RunList:
 
 def _generate_tests(caller: Caller, fields: Fields) -> Any:
     collection = _upload_documents(caller, fields.pop("documents"))
-    return generation.generate_collection_tests(caller, collection=collection, **fields)
+    return generation.generate_tests(caller, collection=collection, **fields)
 
 
 def _start_search(caller: Caller, fields: Fields) -> Any:
-    return autorag.start_autorag_cycle(caller, suite_id=_new_version(caller, fields), **fields)
+    return autorag.start_autorag_cycle(caller, suite=_new_version(caller, fields), **fields)
 
 
 def _start_audit(caller: Caller, fields: Fields) -> Any:
@@ -136,9 +136,9 @@ STAND_INS: dict[str, Callable[[Caller, Fields], Any]] = {
     evaluating.run_suite_file.name: _run_suite,
     evaluating.grade_file.name: _grade,
     evaluating.estimate_run_file.name: partial(_estimate, evaluating.estimate_run),
-    releases.create_releases_file.name: _create_releases,
-    runs.import_runs.name: _import_runs,
-    generation.generate_tests.name: _generate_tests,
+    releases.create_suite_releases_file.name: _create_releases,
+    runs.import_report_file.name: _import_runs,
+    generation.generate_tests_folder.name: _generate_tests,
     autorag.start_autorag_cycle_file.name: _start_search,
     audits.start_audit_file.name: _start_audit,
 }

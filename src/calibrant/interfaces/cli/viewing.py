@@ -1,12 +1,12 @@
 """`calibrant view`, and the invitations that let people into the web app."""
 
-import os
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from calibrant.defaults import DEFAULT_URL
 from calibrant.interfaces.cli.invocation import (
     Common,
     JsonOption,
@@ -33,6 +33,7 @@ def view(
     from calibrant.interfaces.server.app import create_app
     from calibrant.interfaces.server.serving import listen, serve_until_stopped, url_of
     from calibrant.jobs.worker import Worker
+    from calibrant.settings import serving_at
 
     folder = Path.cwd()
     read_project(folder)
@@ -42,7 +43,7 @@ def view(
         stack.enter_context(Worker(workspace.database, folder))
         invitation, url = invite_operator(workspace), url_of(listener)
         app = create_app(workspace.database, folder, owner=invitation.id)
-        os.environ.setdefault("CALIBRANT_PUBLIC_URL", url)
+        stack.enter_context(serving_at(url))
         link = url + invitation.path
         if json:
             print_json({"url": url, "signInUrl": link})
@@ -66,7 +67,7 @@ def create(
             "--url",
             metavar="URL",
             envvar="CALIBRANT_PUBLIC_URL",
-            help="Where browsers reach the server; by default --server, or port 8400 here.",
+            help=f"Where browsers reach the server; by default --server, or {DEFAULT_URL}.",
         ),
     ] = None,
     common: Common,
@@ -78,7 +79,7 @@ def create(
 
     with common.caller() as caller:
         made = create_invitation(caller, user=user, role=role, days=days)
-    link = (url or common.server_url() or "http://127.0.0.1:8400").rstrip("/") + made.path
+    link = (url or common.server_url() or DEFAULT_URL).rstrip("/") + made.path
     tell(f"Made {made.id} for {made.user}, as {made.role}, until {moment(made.expires_at)}.")
     print_json(made.model_dump(mode="json") | {"url": link}) if common.json else say(link)
 

@@ -67,10 +67,10 @@ def deliveries(
     """Show what was sent to a webhook, and what is still to be."""
     from calibrant.interfaces.cli.layout import TableRow, moment, show_table
     from calibrant.interfaces.cli.output import print_json, say
-    from calibrant.operations.webhooks import list_deliveries
+    from calibrant.operations.webhooks import list_webhook_deliveries
 
     with common.caller() as caller:
-        listed = list_deliveries(caller, webhook=webhook, limit=limit)
+        listed = list_webhook_deliveries(caller, webhook=webhook, limit=limit)
     rows: list[TableRow] = [
         [
             delivery.id,

@@ -10,6 +10,7 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from calibrant.defaults import DEFAULT_URL
 from calibrant.errors import InputError, UnauthenticatedError, UnreachableError
 from calibrant.interfaces.client.wire import error_from, output_from, request_for
 from calibrant.interfaces.server.routes import PREFIXES, Route
@@ -101,7 +102,7 @@ def _checked_url(text: str) -> str:
         url = URL()
     if url.scheme not in ("http", "https") or not url.host:
         raise InputError(
-            "Give the server's address, such as http://127.0.0.1:8400, or set CALIBRANT_SERVER.",
+            f"Give the server's address, such as {DEFAULT_URL}, or set CALIBRANT_SERVER.",
             field="server",
         )
     if url.user or url.password or url.query_string or url.fragment:

@@ -10,6 +10,7 @@ from typing import Any
 from calibrant.interfaces.server.routes import Route, routes_of
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Document
+from calibrant.operations.spellings import as_declared
 
 ROUTES = {route.operation.name: route for route in routes_of(CATALOGUE.values())}
 
@@ -46,6 +47,7 @@ def _add_methods(route: Route) -> None:
     signature = signature_of(route)
 
     def fields_of(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        keywords = as_declared(route.operation.input, keywords)
         try:
             bound = signature.bind(None, *arguments, **keywords).arguments
         except TypeError as error:

@@ -8,8 +8,9 @@ from mcp.types import CallToolResult, TextContent
 from pydantic_core import to_jsonable_python
 
 from calibrant.errors import CalibrantError
-from calibrant.interfaces.mcp.tools import ARGUMENT_NAMES, fields_of
+from calibrant.interfaces.mcp.tools import ARGUMENT_NAMES
 from calibrant.operations.operation import Document, Operation
+from calibrant.operations.spellings import as_declared
 
 MOST_CHARACTERS = 50_000
 
@@ -29,7 +30,7 @@ Perform = Callable[[Operation[Any, Any], Mapping[str, Any]], Any]
 
 
 def result_of(perform: Perform, operation: Operation[Any, Any], arguments: Data) -> CallToolResult:
-    arguments = fields_of(operation, arguments)
+    arguments = as_declared(operation.input, arguments)
     output = perform(operation, arguments)
     if isinstance(output, Document):
         return _result(_opening_of(output))

@@ -8,6 +8,7 @@ from mcp.types import Tool, ToolAnnotations
 from calibrant.domain.field_notes import field_notes
 from calibrant.domain.record import Record
 from calibrant.errors import InputError, choices_hint
+from calibrant.operations.areas import AREAS
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Operation
 
@@ -17,18 +18,7 @@ TOOLS: dict[str, Operation[Any, Any]] = {
     if entry.route and entry.tool is not False
 }
 
-# By the modules of `operations` that they are made of.
-TOOL_SETS = {
-    "runs": ("suites", "evaluating", "runs", "reports", "suggestions", "workspaces"),
-    "releases": ("releases", "documents", "generation", "serving"),
-    "calibration": ("calibration", "rating_sheets", "score_table", "improving", "tasks"),
-    "arena": ("arena", "arena_learning", "deciding"),
-    "tuning": ("autofix", "autorag", "audits", "quick_start", "tasks"),
-    "finetune": ("finetune", "tasks"),
-    "trust": ("trust",),
-    "external": ("external",),
-    "team": ("webhooks", "invitations"),
-}
+_AREAS_WITH_TASKS = {"calibration", "tuning", "finetune"}
 
 ARGUMENT_NAMES = {"suite": "suiteId", "run": "runId"}
 """What tools call these fields, which over REST stand in the path. Either name is taken."""
@@ -37,21 +27,11 @@ ARGUMENT_NAMES = {"suite": "suiteId", "run": "runId"}
 def tools_in(sets: Sequence[str]) -> dict[str, Operation[Any, Any]]:
     """With none named, all."""
     for name in sets:
-        if name not in TOOL_SETS:
-            hint = choices_hint(name, TOOL_SETS)
+        if name not in AREAS:
+            hint = choices_hint(name, AREAS)
             raise InputError(f"There is no set of tools called {name!r}. {hint}", field="tools")
-    modules = {f"calibrant.operations.{module}" for name in sets for module in TOOL_SETS[name]}
-    return {name: e for name, e in TOOLS.items() if not sets or e.handler.__module__ in modules}
-
-
-def fields_of(operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    fields = dict(arguments)
-    for field, argument in ARGUMENT_NAMES.items():
-        if argument in fields and field in operation.input.model_fields:
-            if field in fields:
-                raise InputError(f"Give `{argument}` or `{field}`, not both.", field=argument)
-            fields[field] = fields.pop(argument)
-    return fields
+    areas = {*sets, "tasks"} if _AREAS_WITH_TASKS.intersection(sets) else set(sets or AREAS)
+    return {name: entry for name, entry in TOOLS.items() if entry.area in areas}
 
 
 def describe(name: str, operation: Operation[Any, Any]) -> Tool:

@@ -103,7 +103,7 @@ def _operation(route: Route, input_schema: Schema, output: Schema | None) -> Sch
     entry = {
         "operationId": operation.name,
         "summary": operation.summary,
-        "tags": [operation.handler.__module__.rpartition(".")[2]],
+        "tags": [operation.area],
         "security": [{"apiKey": [operation.permission]}],
         "x-risk": operation.risk,
         "parameters": parameters,

@@ -104,7 +104,9 @@ def _attempts(
     caller: Caller, suite_id: str | None, agreement: ScorerAgreement
 ) -> list[JudgeImprovement]:
     tasks = list_tasks(caller, kind=KIND, suite=suite_id, limit=_ATTEMPTS_LOOKED_AT).tasks
-    found = (get_judge_improvement(caller, task=t.id) for t in tasks if t.suite_id == suite_id)
+    found = (
+        get_judge_improvement(caller, improvement=t.id) for t in tasks if t.suite_id == suite_id
+    )
     return [each for each in found if each.scorer_key == agreement.scorer_key]
 
 

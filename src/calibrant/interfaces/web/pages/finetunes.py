@@ -78,7 +78,7 @@ def export(visit: Visit) -> Response:
 
 @page("GET /finetunes/sets/{training_set}/{part}", "viewer")
 def download(visit: Visit, training_set: str, part: str) -> Response:
-    document = operations.read_training_set(visit.caller, training_set=training_set, part=part)
+    document = operations.get_training_set_file(visit.caller, training_set=training_set, part=part)
     return visit.download(document, f"{training_set}.{part}.jsonl")
 
 

@@ -18,7 +18,7 @@ def start(visit: Visit) -> Response:
 
 @page("GET /calibration/improvements/{task}", "viewer")
 def show(visit: Visit, task: str) -> Response:
-    attempt = get_judge_improvement(visit.caller, task=task)
+    attempt = get_judge_improvement(visit.caller, improvement=task)
     return visit.render("calibration/improvement.html", attempt=attempt, headlines=HEADLINES)
 
 

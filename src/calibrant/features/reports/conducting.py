@@ -1,0 +1,184 @@
+"""From a request to its outcome: start or resume the runs, wait or queue, then gate."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import Field
+
+from calibrant.domain.case import Case
+from calibrant.domain.run import LARGEST_SEED
+from calibrant.errors import InputError
+from calibrant.features.calibration.nominating import refresh_default_judges
+from calibrant.features.releases.versions import find_release
+from calibrant.features.reports.deciding import appoint_referee, check_decidable
+from calibrant.features.reports.gating import GateOptions, Gating
+from calibrant.features.reports.outcome import Outcome
+from calibrant.features.reports.progress import standing_of
+from calibrant.features.runs import resuming
+from calibrant.features.runs.blocking import wait_for
+from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_nothing
+from calibrant.features.runs.grading import draft_grading
+from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch
+from calibrant.features.runs.options import CallOptions, Choices, RunChoices
+from calibrant.features.runs.shuffling import in_random_order
+from calibrant.features.runs.starting import draft_runs, start_runs
+from calibrant.features.suites.loading import LoadedSuite
+from calibrant.features.workspaces.caller import Caller
+from calibrant.store.runs import StoredRun
+
+NOT_GATED = "No gate has been applied, since the work is queued."
+
+
+class RunSettings(RunChoices, CallOptions, GateOptions):
+    background: bool = False
+    """Queue the runs for a worker, however few their tests."""
+    until_decided: bool = False
+    """Two systems take the tests in random order, and stop once it is certain which is better."""
+    seed: int = Field(0, ge=0, le=LARGEST_SEED)
+    """Of that order."""
+
+
+class GradeSettings(RunSettings):
+    columns: dict[str, str] = Field(default_factory=dict)
+    by: str | None = None
+    """The column that names the system, for a run of each."""
+
+
+class EstimateSettings(Choices, CallOptions):
+    background: bool = False
+    """Whether the run would be queued, however few its tests."""
+
+
+def run_suite(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
+    launch, gating = Launch(caller, request), Gating(caller, request)
+    drafts = draft_runs(launch, suite, request, with_suggestions=True)
+    if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
+        gating.choose_baselines(_tests_by_system(drafts))
+        start_runs(launch, suite, _in_order(drafts, request))
+    return conclude(launch, gating, background=request.background)
+
+
+def grade_table(caller: Caller, path: Path, name: str, request: GradeSettings) -> Outcome:
+    launch, gating = Launch(caller, request), Gating(caller, request)
+    drafts = draft_grading(launch, path, name, request.columns, request.by, request)
+    if not _resumed(launch, gating, request, name, None, drafts):
+        gating.choose_baselines(_tests_by_system(drafts))
+        launch.create(_in_order(drafts, request), suite=name)
+    return best_first(conclude(launch, gating, background=request.background))
+
+
+def best_first(outcome: Outcome) -> Outcome:
+    ranked = sorted(outcome.runs, key=lambda run: (run.score is None, -(run.score or 0)))
+    return outcome.model_copy(update={"runs": ranked})
+
+
+def estimate_suite(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> Estimate:
+    if suite.stored and not len(suite.tests):
+        releases = [find_release(caller.workspace, each).id for each in request.releases]
+        return estimate_of_nothing(suite.source, [*request.systems, *releases])
+    if not caller.is_remote:  # A key that only reads writes nothing, and a server has the chore.
+        refresh_default_judges(caller.workspace)
+    drafts = draft_runs(Launch(caller, request), suite, request, with_suggestions=True)
+    is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
+    is_background = request.background or (caller.is_remote and is_large)
+    found = estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
+    unheard = caller.listener.notices if caller.is_remote else []
+    return found.model_copy(update={"notes": [*unheard, *found.notes]})
+
+
+def gate(
+    caller: Caller, runs: Sequence[StoredRun], asked: GateOptions, options: CallOptions
+) -> Outcome:
+    gating = Gating(caller, asked)
+    if not gating.is_asked_for:
+        raise InputError("A gate needs --fail-under, --baseline or both.", field="failUnder")
+    gating.choose_baselines(_tests_of_runs(caller, runs))
+    return gating.outcome(runs, options)
+
+
+def conclude(launch: Launch, gating: Gating | None = None, *, background: bool = False) -> Outcome:
+    """Do the launch's runs, or queue them, and say what came of it."""
+    caller = launch.caller
+    gating = gating or Gating(caller, GateOptions())
+    appoint_referee(launch)
+    if background:
+        launch.enqueue()
+    elif caller.is_remote:
+        launch.begin()
+    else:
+        with suppress(KeyboardInterrupt):  # The runs then say that they were interrupted.
+            wait_for(launch.execute())
+    runs = launch.runs()
+    if not launch.is_queued:
+        return gating.outcome(_with_suggestions(launch, runs), launch.options)
+    if gating.is_asked_for:
+        ids = " ".join(stored.run.id for stored in runs)
+        caller.listener.notice(
+            f"{NOT_GATED} When it has ended, give the same "
+            f"options to `calibrant gate {ids}`, or to `POST runs/gate`."
+        )
+    summaries = [standing_of(caller.workspace, stored) for stored in runs]
+    return Outcome(runs=summaries, notices=caller.listener.notices)
+
+
+def _in_order(drafts: Sequence[Draft], request: RunSettings) -> Sequence[Draft]:
+    if not request.until_decided:
+        return drafts
+    check_decidable([draft.job.name for draft in drafts], request, request)
+    return in_random_order(drafts, request.seed)
+
+
+def _resumed(
+    launch: Launch,
+    gating: Gating,
+    request: RunSettings,
+    name: str,
+    suite: LoadedSuite | None,
+    drafts: Sequence[Draft],
+) -> bool:
+    if not request.resume:
+        return False
+    caller = launch.caller
+    releases = [find_release(caller.workspace, each).id for each in request.releases]
+    runs = resuming.runs_to_resume(caller, name, request.systems + releases, suite, drafts)
+    if not runs:
+        return False
+    if request.until_decided:
+        check_decidable([each.run.system for each in runs], request, request, resumed=runs)
+    is_decided = request.until_decided and any(each.run.status == "decided" for each in runs)
+    is_over = is_decided or all(resuming.lacks_nothing(caller.workspace, each) for each in runs)
+    # A system can change unseen, so a job that always resumed would pass on an old run for good.
+    if gating.is_asked_for and is_over:
+        state = "decided" if is_decided else "complete"
+        raise InputError(
+            f"There is nothing to resume: run {runs[0].run.id} is {state}. Leave out --resume to "
+            f"gate a new run, or gate that one with `calibrant gate {runs[0].run.id}`.",
+            field="resume",
+        )
+    gating.choose_baselines(_tests_of_runs(caller, runs))
+    if is_decided:
+        caller.listener.notice("These runs have their verdict: nothing more is needed.")
+        launch.take_up(runs, [])
+    else:
+        resuming.resume(launch, runs, suite)
+    return True
+
+
+def _with_suggestions(launch: Launch, runs: list[StoredRun]) -> list[StoredRun]:
+    due = [stored for stored in runs if stored.plan.merger and stored.run.status == "completed"]
+    if not due:
+        return runs
+    from calibrant.features.suggestions.merging import suggest_for_new_run
+
+    for stored in due:
+        suggest_for_new_run(launch.caller, stored, use_cache=launch.options.cache)
+    return launch.runs()
+
+
+def _tests_by_system(drafts: Sequence[Draft]) -> dict[str, Iterable[Case]]:
+    return {draft.job.name: draft.tests for draft in drafts}
+
+
+def _tests_of_runs(caller: Caller, runs: Sequence[StoredRun]) -> dict[str, Iterable[Case]]:
+    return {stored.run.system: caller.workspace.runs.tests(stored) for stored in runs}
