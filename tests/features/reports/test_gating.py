@@ -161,3 +161,24 @@ def test_a_baseline_whose_questions_all_changed_is_refused_before_any_call(proje
     project.server.requests.clear()
     project.cli("run", "suite.yaml", "--baseline", baseline["id"], code=2)
     assert project.calls() == 0
+
+
+def test_a_system_that_stops_reporting_contexts_fails_and_another_without_any_passes(project):
+    row = {"question": "When?", "answer": "It opens at nine.", "reference": "nine"}
+    scorers = ("--scorer", "answer-match", "--scorer", "grounded")
+    project.write("app.jsonl", [row | {"contexts": ["It opens at nine."]}])
+    project.cli("grade", "app.jsonl", *scorers, "--report", "baseline.json")
+    gate = (*scorers, "--baseline", "baseline.json")
+    project.cli("grade", "app.jsonl", *gate)
+
+    project.write("app.jsonl", [row])
+    [verdict] = project.json("grade", "app.jsonl", *gate, code=1)["gates"]
+    [reason] = verdict["reasons"]
+    assert "so grounded checked nothing" in reason
+    project.write("other.jsonl", [row])
+    project.cli("grade", "other.jsonl", *gate)
+
+    project.serve(lambda request: row["answer"])
+    tests = [{"question": "When?", "references": ["nine"]}]
+    project.judged_suite(tests, systems={"app": bot("Hi")}, scorers=["answer-match", "grounded"])
+    project.run("--baseline", "baseline.json")

@@ -19,11 +19,17 @@ _IDS_NAMED = 10
 
 
 def check_gate(
-    gate: Gate, candidate: Evidence, baseline: Evidence | None, *, among: int = 1
+    gate: Gate,
+    candidate: Evidence,
+    baseline: Evidence | None,
+    *,
+    among: int = 1,
+    is_same_pipeline: bool = False,
 ) -> GateVerdict:
     """A baseline that cannot be compared fails the gate, with the reason.
 
-    `among` is the number of candidates that this one was picked from.
+    `among` is the number of candidates that this one was picked from. With `is_same_pipeline`, it
+    must report its contexts if the baseline did.
     """
     if gate.margin is not None and baseline is None:
         raise InputError(
@@ -33,12 +39,15 @@ def check_gate(
     reasons = [*_nothing_scored(sheet), *_below_floor(sheet, gate), *_critical_failures(sheet)]
     comparison = None
     if baseline is not None:
+        before = ScoreSheet(baseline)
         try:
-            comparison = compare_sheets(sheet, ScoreSheet(baseline), among=among)
+            comparison = compare_sheets(sheet, before, among=among)
         except NotComparableError as refusal:
             reasons.append(refusal.message)
         else:
             reasons += _losses(comparison, gate, _zeros(sheet))
+            if is_same_pipeline and before.reports_contexts and not sheet.reports_contexts:
+                reasons += _left_unchecked(comparison)
     reasons += _left_open(sheet, gate, comparison, baseline)
     return GateVerdict(
         run_id=sheet.run.id,
@@ -60,6 +69,15 @@ def _left_open(
         yield (
             "The tests taken under --until-decided do not settle this gate. Take the rest with "
             f"`calibrant retry {' '.join(run.id for run in samples)}`."
+        )
+
+
+def _left_unchecked(comparison: Comparison) -> Iterator[str]:
+    """Or a change that lost the contexts would switch off the scorers that read them, and pass."""
+    if keys := comparison.disclosure.one_sided_scorers:
+        yield (
+            f"The baseline reported its contexts and this run reports none, so {', '.join(keys)} "
+            "checked nothing. Report them again or, if that is meant, drop what reads them."
         )
 
 

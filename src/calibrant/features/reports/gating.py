@@ -7,6 +7,7 @@ from pydantic import Field
 from calibrant.domain.case import Case
 from calibrant.domain.findings import Gate, GateVerdict
 from calibrant.domain.run import WHOLE
+from calibrant.domain.system import ChatSpec
 from calibrant.errors import InputError
 from calibrant.features.reports.announcing import announce_gate
 from calibrant.features.reports.baselines import choose_baseline, graded_alike
@@ -69,19 +70,27 @@ class Gating:
                     f"Run {named} cannot be its own baseline. Name an earlier run by id.",
                     field="baseline",
                 )
+            is_same_pipeline = baseline is not None and _is_same_pipeline(stored, baseline)
             if baseline:
                 baseline = stand_ins.get(named, baseline)
                 candidate, baseline = graded_alike(self._caller, stored, baseline, options)
                 stand_ins[named] = baseline
-            verdict = self._check(candidate, baseline)
+            verdict = self._check(candidate, baseline, is_same_pipeline=is_same_pipeline)
             verdicts.append(verdict.model_copy(update={"run_id": stored.run.id}))
             announce_gate(self._caller.workspace, stored, verdicts[-1])
         return verdicts
 
-    def _check(self, candidate: StoredRun, baseline: StoredRun | None) -> GateVerdict:
+    def _check(
+        self, candidate: StoredRun, baseline: StoredRun | None, *, is_same_pipeline: bool
+    ) -> GateVerdict:
         workspace = self._caller.workspace
         against = evidence_of(workspace, baseline) if baseline else None
-        verdict = check_gate(self._options, evidence_of(workspace, candidate), against)
+        verdict = check_gate(
+            self._options,
+            evidence_of(workspace, candidate),
+            against,
+            is_same_pipeline=is_same_pipeline,
+        )
         if verdict.comparison:
             corrected = with_corrected_difference(workspace, verdict.comparison)
             verdict = verdict.model_copy(update={"comparison": corrected})
@@ -96,3 +105,10 @@ class Gating:
                 "against the baseline. The others are new, or no scorer scored them on both sides."
             )
         return verdict
+
+
+def _is_same_pipeline(candidate: StoredRun, baseline: StoredRun) -> bool:
+    """A chat system in its namesake's place, such as a tuned model, retrieves nothing by design."""
+    setup = candidate.plan.system
+    is_chat = setup is not None and isinstance(setup.spec, ChatSpec)
+    return candidate.run.system == baseline.run.system and not is_chat

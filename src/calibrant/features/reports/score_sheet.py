@@ -30,6 +30,7 @@ class ScoreSheet:
         self.judges: dict[str, set[str]] = {info.key: set() for info in self.run.scorers}
         self.statuses: Counter[str] = Counter()
         self.refusal_count = self.zeroed_count = 0
+        self.reports_contexts = False
         self.zeroed: set[int] = set()
         """The positions of the tests with a result that `strict` counted as 0."""
         self.not_passing: set[int] = set()
@@ -82,6 +83,8 @@ class ScoreSheet:
         for result in results:
             self.statuses[result.status] += 1
             self.refusal_count += result.refusal
+            if result.answer and result.answer.contexts is not None:
+                self.reports_contexts = True
         if self.strict and not all(result.passed for result in results):
             self.not_passing.add(position)
         if self._is_past_sample:
