@@ -108,3 +108,13 @@ def test_crashing_is_a_regression_and_another_system_is_no_forerunner(project):
         project.judged_suite(30, systems=systems, scorers=["exact-match"])
         project.cli("run", "suite.yaml")
     assert regressed(project.json("route-performance", "support")["byRelease"]) == ["bot@2"]
+
+
+def test_a_pilot_of_a_release_does_not_hide_what_its_whole_run_shows(project, first_run):
+    for word in WORDS:
+        project.write(f"weights/{word}.md", "Gone.")
+    project.run("--limit", 3)
+    project.run()
+    routes = project.json("route-performance", "shop")
+    assert routes["byRelease"][1]["change"]["pairCount"] == 40
+    assert regressed(routes["byIndex"]) == ["weights"]

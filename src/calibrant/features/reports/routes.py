@@ -158,7 +158,7 @@ def _scores(tallies: dict[str, _Tally], runs: Sequence[Evidence]) -> list[RouteS
     sources = {
         index.id: normpath(index.source) for evidence in runs for index in evidence.run.indexes
     }
-    successions = dict(_successions(tallies, runs, sources))
+    successions = dict(_successions(tallies, _at_their_fullest(runs), sources))
     scores = []
     for route, tally in tallies.items():
         means = [fmean(values) for values in tally.scores.values()]
@@ -180,6 +180,17 @@ def _scores(tallies: dict[str, _Tally], runs: Sequence[Evidence]) -> list[RouteS
             )
         )
     return scores
+
+
+def _at_their_fullest(runs: Sequence[Evidence]) -> list[Evidence]:
+    """A release's largest run stands in for a pilot of it, which could hide a regression."""
+    largest = {e.run.release: e for e in sorted(runs, key=lambda e: e.run.test_count)}
+    return [
+        max(each, largest[each.run.release], key=lambda e: e.run.test_count)
+        if each.run.release
+        else each
+        for each in runs
+    ]
 
 
 def _successions(
