@@ -131,6 +131,9 @@ def test_the_best_of_several_must_win_by_more_and_a_critical_test_must_have_been
 
 def test_a_judge_must_have_been_checked_against_people(project, database):
     rivals = Rivals(project, database, scorer="llm-correctness", tests=numbered_tests(30))
+    # Faithfulness skips every answer of a chat system, so nobody could rate it.
+    scorers = ["llm-correctness", "llm-faithfulness"]
+    suites.edit_suite(rivals.caller, suite="support", scorers=scorers)
     old, _ = rivals.run().runs
     [reason] = rivals.graduate(mode="apply").reasons
     assert "not calibrated" in reason

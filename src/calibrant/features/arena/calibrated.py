@@ -6,6 +6,7 @@ from calibrant.domain.calibration import FEWEST_TO_NOMINATE
 from calibrant.domain.graduation import CalibrationStatus
 from calibrant.features.calibration.evidence import ScorerCalibration, calibration_of
 from calibrant.features.reports.formats import wording
+from calibrant.features.reports.outcome import summary_of
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -16,7 +17,10 @@ def calibration_status(
     workspace: Workspace, stored: StoredRun, others: Sequence[StoredRun]
 ) -> tuple[CalibrationStatus, str]:
     """And a sentence that says why. Ratings of `others` count, if graded as this run was."""
-    judged = [scorer for scorer in stored.run.scorers if scorer.judge]
+    # A scorer that was skipped throughout has no score to doubt, and none that anyone could rate.
+    by_scorer = summary_of(workspace, stored).by_scorer
+    applied = {each.key for each in by_scorer if each.scored_count or each.failed_count}
+    judged = [scorer for scorer in stored.run.scorers if scorer.judge and scorer.key in applied]
     if not judged:
         return "no-judge", "No scorer uses a judge, so there is none to calibrate."
     unchecked, findings = {scorer.key: scorer for scorer in judged}, []
