@@ -191,3 +191,11 @@ def test_arena_picks_become_preference_pairs(project, any_database):
         project.cli("finetunes", "delete-set", exported["id"])
         assert finetune.list_training_sets(caller).training_sets == []
         assert not list(project.folder.glob(".calibrant/storage/**/*.jsonl"))
+
+
+def test_asking_for_contexts_that_a_run_lacks_changes_no_example(project):
+    project.write("answers.jsonl", [{"question": "Who?", "answer": "x", "reference": "x"}])
+    project.cli("grade", "answers.jsonl")
+    plain, asked = (export(project, "--hold-out", 0, *flag) for flag in ([], ["--contexts"]))
+    assert (asked["sha256"], asked["options"]) == (plain["sha256"], plain["options"])
+    assert "No result of this run has contexts to include." in asked["notices"]

@@ -47,6 +47,10 @@ def compile_run(
             f"`calibrant retry {run.id}`, or choose another.",
             field="run",
         )
+    notices = []
+    if options.include_contexts and not _has_contexts(workspace, stored):
+        notices.append("No result of this run has contexts to include.")
+        options = options.model_copy(update={"include_contexts": False})
     setup = setup_of(workspace, stored)
     prompt = _prompt_of(setup, options)
     tools = setup.spec.tools if setup and isinstance(setup.spec, ChatSpec) else []
@@ -71,7 +75,6 @@ def compile_run(
             )
             draft.add(example, origin)
 
-    notices = []
     if draft.exported < FEW_EXAMPLES:
         notices.append(f"With fewer than {FEW_EXAMPLES} examples, a model learns little.")
     if options.include_contexts and draft.exported and not context_count:
@@ -126,6 +129,11 @@ def setup_of(workspace: Workspace, stored: StoredRun) -> Setup | None:
             return None
         stored = source
     return stored.plan.system
+
+
+def _has_contexts(workspace: Workspace, stored: StoredRun) -> bool:
+    answers = (row.result.answer for row in read_rows(workspace, stored))
+    return any(answer and answer.contexts is not None for answer in answers)
 
 
 def _prompt_of(setup: Setup | None, options: ExportOptions) -> str:
