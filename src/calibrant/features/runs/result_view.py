@@ -1,6 +1,6 @@
 """A result as callers see it: one flat record that holds its test, its answer and its scores."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import Field
@@ -14,6 +14,7 @@ from calibrant.domain.score import Score
 # The view's name for each field that would otherwise clash or mislead.
 _CASE_NAMES = {"id": "test_id", "tool_calls": "expected_tool_calls"}
 _ANSWER_NAMES = {"text": "answer", "metadata": "answer_metadata"}
+_ANSWER_FIELDS = [name for name, field in Answer.model_fields.items() if not field.exclude]
 _RESULT_FIELDS = [name for name in Result.model_fields if name != "answer"]
 
 
@@ -61,8 +62,9 @@ class ResultView(Record):
     def of(cls, row: Row) -> Self:
         fields = {_CASE_NAMES.get(name, name): value for name, value in row.case}
         if answer := row.result.answer:
-            fields |= {_ANSWER_NAMES.get(name, name): value for name, value in answer}
-            del fields["tokens"]
+            fields |= {
+                _ANSWER_NAMES.get(name, name): getattr(answer, name) for name in _ANSWER_FIELDS
+            }
             fields |= dict(fields.pop("route") or {})
             fields["reports_contexts"] = answer.contexts is not None
             fields["contexts"] = answer.contexts or []
@@ -70,22 +72,20 @@ class ResultView(Record):
         return cls(id=row.id, **fields)
 
     def to_case(self) -> Case:
-        return Case(**self._fields(Case, _CASE_NAMES))
+        return Case(**self._fields(Case.model_fields, _CASE_NAMES))
 
     def to_result(self) -> Result:
         answer = None
         if self.answer is not None:
             contexts = self.contexts if self.reports_contexts else None
-            route = Route(**self._fields(Route, {}))
+            route = Route(**self._fields(Route.model_fields, {}))
             own: dict[str, Any] = {
                 "contexts": contexts,
                 "route": None if route == Route() else route,
             }
-            answer = Answer(**self._fields(Answer, _ANSWER_NAMES, without=[*own, "tokens"]), **own)
+            rest = (name for name in _ANSWER_FIELDS if name not in own)
+            answer = Answer(**self._fields(rest, _ANSWER_NAMES), **own)
         return Result(answer=answer, **{name: getattr(self, name) for name in _RESULT_FIELDS})
 
-    def _fields(
-        self, kind: type[Record], names: dict[str, str], without: Collection[str] = ()
-    ) -> dict[str, Any]:
-        wanted = (name for name in kind.model_fields if name not in without)
+    def _fields(self, wanted: Iterable[str], names: dict[str, str]) -> dict[str, Any]:
         return {name: getattr(self, names.get(name, name)) for name in wanted}
