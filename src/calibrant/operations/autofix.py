@@ -8,10 +8,11 @@ from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release
 from calibrant.errors import ConflictError, InputError
+from calibrant.features.autofix.applying import apply_result
+from calibrant.features.autofix.records import KIND, LoopOptions
 from calibrant.features.autofix.reviewing import Decision, record_decision
 from calibrant.features.autofix.starting import create_loop, plan_loop
-from calibrant.features.autofix.state import KIND, LoopOptions
-from calibrant.features.autofix.view import apply_result, view_of
+from calibrant.features.autofix.view import view_of
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.tasks import managing
 from calibrant.features.workspaces.caller import Caller
@@ -22,12 +23,8 @@ from calibrant.store.tasks import StoredTask
 
 
 class LoopSettings(LoopOptions):
-    system: str | None = None
-    """One of the suite's systems, or a release as `slug@version`. By default, its only system."""
     confirm_cost: bool = False
     """Needed for an escrow of $10 or more."""
-    background: bool = False
-    """Queue it for a worker, as a server always does."""
 
 
 class StartLoop(LoopSettings):
@@ -83,14 +80,14 @@ def start_auto_fix_loop_file(caller: Caller, request: StartLoopFile) -> AutoFixL
 def calculate_escrow(caller: Caller, request: StartLoop) -> EscrowCalculation:
     """Say what a loop would cost, usually and at worst, without making a call."""
     suite, request = load_stored(caller, request.suite), request.in_one_spelling()
-    return plan_loop(caller, suite, request.system, request).calculation
+    return plan_loop(caller, suite, request).calculation
 
 
 @operation(None, "read")
 def calculate_escrow_file(caller: Caller, request: StartLoopFile) -> EscrowCalculation:
     """Say what a loop on a suite file would cost."""
     suite = load_file(caller, request.path, request.columns)
-    return plan_loop(caller, suite, request.system, request).calculation
+    return plan_loop(caller, suite, request).calculation
 
 
 @operation("GET auto-fix/{loop}", "read")
@@ -135,7 +132,7 @@ def apply_auto_fix_loop(caller: Caller, request: LoopReference) -> Release:
 
 
 def _start(caller: Caller, suite: LoadedSuite, settings: LoopSettings) -> AutoFixLoop:
-    plan = plan_loop(caller, suite, settings.system, settings)
+    plan = plan_loop(caller, suite, settings)
     stored = create_loop(caller, plan, confirmed=settings.confirm_cost)
     return view_of(caller.workspace, set_going(caller, stored, background=settings.background))
 

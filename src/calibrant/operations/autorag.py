@@ -4,9 +4,10 @@ from pathlib import Path
 
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release
-from calibrant.features.autorag import snapshots
-from calibrant.features.autorag.records import Search, SearchOptions
-from calibrant.features.autorag.starting import KIND, create_search
+from calibrant.features.autorag.applying import apply_trial
+from calibrant.features.autorag.records import KIND, Search, SearchOptions
+from calibrant.features.autorag.starting import create_search
+from calibrant.features.autorag.view import view_of
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.tasks.managing import find_task
 from calibrant.features.workspaces.caller import Caller
@@ -48,16 +49,16 @@ def start_autorag_cycle_file(caller: Caller, request: StartSearchFile) -> Search
 @operation("GET auto-fix/autorag/{search}", "read")
 def get_autorag_cycle(caller: Caller, request: SearchReference) -> Search:
     """Read a search's trials, its frontier, its best settings and their held-out gain."""
-    return snapshots.view_of(find_task(caller.workspace, request.search, KIND))
+    return view_of(find_task(caller.workspace, request.search, KIND))
 
 
 @operation("POST auto-fix/autorag/{search}/apply", "write")
 def apply_autorag_trial(caller: Caller, request: ApplyTrial) -> Release:
     """Make a trial's settings the active release. It can be rolled back."""
     stored = find_task(caller.workspace, request.search, KIND)
-    return snapshots.hot_swap(caller, stored, request.trial)
+    return apply_trial(caller, stored, request.trial)
 
 
 def _start(caller: Caller, suite: LoadedSuite, request: SearchOptions) -> Search:
     stored = create_search(caller, suite, request)
-    return snapshots.view_of(set_going(caller, stored, background=request.background))
+    return view_of(set_going(caller, stored, background=request.background))

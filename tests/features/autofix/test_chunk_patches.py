@@ -3,7 +3,8 @@ from itertools import chain, zip_longest
 
 import pytest
 
-from calibrant.domain.text import sentences
+from calibrant.domain.text import sentence_spans, sentences
+from calibrant.domain.tuning import FlaggedChunk, Passage
 from calibrant.errors import BudgetError
 from calibrant.features.autofix import chunk_patches
 from tests.support.autofix import AUTOFIX, GOOD, INSTRUCTION, prompt_in, proposal
@@ -135,3 +136,27 @@ def test_a_measured_result_does_not_wait_for_money_to_flag_more(project, monkeyp
     loop = project.json("autofix", "suite.yaml")
     assert loop["status"] == "completed"
     assert "escrow ran out" in loop["iterations"][-1]["notes"][0]
+
+
+def test_patches_that_do_harm_together_are_tried_no_more_often_than_the_escrow_allows(
+    project, monkeypatch
+):
+    source = Passage(doc="prices.md", span=(0, 3), text="The")
+    evidence = {"line": 1, "reason": "", "gain": 0, "test_count": 1, "improved": []}
+    flagged = [
+        FlaggedChunk(doc="archive.md", span=span, text="", conflicts_with=source, **evidence)
+        for span in sentence_spans(STOCK)
+    ]
+    tried_together = []
+
+    def regression_of(trials, before, after):
+        if (count := len(after.setup.spec.exclusions)) > 1:
+            tried_together.append(count)
+        return "It breaks tests." if count > 2 else None
+
+    monkeypatch.setattr(chunk_patches, "flag_chunks", lambda *_: flagged)
+    monkeypatch.setattr(chunk_patches, "regression_of", regression_of)
+    write_suite(project, PRICE_TESTS[::3], STOCK)
+    loop = project.json("autofix", "suite.yaml", "--max-iterations", 1)
+    assert tried_together == [8, 5, 2]
+    assert loop["kept"] == ["p1", "p2"]

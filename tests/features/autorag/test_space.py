@@ -2,7 +2,7 @@ import pytest
 
 from calibrant.domain.parameter import Parameter
 from calibrant.domain.system import PythonSpec, RagSpec
-from calibrant.features.autorag.proposing import grid, search_bayesian
+from calibrant.features.autorag.methods import grid, search_bayesian
 from calibrant.features.autorag.space import Space, values_of
 
 

@@ -1,5 +1,5 @@
 from calibrant.domain.record import new_id
-from calibrant.features.autofix.state import LoopState
+from calibrant.features.autofix.records import LoopState
 from calibrant.features.tasks.managing import amend_state, find_task
 from calibrant.operations.autofix import start_auto_fix_loop
 from calibrant.store.liveness import new_holder

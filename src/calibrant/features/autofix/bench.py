@@ -9,10 +9,9 @@ from calibrant.domain.release import Setup
 from calibrant.features.autofix.copying import AnswerKey
 from calibrant.features.autofix.patches import new_patch, with_chunk_patches
 from calibrant.features.autofix.proposer import MOST_GROWTH, Question, ask
+from calibrant.features.autofix.records import LoopRequest, LoopState
 from calibrant.features.autofix.splits import Splits, for_tuning
-from calibrant.features.autofix.state import LoopRequest, LoopState
 from calibrant.features.reports.formats.wording import some_of
-from calibrant.features.runs.options import CallOptions
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tuning.changing import with_prompt
 from calibrant.features.tuning.splitting import Split
@@ -26,7 +25,7 @@ class Bench:
         self.request = request = task.request(LoopRequest)
         self.state = task.state(LoopState)
         options = request.options
-        self.trials = Trials(task, request.subject, CallOptions(concurrency=options.concurrency))
+        self.trials = Trials(task, request.subject, options.call_options)
         cases = cases_of(task.caller.workspace, request.subject)
         self.splits = Splits.of(cases, options.seed, edits_prompt=request.edits_prompt)
         self.answer_key = AnswerKey(cases)

@@ -1,7 +1,8 @@
 """From flagged chunks to exclusions and rewrites. Only a rewrite needs a model."""
 
+from math import ceil
+
 from calibrant.domain.autofix import STANDING, ProposedPatch
-from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
 from calibrant.domain.tuning import FlaggedChunk
 from calibrant.errors import BudgetError, InputError
@@ -10,11 +11,11 @@ from calibrant.features.autofix.patches import evidence_of, helps, new_patch, wi
 from calibrant.features.autofix.proposer import rewrite_question
 from calibrant.features.autofix.regression import regression_of
 from calibrant.features.autofix.splits import for_tuning
-from calibrant.features.tuning.copies import Place
 from calibrant.features.tuning.flagging import flag_chunks
-from calibrant.features.tuning.suspects import places_of
+from calibrant.features.tuning.places import Place
 
 MOST_REWRITES = 3
+MOST_TRIES_TOGETHER = 3
 LONGEST_REWRITTEN = 4_000
 
 
@@ -40,8 +41,8 @@ def flag_what_is_left(bench: Bench) -> None:
 
 
 def _new_among(found: list[FlaggedChunk], known: list[FlaggedChunk]) -> list[FlaggedChunk]:
-    places = [Place(chunk.doc, chunk.span) for chunk in known]
-    return [c for c in found if not any(map(Place(c.doc, c.span).overlaps, places))]
+    places = list(map(_place, known))
+    return [chunk for chunk in found if not any(map(_place(chunk).overlaps, places))]
 
 
 class _Round:
@@ -66,6 +67,9 @@ class _Round:
     def _own(self) -> list[ProposedPatch]:
         patches = self._bench.state.patches
         return [p for p in patches if p.iteration == self._number and p.kind != "prompt-edit"]
+
+    def _standing(self) -> list[ProposedPatch]:
+        return [patch for patch in self._own() if patch.status in STANDING]
 
     def _with(self, *patches: ProposedPatch) -> Setup:
         return with_chunk_patches(self._bench.task.caller, self._start, patches)
@@ -109,13 +113,13 @@ class _Round:
     def _validate(self, patch: ProposedPatch) -> None:
         bench = self._bench
         bench.task.tell(f"Iteration {self._number}: trying the patch {patch.id} of {patch.doc}")
-        standing = [p for p in self._own() if p.status in STANDING]
+        standing = self._standing()
         rival = next((p for p in standing if _place(p) == _place(patch)), None)
         if objection := self._objection_to(patch, [p for p in standing if p is not rival]):
             bench.save_patch(patch, status="refused", verdict=objection)
             return
 
-        tests = self._tests_that_retrieve(patch)
+        tests = bench.trials.run(self._start, self._tests).tests_that_retrieved(_place(patch))
         before, after = (bench.trials.run(each, tests) for each in (self._start, self._with(patch)))
         evidence = evidence_of(before, after)
         patch = patch.model_copy(update={"evidence": evidence})
@@ -149,22 +153,20 @@ class _Round:
             return "It overlaps another edit of the same text."
         return self._bench.objection_to(patch.after, patch.before, *self._trusted_beside(patch))
 
-    def _tests_that_retrieve(self, patch: ProposedPatch) -> list[Case]:
-        return [
-            case
-            for _, case, result in self._bench.trials.run(self._start, self._tests).rows
-            if result.answer and any(map(_place(patch).overlaps, places_of(result.answer.contexts)))
-        ]
-
     def _check_together(self) -> None:
-        """What takes a chunk's place can do harm elsewhere. The least sure patch goes first."""
+        """What takes a chunk's place can do harm elsewhere. The least sure patches go first."""
         bench = self._bench
-        while standing := [p for p in self._own() if p.status in STANDING]:
+        for tries_left in range(MOST_TRIES_TOGETHER, 0, -1):
+            step = f"together {self._number}.{tries_left}"
+            if step in bench.state.steps_done or not (standing := self._standing()):
+                continue
             setups = (self._start, self._with(*standing))
             before, after = (bench.trials.run(setup, self._tests) for setup in setups)
             if not (regression := regression_of(bench.trials, before, after)):
                 return
-            bench.save_patch(standing[-1], status="refused", verdict=regression)
+            for patch in standing[-ceil(len(standing) / tries_left) :]:
+                bench.state = bench.state.with_patch(patch, status="refused", verdict=regression)
+            bench.save(steps_done=[*bench.state.steps_done, step])
 
 
 def _place(located: ProposedPatch | FlaggedChunk) -> Place:

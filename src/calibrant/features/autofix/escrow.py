@@ -8,16 +8,22 @@ from calibrant.domain.case import Case
 from calibrant.domain.model import ModelSpec
 from calibrant.errors import InputError, UnconfirmedCostError
 from calibrant.features.autofix import proposer
-from calibrant.features.autofix.chunk_patches import LONGEST_REWRITTEN, MOST_REWRITES
+from calibrant.features.autofix.chunk_patches import (
+    LONGEST_REWRITTEN,
+    MOST_REWRITES,
+    MOST_TRIES_TOGETHER,
+)
 from calibrant.features.autofix.prompt_edits import FIRST_TRY_TESTS, PROPOSALS_PER_ITERATION
+from calibrant.features.autofix.records import LONGEST_GUIDELINES, LoopRequest
 from calibrant.features.autofix.regression import MOST_RECHECKED
 from calibrant.features.autofix.splits import Splits, for_tuning
-from calibrant.features.autofix.state import LONGEST_GUIDELINES, LoopOptions, LoopRequest
 from calibrant.features.reports.formats.wording import cost
 from calibrant.features.reports.rows import counted
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.features.tuning.changing import prompt_of, with_prompt
-from calibrant.features.tuning.flagging import TRIALS_AT_MOST
+from calibrant.features.tuning.flagging import TRIALS_AT_MOST, TRIALS_WITHOUT_SUSPECTS
+from calibrant.features.tuning.funding import escrow_for, require_one_round
+from calibrant.features.tuning.splitting import cluster_count
 from calibrant.features.tuning.trials import estimate_trial
 from calibrant.features.workspaces.caller import Caller
 from calibrant.llm.chat import ChatModel
@@ -45,7 +51,7 @@ class _Work:
         return _Work(self.tests * times, self.proposals * times)
 
     def cost(self, per_test: float, per_proposal: float) -> float:
-        return round(self.tests * per_test + self.proposals * per_proposal, 6)
+        return self.tests * per_test + self.proposals * per_proposal
 
 
 def calculate(caller: Caller, request: LoopRequest, cases: Sequence[Case]) -> EscrowCalculation:
@@ -60,48 +66,61 @@ def calculate(caller: Caller, request: LoopRequest, cases: Sequence[Case]) -> Es
     usual_proposal, worst_proposal = _proposal_costs(request.proposer, prompt)
     notes = [note for note in usual.notes if "--batch" not in note]  # A loop uses none.
     notes += _too_few_to_prove(splits.for_prompts.held_out)
-    total = most = least = escrow = None
-    if usual_proposal is None or worst_proposal is None:
-        assert request.proposer
+    if request.proposer and worst_proposal is None:
         notes.append(unknown_price(request.proposer, "the cost is unknown"))
-    elif usual.total_cost_usd is not None and worst.max_cost_usd is not None:
-        one_round, typical, at_most = _work_of(request, splits)
-        per_test = usual.total_cost_usd / len(cases)
-        most = at_most.cost(worst.max_cost_usd / len(cases), worst_proposal)
-        total = typical.cost(per_test, usual_proposal)
-        least = one_round.cost(per_test, usual_proposal)
-        least = min(most, round(least + max(_reservations(request), default=0), 6))
-        escrow = most if options.max_cost_usd is None else min(most, options.max_cost_usd)
-    return EscrowCalculation(
-        total_cost_usd=total,
-        max_cost_usd=most,
-        escrow_usd=escrow,
-        one_round_usd=least,
-        needs_confirmation=(escrow or 0) >= CONFIRMED_FROM_USD,
+    unpriced = EscrowCalculation(
+        total_cost_usd=None,
+        max_cost_usd=None,
+        escrow_usd=None,
+        one_round_usd=None,
+        needs_confirmation=False,
         max_iterations=options.max_iterations,
         test_count=len(cases),
         held_out_count=len(splits.for_prompts.held_out),
         proposer=options.proposer,
         notes=list(dict.fromkeys(notes)),
     )
+    if usual_proposal is None or worst_proposal is None:
+        return unpriced
+    if usual.total_cost_usd is None or worst.max_cost_usd is None:
+        return unpriced
+    one_round, typical, at_most = _work_of(request, splits)
+    per_test, reserved = usual.total_cost_usd / len(cases), max(_reservations(request), default=0)
+    most = at_most.cost(worst.max_cost_usd / len(cases), worst_proposal)
+    return with_costs(
+        unpriced,
+        one_round=min(most, one_round.cost(per_test, usual_proposal) + reserved),
+        usual=typical.cost(per_test, usual_proposal),
+        most=most,
+        cap=options.max_cost_usd,
+    )
 
 
-def require_funding(
-    calculation: EscrowCalculation, options: LoopOptions, *, confirmed: bool
-) -> None:
-    cap, least = options.max_cost_usd, calculation.one_round_usd
+def with_costs(
+    earlier: EscrowCalculation, *, one_round: float, usual: float, most: float, cap: float | None
+) -> EscrowCalculation:
+    """With these, in USD, added to any that it has."""
+    most = round((earlier.max_cost_usd or 0) + most, 6)
+    escrow = escrow_for(most, cap)
+    return earlier.model_copy(
+        update={
+            "one_round_usd": round((earlier.one_round_usd or 0) + one_round, 6),
+            "total_cost_usd": round((earlier.total_cost_usd or 0) + usual, 6),
+            "max_cost_usd": most,
+            "escrow_usd": escrow,
+            "needs_confirmation": escrow >= CONFIRMED_FROM_USD,
+        }
+    )
+
+
+def require_funding(calculation: EscrowCalculation, cap: float | None, *, confirmed: bool) -> None:
+    least = calculation.one_round_usd
     if cap is not None and least is None:
         raise InputError(
             f"A cap cannot be kept while a price is unknown. {' '.join(calculation.notes)}",
             field="price",
         )
-    if cap is not None and least is not None and cap < least:
-        raise InputError(
-            f"A budget of {cost(cap)} is too small for one round, which needs about {cost(least)} "
-            "to evaluate the system, try one patch and measure it on the held-out tests. Nothing "
-            "was spent. Raise --max-cost (`maxCostUSD`), or use fewer tests or cheaper models.",
-            field="maxCostUSD",
-        )
+    require_one_round(least, cap)
     if calculation.needs_confirmation and not confirmed:
         raise UnconfirmedCostError(
             f"This freezes an escrow of {cost(calculation.escrow_usd)}, and should cost about "
@@ -115,7 +134,7 @@ def require_funding(
 def _too_few_to_prove(held_out: Sequence[Case]) -> Iterator[str]:
     best_possible = Gaps([1.0] * len(held_out), [case.cluster for case in held_out])
     if best_possible.interval()[0] <= 0:
-        groups = len({case.cluster or case.id for case in held_out})
+        groups = cluster_count(held_out)
         is_grouped = groups < len(held_out)
         yield (
             f"With {counted(groups, 'group' if is_grouped else 'test')} held out, no gain can be "
@@ -139,15 +158,22 @@ def _work_of(request: LoopRequest, splits: Splits) -> tuple[_Work, _Work, _Work]
         # The original is asked a test again only once, however many prompts seem to break it.
         most += _Work(min(rechecked * prompts, tuning.tests))
     if request.subject.baseline.spec.type == "rag":
-        everything = _Work(sum(map(len, splits.for_chunks)))
-        searched = _Work(len(for_tuning(splits.for_chunks)))
-        a_round = searched * (TRIALS_AT_MOST + 1) + _Work(2 * min(MOST_RECHECKED, searched.tests))
-        if request.proposer:
-            a_round += proposal * MOST_REWRITES + searched
-        usual += everything
+        usual += _Work(sum(map(len, splits.for_chunks)))
+        rewrites = MOST_REWRITES if request.proposer else 0
+        a_round = _most_for_chunks(len(for_tuning(splits.for_chunks)), rewrites)
         # The last look for chunks to flag makes do with what is left, and so needs no share.
         most += a_round * (1 if request.edits_prompt else iterations)
     return one_round, usual, most
+
+
+def _most_for_chunks(test_count: int, rewrites: int) -> _Work:
+    """In one iteration. Flagging has paid for each exclusion's own trial."""
+    trial, recheck = _Work(test_count), _Work(min(MOST_RECHECKED, test_count))
+    flagging, rechecking_exclusions = trial * TRIALS_AT_MOST, trial * TRIALS_WITHOUT_SUSPECTS
+    rewriting = (_Work(proposals=1) + trial + recheck) * rewrites
+    together = (trial + recheck) * MOST_TRIES_TOGETHER
+    # The unpatched system is asked a test again only once, however many patches seem to break it.
+    return flagging + rechecking_exclusions + rewriting + together + trial
 
 
 def _proposal_costs(spec: ModelSpec | None, prompt: str) -> tuple[float | None, float | None]:

@@ -9,7 +9,7 @@ from calibrant.domain.autofix import PatchEvidence, PatchKind, ProposedPatch
 from calibrant.domain.index import Exclusion, Patch
 from calibrant.domain.release import Setup
 from calibrant.domain.text import sentences
-from calibrant.features.autofix.state import LoopState
+from calibrant.features.autofix.records import LoopState
 from calibrant.features.tuning.changing import with_edits
 from calibrant.features.tuning.trials import Trial
 from calibrant.features.workspaces.caller import Caller
@@ -53,17 +53,13 @@ def edits_of(patches: Sequence[ProposedPatch]) -> tuple[list[Exclusion], list[Pa
     return exclusions, rewrites
 
 
-def passing(trial: Trial) -> set[str]:
-    return {row.case.id for row in trial.rows if row.result.passed}
-
-
 def evidence_of(before: Trial, after: Trial) -> PatchEvidence:
-    pairs, then, now = after.pairs_with(before), passing(before), passing(after)
-    ids = [case.id for case, _, _ in pairs]
+    pairs, then, now = after.pairs_with(before), before.passing, after.passing
+    ids = [pair.case.id for pair in pairs]
     return PatchEvidence(
         test_count=len(pairs),
-        score_before=fmean(pair[2] for pair in pairs) if pairs else None,
-        score_after=fmean(pair[1] for pair in pairs) if pairs else None,
+        score_before=fmean(pair.theirs for pair in pairs) if pairs else None,
+        score_after=fmean(pair.ours for pair in pairs) if pairs else None,
         fixed=[each for each in ids if each in now and each not in then][:_IDS_KEPT],
         broken=[each for each in ids if each in then and each not in now][:_IDS_KEPT],
     )

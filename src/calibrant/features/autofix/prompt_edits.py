@@ -75,8 +75,8 @@ def _runner_up(bench: Bench) -> Edit:
     wins = Counter(
         edit.id
         for edit in bench.state.prompt_edits
-        for _, ours, theirs in bench.trial(edit, selection).pairs_with(to_beat)
-        if ours > theirs
+        for pair in bench.trial(edit, selection).pairs_with(to_beat)
+        if pair.gain > 0
     )
     return bench.state.patch(wins.most_common(1)[0][0]) if wins else best
 

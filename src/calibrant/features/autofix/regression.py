@@ -8,7 +8,6 @@ from collections import Counter
 from math import exp, lgamma, log
 
 from calibrant.domain.case import Case
-from calibrant.features.autofix.patches import passing
 from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.tuning.trials import Trial, Trials
 from calibrant.stats.clusters import ALPHA
@@ -24,7 +23,7 @@ def regression_of(trials: Trials, before: Trial, after: Trial) -> str | None:
     """In words, if there is one. Both trials are of the same tests."""
     if not (suspects := _suspects(before, after)):
         return None
-    then, now = (passing(trials.run(t.setup, suspects, key="again")) for t in (before, after))
+    then, now = (trials.run(t.setup, suspects, key="again").passing for t in (before, after))
     confirmed = [case for case in suspects if case.id in then - now]
     if critical := [case.id for case in confirmed if case.is_critical]:
         return f"It breaks critical tests, also when they are asked again: {some_of(critical)}."
@@ -36,7 +35,7 @@ def regression_of(trials: Trials, before: Trial, after: Trial) -> str | None:
 
 def _suspects(before: Trial, after: Trial) -> list[Case]:
     """The broken tests, where they are critical, or are too many for a tag or overall."""
-    passed, still = [row.case for row in before.rows if row.result.passed], passing(after)
+    passed, still = [row.case for row in before.rows if row.result.passed], after.passing
     broken = [case for case in passed if case.id not in still]
     suspects = [case for case in broken if case.is_critical]
     passed_by_tag = Counter(tag for case in passed for tag in case.tags)
@@ -54,8 +53,8 @@ def _churn(before: Trial, after: Trial) -> float:
 
     It is no more than the patched system misses of the other tests.
     """
-    failed = {row.case.id for row in before.rows} - passing(before)
-    return min(_MOST_CHURN, (len(failed - passing(after)) + 1) / (len(failed) + 2))
+    failed = {row.case.id for row in before.rows} - before.passing
+    return min(_MOST_CHURN, (len(failed - after.passing) + 1) / (len(failed) + 2))
 
 
 def _chance_of_at_least(hits: int, tries: int, rate: float) -> float:

@@ -7,7 +7,7 @@ from pydantic import Field
 from calibrant.domain.autofix import STANDING, ProposedPatch
 from calibrant.domain.record import Record, Text
 from calibrant.errors import ConflictError, InputError, choices_hint
-from calibrant.features.autofix.state import (
+from calibrant.features.autofix.records import (
     LONGEST_GUIDELINES,
     MOST_ITERATIONS,
     LoopRequest,

@@ -8,7 +8,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.model import ModelSpec
 from calibrant.errors import InputError
 from calibrant.features.autofix.escrow import calculate, require_funding
-from calibrant.features.autofix.state import KIND, LoopOptions, LoopRequest
+from calibrant.features.autofix.records import KIND, LoopOptions, LoopRequest
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.tasks.managing import create_task
 from calibrant.features.tuning.changing import prompt_of
@@ -27,12 +27,10 @@ class LoopPlan(NamedTuple):
     suite: LoadedSuite
 
 
-def plan_loop(
-    caller: Caller, suite: LoadedSuite, system: str | None, options: LoopOptions
-) -> LoopPlan:
+def plan_loop(caller: Caller, suite: LoadedSuite, options: LoopOptions) -> LoopPlan:
     spec, cases = suite.spec.with_shared(caller.project), list(suite.tests)
     check_alias(caller, options.proposer, "proposer", spec.models)
-    subject = draft_subject(caller, suite, system)
+    subject = draft_subject(caller, suite, options.system)
     split_tests(cases, options.seed, by="question")
     has_chunks = subject.baseline.spec.type == "rag"
     has_prompt = prompt_of(subject.baseline) is not None
@@ -61,7 +59,7 @@ def plan_loop(
 def create_loop(caller: Caller, plan: LoopPlan, *, confirmed: bool) -> StoredTask:
     """Its escrow is frozen, and nobody has begun it."""
     request, calculation, suite = plan
-    require_funding(calculation, request.options, confirmed=confirmed)
+    require_funding(calculation, request.options.max_cost_usd, confirmed=confirmed)
     subject = with_stored_suite(caller, request.subject, suite)
     # A slug's first release is activated, and that must not be one that the loop has patched.
     baseline = caller.workspace.releases.put(subject.system, subject.baseline)

@@ -23,11 +23,6 @@ def headline(loop: AutoFixLoop) -> str:
     return f"{loop.status.capitalize()}, before any gain was measured on the held-out tests."
 
 
-def can_be_applied(loop: AutoFixLoop) -> bool:
-    is_measured = loop.held_out is not None and not loop.held_out.has_fallen
-    return is_measured and loop.release is not None and not loop.is_applied
-
-
 def title_of(patch: ProposedPatch) -> str:
     if patch.kind == "prompt-edit":
         return f"Prompt edit, on top of {patch.parent}" if patch.parent else "Prompt edit"

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
@@ -11,6 +10,7 @@ from calibrant.domain.system import RagSpec
 from calibrant.errors import InputError
 from calibrant.features.autorag.records import SearchRequest, Settings
 from calibrant.features.tuning.changing import with_settings
+from calibrant.features.tuning.funding import Bounds
 from calibrant.features.tuning.splitting import Split
 from calibrant.features.tuning.subject import Subject
 from calibrant.features.tuning.trials import estimate_trial
@@ -22,12 +22,6 @@ WITHOUT_THE_MODEL = {"model": None, "prompt": None}
 _SAMPLE = 20
 _FREE = [ScorerSpec(type="exact-match")]
 _LARGEST_CONTEXT = 1_000_000
-
-
-class Bounds(NamedTuple):
-    least_usd: float | None
-    """Typical, of one trial that goes on to be reported."""
-    most_usd: float | None
 
 
 def answer_cost(

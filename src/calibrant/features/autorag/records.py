@@ -12,6 +12,8 @@ from calibrant.domain.task import Task
 from calibrant.domain.tuning import HeldOut
 from calibrant.features.tuning.subject import Subject, TuningOptions
 
+KIND = "autorag"
+
 Settings = dict[str, Any]
 """Spelled as in a suite file."""
 
@@ -44,7 +46,7 @@ class SearchRequest(Record):
     """Embedding models that `vary` names."""
 
 
-class Snapshot(Record):
+class TrialSummary(Record):
     """One trial. Number 0 is the system as it was."""
 
     number: int
@@ -66,7 +68,7 @@ class Snapshot(Record):
 
 
 class SearchState(Record):
-    snapshots: list[Snapshot] = Field(default_factory=list)
+    trials: list[TrialSummary] = Field(default_factory=list)
     best_number: int | None = None
     held_out: HeldOut | None = None
 
@@ -81,7 +83,7 @@ class Search(Task):
     """The scorers behind each trial's `score`."""
     cost_measure: CostMeasure
     """What the frontier holds the score against."""
-    trials: list[Snapshot]
+    trials: list[TrialSummary]
     frontier: list[int]
     """The numbers of its trials, cheapest first."""
     best: Settings | None

@@ -10,10 +10,10 @@ from calibrant.domain.system import RagSpec
 from calibrant.errors import InputError
 from calibrant.features.autorag.costs import FINALISTS, WITHOUT_THE_MODEL, answer_cost
 from calibrant.features.autorag.frontier import cost_measure, cost_of
-from calibrant.features.autorag.proposing import search_bayesian, search_grid
-from calibrant.features.autorag.records import SearchRequest, SearchState, Settings, Snapshot
-from calibrant.features.autorag.snapshots import spelled
+from calibrant.features.autorag.methods import search_bayesian, search_grid
+from calibrant.features.autorag.records import SearchRequest, SearchState, Settings, TrialSummary
 from calibrant.features.autorag.starting import space_of
+from calibrant.features.autorag.wording import spelled
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tuning.changing import with_settings
 from calibrant.features.tuning.held_out import report_held_out
@@ -39,7 +39,7 @@ class _Search:
         self._task = task
         self._request = request = task.request(SearchRequest)
         self._options, self._subject = request.options, request.subject
-        self._snapshots = task.state(SearchState).snapshots
+        self._summaries = task.state(SearchState).trials
         self._trials = Trials(task, request.subject, request.options.call_options)
         self._split = split_tests(
             cases_of(task.caller.workspace, self._subject), self._options.seed
@@ -56,9 +56,9 @@ class _Search:
         search = search_grid if self._options.method == "grid" else search_bayesian
         search(self._space, self._options.trials, self._options.seed, self._objective)
 
-    def select(self) -> Snapshot:
+    def select(self) -> TrialSummary:
         """The search scores count only between finalists that the selection cannot tell apart."""
-        own, *others = self._snapshots
+        own, *others = self._summaries
         ranked = sorted(others, key=lambda each: (-(each.score or 0), each.context_chars or 0))
         finalists = [each for each in ranked if each.status == "completed"][:FINALISTS]
         if own.status == "completed":
@@ -70,56 +70,56 @@ class _Search:
             self._task.tell(f"Finalist {count} of {len(finalists)}, on the selection tests")
             trial = self._trials.run(self._setup(each.settings), self._split.selection)
             trials[each.number] = trial
-            self._snapshots[each.number] = each.model_copy(update={"selection_score": trial.score})
-            self._task.save(SearchState(snapshots=self._snapshots))
+            self._summaries[each.number] = each.model_copy(update={"selection_score": trial.score})
+            self._task.save(SearchState(trials=self._summaries))
         leader = max(trials.values(), key=lambda trial: trial.score or 0)
-        level = [self._snapshots[n] for n, trial in trials.items() if not _shortfall(trial, leader)]
+        level = [self._summaries[n] for n, trial in trials.items() if not _shortfall(trial, leader)]
         return max(level, key=self._on_all_tests)
 
-    def _on_all_tests(self, finalist: Snapshot) -> float:
+    def _on_all_tests(self, finalist: TrialSummary) -> float:
         total = (finalist.selection_score or 0) * len(self._split.selection)
         if not self._request.screening:  # Its scores would be of another kind.
             total += (finalist.score or 0) * len(self._split.search)
         return round(total, 9)
 
-    def report(self, best: Snapshot) -> None:
+    def report(self, best: TrialSummary) -> None:
         self._task.tell("Measuring the gain on the held-out tests")
         held_out = report_held_out(self._trials, self._setup(best.settings), self._split.held_out)
         self._task.save(
-            SearchState(snapshots=self._snapshots, best_number=best.number, held_out=held_out)
+            SearchState(trials=self._summaries, best_number=best.number, held_out=held_out)
         )
 
     def _objective(self, settings: Settings) -> float:
-        snapshot = next((each for each in self._snapshots if each.settings == settings), None)
-        if snapshot is None:
-            number = len(self._snapshots)
+        summary = next((each for each in self._summaries if each.settings == settings), None)
+        if summary is None:
+            number = len(self._summaries)
             self._task.tell(f"Trial {number}: {spelled(settings)}")
-            self._snapshots.append(snapshot := self._tried(number, settings))
-            self._task.save(SearchState(snapshots=self._snapshots))
-        return 0.0 if snapshot.status == "over-limit" else snapshot.score or 0.0
+            self._summaries.append(summary := self._tried(number, settings))
+            self._task.save(SearchState(trials=self._summaries))
+        return 0.0 if summary.status == "over-limit" else summary.score or 0.0
 
-    def _tried(self, number: int, settings: Settings) -> Snapshot:
+    def _tried(self, number: int, settings: Settings) -> TrialSummary:
         trial = self._first_round(number, settings)
-        snapshot = self._snapshot(number, settings, trial)
-        if snapshot.status == "over-limit" or len(self._first_tests) == len(self._split.search):
-            return snapshot
-        measure = cost_measure([snapshot])
+        summary = self._summary(number, settings, trial)
+        if summary.status == "over-limit" or len(self._first_tests) == len(self._split.search):
+            return summary
+        measure = cost_measure([summary])
         rivals = [
             each
-            for each in self._snapshots
+            for each in self._summaries
             if each.status == "completed"
             and (
                 measure == "latencyMs"
-                or cost_of(each, measure) <= _ABOUT_AS_DEAR * cost_of(snapshot, measure)
+                or cost_of(each, measure) <= _ABOUT_AS_DEAR * cost_of(summary, measure)
             )
         ]
         rival = max(rivals, key=lambda each: each.score or 0, default=None)
         if rival and (gap := _shortfall(trial, self._first_round(rival.number, rival.settings))):
             # The first tests may be easier or harder than the rest, which the rival has run.
             score = max((rival.score or 0) - gap, 0)
-            return snapshot.model_copy(update={"status": "dropped", "score": score})
+            return summary.model_copy(update={"status": "dropped", "score": score})
         whole = self._trials.run(trial.setup, self._split.search, scorers=self._request.screening)
-        return self._snapshot(number, settings, whole)
+        return self._summary(number, settings, whole)
 
     def _first_round(self, number: int, settings: Settings) -> Trial:
         if number not in self._first_rounds:
@@ -131,19 +131,19 @@ class _Search:
             )
         return self._first_rounds[number]
 
-    def _snapshot(self, number: int, settings: Settings, trial: Trial) -> Snapshot:
+    def _summary(self, number: int, settings: Settings, trial: Trial) -> TrialSummary:
         answers = [row.result.answer for row in trial.rows if row.result.answer]
         sizes = [sum(len(c.text) for c in e.contexts) for e in answers if e.contexts is not None]
         cost_usd = _mean(each.cost_usd for each in answers)
         limit, cost_limit = self._request.max_context_chars, self._options.max_answer_cost_usd
         is_over = not self._space.is_within_limit(settings)
         if not isinstance(spec := trial.setup.spec, RagSpec):
-            is_over |= self._passes(limit, max(sizes, default=None), "its contexts")
-            is_over |= self._passes(cost_limit, cost_usd, "what its answers cost")
+            is_over |= self._exceeds(limit, max(sizes, default=None), "its contexts")
+            is_over |= self._exceeds(cost_limit, cost_usd, "what its answers cost")
         elif self._request.screening:
             caller, tests = self._task.caller, self._first_tests
             cost_usd = answer_cost(caller, self._subject, spec.k, spec.chunk_size, tests)
-        return Snapshot(
+        return TrialSummary(
             number=number,
             settings=settings,
             status="over-limit" if is_over else "completed",
@@ -155,7 +155,7 @@ class _Search:
             latency_ms=_mean(each.latency_ms for each in answers),
         )
 
-    def _passes(self, limit: float | None, measured: float | None, what: str) -> bool:
+    def _exceeds(self, limit: float | None, measured: float | None, what: str) -> bool:
         if limit and measured is None:
             self._task.caller.listener.notice(
                 f"{self._subject.system!r} did not report {what}, so the limit on that could not "
@@ -176,7 +176,7 @@ def _shortfall(trial: Trial, rival: Trial) -> float:
 
     A mistake here costs a candidate and claims nothing, so this is far laxer than a verdict.
     """
-    gaps = [theirs - ours for _, ours, theirs in trial.pairs_with(rival)]
+    gaps = [-pair.gain for pair in trial.pairs_with(rival)]
     is_behind = len(gaps) > 1 and fmean(gaps) > stdev(gaps) / sqrt(len(gaps)) + 1e-9
     return fmean(gaps) if is_behind else 0.0
 

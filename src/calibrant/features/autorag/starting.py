@@ -7,7 +7,7 @@ from calibrant.domain.suite import ScorerSpec
 from calibrant.domain.system import DEFAULT_EMBEDDING, HttpSpec, PythonSpec, RagSpec
 from calibrant.errors import InputError
 from calibrant.features.autorag.costs import affordable_context, bounds_of
-from calibrant.features.autorag.records import SearchOptions, SearchRequest, Settings
+from calibrant.features.autorag.records import KIND, SearchOptions, SearchRequest, Settings
 from calibrant.features.autorag.screening import REFERENCE_IN_CONTEXT
 from calibrant.features.autorag.space import Space, values_of
 from calibrant.features.releases.setups import resolve_models
@@ -21,8 +21,6 @@ from calibrant.features.workspaces import boundary
 from calibrant.features.workspaces.caller import Caller
 from calibrant.scorers.sources import has_source
 from calibrant.store.tasks import StoredTask
-
-KIND = "autorag"
 
 _MOST_CHUNKS_PRICED = 12
 
@@ -48,8 +46,8 @@ def create_search(caller: Caller, suite: LoadedSuite, options: SearchOptions) ->
             embeddings, suite.spec.with_shared(caller.project).models, suite.folder
         ),
     )
-    least, most = bounds_of(caller, request, split, candidates)
-    return create_funded_task(caller, KIND, request, subject, least, most, options.max_cost_usd)
+    bounds = bounds_of(caller, request, split, candidates)
+    return create_funded_task(caller, KIND, request, subject, bounds, options.max_cost_usd)
 
 
 def space_of(subject: Subject, limit: int | None, options: SearchOptions) -> Space:

@@ -4,40 +4,27 @@ from collections.abc import Mapping
 
 from pydantic import Field
 
-from calibrant.domain.autofix import EscrowCalculation
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record
-from calibrant.domain.release import Setup
 from calibrant.domain.suite import ScorerSpec, Suite, SuiteSpec
 from calibrant.domain.system import RagSpec
 from calibrant.errors import InputError, RunStoppedError
-from calibrant.features.autofix.escrow import CONFIRMED_FROM_USD, calculate, require_funding
+from calibrant.features.autofix.escrow import require_funding
+from calibrant.features.autofix.records import MOST_ITERATIONS, LoopOptions
 from calibrant.features.autofix.starting import create_loop, plan_loop, usable_model
-from calibrant.features.autofix.state import MOST_ITERATIONS, LoopOptions, LoopRequest
-from calibrant.features.generation import prompts
 from calibrant.features.generation.generating import generate
 from calibrant.features.generation.passages import spread_passages
 from calibrant.features.generation.records import Generation, GenerationOptions
-from calibrant.features.generation.rounds import TRIES_PER_TEST
-from calibrant.features.releases.setups import resolve_models
+from calibrant.features.quickstart.estimating import estimate_loop, with_writing
 from calibrant.features.runs.options import Dollars
-from calibrant.features.runs.planning import plan_grading
 from calibrant.features.suites.editing import save_suite
 from calibrant.features.suites.loading import load_stored
 from calibrant.features.tuning.splitting import LEAST_TESTS
-from calibrant.features.tuning.subject import Subject
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
-from calibrant.llm.chat import ChatModel
-from calibrant.llm.structured import forecast_json
-from calibrant.net.client import HttpClient
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.spool import Spool
 from calibrant.store.tasks import StoredTask
-
-_TYPICAL_TEST_TOKENS = 100
-_CALLS_PER_TEST_AT_MOST = TRIES_PER_TEST + 1
-"""An unanswerable question is also checked."""
 
 
 class QuickStartOptions(Record):
@@ -76,12 +63,13 @@ class Wizard:
         self._name = options.name or name
         self._model = self._choose_model()
         self._assistant = RagSpec(type="rag", documents=source, model=self._model)
-        self._loop_estimate = self._estimate_loop()
-        self.estimate = self._with_writing(self._loop_estimate)
+        loop_options = self._loop_options(options.max_cost_usd)
+        self._loop_estimate = estimate_loop(caller, self._spec(), loop_options, options.count)
+        self.estimate = with_writing(caller, self._loop_estimate, loop_options, texts)
 
     def require_funding(self) -> None:
-        options = self._loop_options(self._options.max_cost_usd)
-        require_funding(self.estimate, options, confirmed=self._options.confirm_cost)
+        options = self._options
+        require_funding(self.estimate, options.max_cost_usd, confirmed=options.confirm_cost)
 
     def write_suite(self) -> tuple[Suite, Generation]:
         escrow, reserved = self.estimate.escrow_usd, self._loop_estimate.one_round_usd
@@ -119,7 +107,7 @@ class Wizard:
         caller, escrow = self._caller, self.estimate.escrow_usd
         left = None if escrow is None else max(escrow - (made.cost_usd or 0), 0)
         try:
-            plan = plan_loop(caller, load_stored(caller, suite.id), None, self._loop_options(left))
+            plan = plan_loop(caller, load_stored(caller, suite.id), self._loop_options(left))
             return create_loop(caller, plan, confirmed=True)
         except InputError as error:
             caller.listener.notice(f"The suite is saved, but no loop was started. {error.message}")
@@ -159,54 +147,4 @@ class Wizard:
             max_cost_usd=cap,
             review=options.review,
             seed=options.seed,
-        )
-
-    def _estimate_loop(self) -> EscrowCalculation:
-        """On stand-ins of a usual length, since the tests have not been written yet."""
-        caller, models = self._caller, self._caller.project.models
-        spec = self._spec().model_copy(update={"models": models})
-        unindexed = Setup(
-            spec=self._assistant,
-            models=resolve_models([self._model], models),
-            folder=str(caller.folder),
-        )
-        subject = Subject(
-            suite=spec.name,
-            system=spec.name,
-            baseline=unindexed,
-            grading=plan_grading(spec, str(caller.folder)),
-            threshold=spec.threshold,
-        )
-        request = LoopRequest(
-            subject=subject,
-            options=self._loop_options(None),
-            proposer=usable_model(self._model, models) if self._model else None,
-            edits_prompt=self._model is not None,
-        )
-        stand_ins = [
-            Case(id=str(number), question=f"{number} {'x' * 150}", references=["x" * 100])
-            for number in range(self._options.count)
-        ]
-        return calculate(caller, request, stand_ins)
-
-    def _with_writing(self, loop: EscrowCalculation) -> EscrowCalculation:
-        passages = spread_passages(self._texts, self._options.seed)
-        if loop.max_cost_usd is None or not (self._model and passages):
-            return loop
-        model = ChatModel(usable_model(self._model, self._caller.project.models), HttpClient())
-        asked = prompts.question_request(max(passages, key=lambda p: len(p.text)), "fact", ())
-        call = forecast_json(model, asked.messages, asked.schema, _TYPICAL_TEST_TOKENS)
-        usual = self._options.count * (call.cost_usd or 0)
-        worst = self._options.count * _CALLS_PER_TEST_AT_MOST * (call.max_cost_usd or 0)
-        most, cap = round(loop.max_cost_usd + worst, 6), self._options.max_cost_usd
-        escrow = most if cap is None else min(most, cap)
-        least = (loop.one_round_usd or 0) + usual + (call.max_cost_usd or 0)
-        return loop.model_copy(
-            update={
-                "total_cost_usd": round((loop.total_cost_usd or 0) + usual, 6),
-                "max_cost_usd": most,
-                "escrow_usd": escrow,
-                "one_round_usd": round(least, 6),
-                "needs_confirmation": escrow >= CONFIRMED_FROM_USD,
-            }
         )

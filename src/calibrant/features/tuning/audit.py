@@ -11,7 +11,7 @@ from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tasks.managing import state_of
 from calibrant.features.tuning.flagging import TRIALS_AT_MOST, flag_chunks
-from calibrant.features.tuning.funding import create_funded_task
+from calibrant.features.tuning.funding import Bounds, create_funded_task
 from calibrant.features.tuning.subject import Subject, TuningOptions, cases_of, choose_subject
 from calibrant.features.tuning.trials import Trials, estimate_trial
 from calibrant.features.workspaces.caller import Caller
@@ -45,11 +45,9 @@ def create_audit(caller: Caller, suite: LoadedSuite, options: TuningOptions) -> 
             field="system",
         )
     one = estimate_trial(caller, subject, subject.baseline, list(suite.tests))
-    most = one.max_cost_usd and one.max_cost_usd * TRIALS_AT_MOST
+    bounds = Bounds(one.total_cost_usd, one.max_cost_usd and one.max_cost_usd * TRIALS_AT_MOST)
     request = _Request(subject=subject, calls=options.call_options)
-    return create_funded_task(
-        caller, KIND, request, subject, one.total_cost_usd, most, options.max_cost_usd
-    )
+    return create_funded_task(caller, KIND, request, subject, bounds, options.max_cost_usd)
 
 
 def carry_out(task: ActiveTask) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from calibrant.domain.case import Case, Span, question_text
 from calibrant.domain.text import words
+from calibrant.features.tuning.places import Place
 from calibrant.rag.prose import headings, prose_spans
 from calibrant.rag.terms import read_query
 from calibrant.scorers.sources import DocumentNames
@@ -33,16 +34,6 @@ _STRIDES = sorted(((a, b) for a in (1, 2, 3) for b in (1, 2, 3)), key=sum)
 
 _Pair = tuple[int, int]
 """The number of a sentence, and that of its like."""
-
-
-class Place(NamedTuple):
-    doc: str
-    span: Span
-
-    def overlaps(self, other: "Place") -> bool:
-        return (
-            self.doc == other.doc and self.span[0] < other.span[1] and other.span[0] < self.span[1]
-        )
 
 
 class Copy(NamedTuple):

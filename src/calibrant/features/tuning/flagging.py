@@ -11,13 +11,14 @@ from calibrant.domain.text import words
 from calibrant.domain.tuning import FlaggedChunk, Passage
 from calibrant.features.reports.rows import counted
 from calibrant.features.tuning.changing import documents_of, with_edits
-from calibrant.features.tuning.copies import Place
-from calibrant.features.tuning.suspects import REPEATED, Suspect, find_suspects, joined, places_of
+from calibrant.features.tuning.places import Place, joined, places_of
+from calibrant.features.tuning.suspects import REPEATED, Suspect, find_suspects
 from calibrant.features.tuning.trials import Trial, Trials
 
 TRIALS_AT_MOST = 5
 """Flagging costs at most this many trials on its tests: the setup's own, a control, and the rest
 for running without suspects."""
+TRIALS_WITHOUT_SUSPECTS = TRIALS_AT_MOST - 2
 
 _MOST_SUSPECTS = 40
 _CLEAR_CHANGE = 0.2
@@ -36,34 +37,29 @@ class _Inquiry:
         self._trials = trials
         self._setup = setup
         self._patched = [Place(patch.doc, patch.span) for patch in spec.patches]
-        self._rows = trials.run(setup, tests).rows
+        self._trial = trials.run(setup, tests)
         sources = documents_of(trials.task.caller, setup).values()
         self._texts = {doc: text for texts in sources for doc, text in texts.items()}
-        self._answers_left = (TRIALS_AT_MOST - 2) * len(tests)
+        self._answers_left = TRIALS_WITHOUT_SUSPECTS * len(tests)
 
     def flagged(self) -> list[FlaggedChunk]:
-        suspects = find_suspects(self._rows, self._texts, self._trials.subject.threshold)
+        suspects = find_suspects(self._trial.rows, self._texts, self._trials.subject.threshold)
         suspects = suspects[:_MOST_SUSPECTS]
         flagged: dict[Place, FlaggedChunk] = {}
         for number, suspect in enumerate(suspects, 1):
-            if any(_holds(place, suspect.place) for place in flagged):
+            if any(place.holds(suspect.place) for place in flagged):
                 continue
             self._trials.task.tell(f"Running without suspect chunk {number} of {len(suspects)}")
             if chunk := self._confirmed(suspect):
                 found = Place(chunk.doc, chunk.span)
-                flagged = {at: e for at, e in flagged.items() if not _holds(found, at)} | {
-                    found: chunk
-                }
+                flagged = {at: each for at, each in flagged.items() if not found.holds(at)}
+                flagged[found] = chunk
         return list(flagged.values())
 
     def _confirmed(self, suspect: Suspect) -> FlaggedChunk | None:
         """The least text whose absence does the most good."""
         extents = self._extents(suspect)
-        tests = [
-            case
-            for _, case, result in self._rows
-            if result.answer and any(map(extents[-1].overlaps, places_of(result.answer.contexts)))
-        ]
+        tests = self._trial.tests_that_retrieved(extents[-1])
         best = None
         for place in extents:
             if len(tests) > self._answers_left or any(map(place.overlaps, self._patched)):
@@ -92,7 +88,7 @@ class _Inquiry:
     def _judged(
         self, suspect: Suspect, place: Place, without: Trial, control: Trial
     ) -> FlaggedChunk | None:
-        gains = {case.id: after - before for case, after, before in without.pairs_with(control)}
+        gains = {pair.case.id: pair.gain for pair in without.pairs_with(control)}
         improved = [test for test, gain in gains.items() if gain >= _CLEAR_CHANGE]
         worsened = [test for test, gain in gains.items() if gain <= -_CLEAR_CHANGE]
         has_raised_a_score = bool(improved)
@@ -128,10 +124,6 @@ class _Inquiry:
         return Passage(
             doc=place.doc, span=place.span, text=self._texts[place.doc][slice(*place.span)]
         )
-
-
-def _holds(outer: Place, inner: Place) -> bool:
-    return outer.doc == inner.doc and joined([outer, inner]) == outer
 
 
 def _no_longer_misled(suspect: Suspect, without: Trial, gains: Mapping[str, float]) -> list[str]:

@@ -6,7 +6,7 @@ from statistics import fmean
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
 from calibrant.domain.tuning import HeldOut, Verdict
-from calibrant.features.tuning.splitting import never_held_out
+from calibrant.features.tuning.splitting import cluster_count, never_held_out
 from calibrant.features.tuning.subject import cases_of
 from calibrant.features.tuning.trials import Trial, Trials
 from calibrant.stats.clusters import ALPHA
@@ -50,16 +50,16 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
     pairs, gaps = tuned.pairs_with(baseline), tuned.gain_over(baseline)
     if gaps is None:
         return _unchanged(Trial(baseline.setup, baseline.scorers, []))
-    after, before = fmean(pair[1] for pair in pairs), fmean(pair[2] for pair in pairs)
+    after, before = fmean(pair.ours for pair in pairs), fmean(pair.theirs for pair in pairs)
     low, high = gaps.interval(alpha)
-    groups = len({case.cluster or case.id for case, _, _ in pairs})
+    groups = cluster_count(pair.case for pair in pairs)
     in_groups = f" in {groups:,} groups" if groups < len(pairs) else ""
     figures = (
         f"on {len(pairs):,} held-out tests{in_groups} the score went from {before:.3f} to "
         f"{after:.3f} ({gaps.mean:+.3f}, between {low:+.3f} and {high:+.3f})."
     )
     verdict: Verdict = "gain" if low > 0 else "worse" if high < 0 else "no-real-gain"
-    one_by_one = Gaps([ours - theirs for _, ours, theirs in pairs], [None] * len(pairs))
+    one_by_one = Gaps([pair.gain for pair in pairs], [None] * len(pairs))
     if verdict == "no-real-gain" and gaps.mean > 0 and one_by_one.p_value < _PROMISING:
         verdict = "unproven"
     summary = f"{_OPENINGS[verdict]}: {figures}"

@@ -50,6 +50,10 @@ def never_held_out(tests: Iterable[Case]) -> list[Case]:
     return [case for number in _outsize(units) for case in units[number]]
 
 
+def cluster_count(tests: Iterable[Case]) -> int:
+    return len({case.cluster or case.id for case in tests})
+
+
 def _units(cases: Iterable[Case], by: SplitBy) -> list[list[Case]]:
     entries = ((case, _wording(case), case.group if by == "group" else None) for case in cases)
     return list(linked_sets(entries).values())

@@ -1,14 +1,14 @@
 """The text that may lie behind a trial's wrong answers, before anything is run without it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from calibrant.domain.answer import Context
 from calibrant.domain.result import Result, Row
 from calibrant.domain.score import reaches
 from calibrant.domain.text import words
-from calibrant.features.tuning.copies import Copy, CopyFinder, Place
+from calibrant.features.tuning.copies import Copy, CopyFinder
+from calibrant.features.tuning.places import Place, joined, places_of
 
 REPEATED = 3
 """Behind fewer failures than this, a sound chunk that merely outranks the source is as likely."""
@@ -64,16 +64,6 @@ def find_suspects(rows: list[Row], texts: Mapping[str, str], threshold: float) -
         and not any(map(chunk.overlaps, [*needed, *(each.place for each in copies)]))
     ]
     return [*_worst_first(copies), *_worst_first(repeated)]
-
-
-def places_of(contexts: Iterable[Context] | None) -> list[Place]:
-    return [Place(each.doc, each.span) for each in contexts or () if each.doc and each.span]
-
-
-def joined(places: Iterable[Place]) -> Place:
-    """Of one document."""
-    docs, spans = zip(*places, strict=True)
-    return Place(docs[0], (min(span[0] for span in spans), max(span[1] for span in spans)))
 
 
 def _is_wrong(result: Result, threshold: float) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import NamedTuple
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
@@ -23,11 +24,24 @@ from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.lookup import read_rows
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.tasks.active import ActiveTask
+from calibrant.features.tuning.places import Place, places_of
 from calibrant.features.tuning.subject import Subject
 from calibrant.features.workspaces.caller import Caller
 from calibrant.stats.paired import Gaps
 from calibrant.store.runs import StoredRun
 from calibrant.store.spool import Spool
+
+
+class Pair(NamedTuple):
+    """A test's scores in two trials."""
+
+    case: Case
+    ours: float
+    theirs: float
+
+    @property
+    def gain(self) -> float:
+        return self.ours - self.theirs
 
 
 @dataclass(frozen=True)
@@ -54,8 +68,19 @@ class Trial:
     def error_count(self) -> int:
         return sum(row.result.is_missing_work for row in self.rows)
 
-    def pairs_with(self, other: "Trial") -> list[tuple[Case, float, float]]:
-        """Each test that both had, with this score and the other's, on the scorers they share."""
+    @property
+    def passing(self) -> set[str]:
+        return {row.case.id for row in self.rows if row.result.passed}
+
+    def tests_that_retrieved(self, place: Place) -> list[Case]:
+        return [
+            case
+            for _, case, result in self.rows
+            if result.answer and any(map(place.overlaps, places_of(result.answer.contexts)))
+        ]
+
+    def pairs_with(self, other: "Trial") -> list[Pair]:
+        """For each test that both had, on the scorers that they share."""
         theirs = {row.case.id: row.result for row in other.rows}
         pairs = []
         for _, case, result in self.rows:
@@ -66,14 +91,14 @@ class Trial:
             shared = [info for info in self.scorers if info.key not in skipped]
             ours, their = _score(result, shared), _score(their_result, shared)
             if ours is not None and their is not None:
-                pairs.append((case, ours, their))
+                pairs.append(Pair(case, ours, their))
         return pairs
 
     def gain_over(self, other: "Trial") -> Gaps | None:
         """With `mean`, `interval()` and `p_value`. None if no test was scored in both."""
         pairs = self.pairs_with(other)
-        gains = [ours - theirs for _, ours, theirs in pairs]
-        return Gaps(gains, [case.cluster for case, _, _ in pairs]) if pairs else None
+        clusters = [pair.case.cluster for pair in pairs]
+        return Gaps([pair.gain for pair in pairs], clusters) if pairs else None
 
 
 class Trials:

@@ -13,6 +13,7 @@ from calibrant.interfaces.cli.options import (
     BackgroundOption,
     ColumnsOption,
     ConcurrencyOption,
+    RpmOption,
     SuiteArgument,
     column_map,
     given,
@@ -64,6 +65,7 @@ def autofix(
     ] = False,
     seed: Annotated[int, Option(metavar="N", help="Decides which tests are held out.")] = 0,
     concurrency: ConcurrencyOption = None,
+    rpm: RpmOption = None,
     column: ColumnsOption = None,
     background: BackgroundOption = False,
     common: Common,
@@ -85,6 +87,7 @@ def autofix(
         review=not no_review,
         seed=seed,
         concurrency=concurrency,
+        rpm=rpm,
     )
     calculate = operations.calculate_escrow_file if path else operations.calculate_escrow
     start = operations.start_auto_fix_loop_file if path else operations.start_auto_fix_loop
@@ -180,16 +183,17 @@ def apply(
     common: Common,
 ) -> None:
     """Activate the release that a loop made, or write its patches to the suite file."""
-    from calibrant.features.autofix.view import write_result
+    from calibrant.features.autofix.applying import write_result
     from calibrant.interfaces.cli.output import print_json, say
     from calibrant.operations.autofix import apply_auto_fix_loop, get_auto_fix_loop
 
     document: object
     with common.caller(runs_users_code=True) as caller:
         if write:
-            keys = write_result(get_auto_fix_loop(caller, loop=loop), write)
-            document = {"path": str(write), "changed": keys}
-            said = f"Wrote {', '.join(keys)} to {write}." if keys else f"{write} has them already."
+            changes = write_result(get_auto_fix_loop(caller, loop=loop), write)
+            document = {"path": str(write), "changes": changes}
+            keys = ", ".join(changes)
+            said = f"Wrote {keys} to {write}." if keys else f"{write} has them already."
         else:
             document = release = apply_auto_fix_loop(caller, loop=loop)
             said = (

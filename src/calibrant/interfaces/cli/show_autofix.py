@@ -1,13 +1,8 @@
 """An Auto-Fix loop in the terminal: the verdict, what improved, and what to review."""
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation, ProposedPatch
-from calibrant.features.autofix.wording import (
-    can_be_applied,
-    evidence_text,
-    headline,
-    standing_of,
-    title_of,
-)
+from calibrant.features.autofix.applying import can_be_applied
+from calibrant.features.autofix.wording import evidence_text, headline, standing_of, title_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.rows import counted

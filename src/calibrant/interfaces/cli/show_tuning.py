@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calibrant.domain.tuning import FlaggedChunk
-from calibrant.features.autorag.records import Search, Snapshot
-from calibrant.features.autorag.snapshots import COST_TITLES, spelled, spelled_cost, standing_of
+from calibrant.features.autorag.records import Search, TrialSummary
+from calibrant.features.autorag.wording import COST_TITLES, spelled, spelled_cost, standing_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.rows import counted
@@ -69,7 +69,7 @@ def show_flagged_chunks(chunks: Sequence[FlaggedChunk]) -> None:
         show_line(plain(chunk.reason), indent=2)
 
 
-def _row(search: Search, trial: Snapshot) -> TableRow:
+def _row(search: Search, trial: TrialSummary) -> TableRow:
     return [
         str(trial.number),
         wording.score(trial.score),

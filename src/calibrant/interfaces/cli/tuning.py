@@ -116,25 +116,24 @@ def apply(
     common: Common,
 ) -> None:
     """Make a trial the active release, or write its settings to the suite file."""
-    from calibrant.features.autorag.snapshots import find_snapshot, spelled
+    from calibrant.features.autorag.view import find_trial
+    from calibrant.features.autorag.wording import caution, spelled
     from calibrant.features.tuning.writing import write_back
     from calibrant.interfaces.cli.output import print_json, say, tell
     from calibrant.operations.autorag import apply_autorag_trial, get_autorag_cycle
 
     with common.caller(runs_users_code=True) as caller:
         found = get_autorag_cycle(caller, search=search)
-        snapshot = find_snapshot(found, trial)
-        if snapshot.number != found.best_trial:
-            tell(f"Note: Trial {snapshot.number} was not the one measured on the held-out tests.")
-        elif found.held_out and found.held_out.verdict != "gain":
-            tell(f"Note: {found.held_out.summary}")
+        summary = find_trial(found, trial)
+        if note := caution(found, summary):
+            tell(f"Note: {note}")
         release = None if write else apply_autorag_trial(caller, search=found.id, trial=trial)
     if release:
         undo = f"`calibrant releases rollback {release.slug}` goes back."
-        said = f"{release.id} is active: {spelled(snapshot.settings)}. {undo}"
+        said = f"{release.id} is active: {spelled(summary.settings)}. {undo}"
         print_json(release) if common.json else say(said)
     elif write:
-        changes = write_back(write, found.system, snapshot.settings)
+        changes = write_back(write, found.system, summary.settings)
         said = f"Wrote {spelled(changes)} to {write}." if changes else f"{write} has them already."
         print_json({"path": str(write), "changes": changes}) if common.json else say(said)
 

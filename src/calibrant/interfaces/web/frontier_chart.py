@@ -4,7 +4,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from calibrant.features.autorag.frontier import cost_of
-from calibrant.features.autorag.records import Search, Snapshot
+from calibrant.features.autorag.records import Search, TrialSummary
 
 LEFT, RIGHT, TOP, BOTTOM = 48, 780, 16, 290
 
@@ -12,7 +12,7 @@ LEFT, RIGHT, TOP, BOTTOM = 48, 780, 16, 290
 class Dot(NamedTuple):
     x: float
     y: float
-    trial: Snapshot
+    trial: TrialSummary
 
 
 class FrontierChart:

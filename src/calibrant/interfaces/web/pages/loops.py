@@ -6,6 +6,7 @@ from fastapi import Response
 
 from calibrant.errors import InputError
 from calibrant.features.autofix import wording as loop_wording
+from calibrant.features.autofix.applying import can_be_applied
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit
@@ -103,4 +104,6 @@ def roll_back(visit: Visit, loop: str) -> Response:
 
 
 def _render(visit: Visit, template: str, **values: Any) -> Response:
-    return visit.render(f"loops/{template}.html", said=loop_wording, **values)
+    return visit.render(
+        f"loops/{template}.html", said=loop_wording, can_be_applied=can_be_applied, **values
+    )

@@ -5,7 +5,7 @@ from typing import Any
 from fastapi import Response
 
 from calibrant.domain.task import Task
-from calibrant.features.autorag import snapshots
+from calibrant.features.autorag import wording
 from calibrant.interfaces.web import frontier_chart
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
@@ -86,4 +86,4 @@ def _suites(visit: Visit) -> dict[str, str]:
 
 
 def _render(visit: Visit, template: str, **values: Any) -> Response:
-    return visit.render(f"tuning/{template}.html", words=snapshots, **values)
+    return visit.render(f"tuning/{template}.html", words=wording, **values)

@@ -8,28 +8,25 @@ from calibrant.domain.autofix import STANDING, Iteration, ProposedPatch, Review
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record, Share, Text
 from calibrant.domain.tuning import FlaggedChunk, HeldOut
-from calibrant.features.runs.options import DEFAULT_CONCURRENCY, Concurrency, Dollars
-from calibrant.features.tuning.subject import Subject
+from calibrant.features.tuning.subject import Subject, TuningOptions
 
 KIND = "autofix"
 MOST_ITERATIONS = 50
 LONGEST_GUIDELINES = 2_000
 
 
-class LoopOptions(Record):
+class LoopOptions(TuningOptions):
     proposer: str | None = Field(None, min_length=1)
     """The model that writes patches. By default the suite's merger, or else its judge."""
     max_iterations: int = Field(3, ge=1, le=MOST_ITERATIONS)
     target_score: Share = 0.95
     """No further prompt is sought once the tests used for tuning score this."""
-    max_cost_usd: Dollars | None = None
     guidelines: Text | None = Field(None, max_length=LONGEST_GUIDELINES)
     """What any new prompt must respect."""
     review: bool = True
     """Wait for a person on a plateau, or when the last iteration misses the target."""
     seed: int = 0
     """Decides which tests are held out."""
-    concurrency: Concurrency = DEFAULT_CONCURRENCY
 
 
 class LoopRequest(Record):

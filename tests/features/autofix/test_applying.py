@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from calibrant.domain.tuning import HeldOut
-from calibrant.features.autofix.wording import can_be_applied
+from calibrant.features.autofix.applying import can_be_applied
 
 
 @pytest.mark.parametrize(("gain", "is_offered"), [(-0.06, False), (0.0, True), (0.06, True)])
@@ -18,5 +18,5 @@ def test_a_result_that_scored_lower_is_not_offered_though_the_loss_is_unproven(g
         verdict="no-real-gain",
         summary="",
     )
-    loop = SimpleNamespace(held_out=held_out, release="bot@2", is_applied=False)
+    loop = SimpleNamespace(id="loop", held_out=held_out, release="bot@2", is_applied=False)
     assert can_be_applied(loop) is is_offered
