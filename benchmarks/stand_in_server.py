@@ -9,25 +9,42 @@ import sys
 
 from aiohttp import web
 
+REASON = "The answer gives the same period."
 
-def completion(model, content):
+
+def completion(model, content=None, **message):
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": content, **message},
+        "finish_reason": "stop",
+    }
     return json.dumps(
         {
+            "id": "stand-in",
+            "object": "chat.completion",
+            "created": 1,
             "model": model,
-            "choices": [
-                {"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
-            ],
+            "choices": [choice],
             "usage": {"prompt_tokens": 120, "completion_tokens": 30, "total_tokens": 150},
         }
     ).encode()
 
 
-REPLIES = {
-    "target": completion("target", "You can return any item within 30 days for a full refund."),
-    "judge": completion(
-        "judge", json.dumps({"reasoning": "The answer gives the same period.", "score": 1})
-    ),
+PASSED = json.dumps({"reason": REASON, "pass": True, "score": 1})
+AS_TOOL_CALL = {"name": "final_result", "arguments": PASSED}
+# Each tool asks for its verdict in a form of its own, so each has a judge of its own.
+MESSAGES = {
+    "target": {"content": "You can return any item within 30 days for a full refund."},
+    "judge": {"content": json.dumps({"reasoning": REASON, "score": 1})},
+    "ragas-judge": {"content": json.dumps({"reason": REASON, "value": "pass"})},
+    "promptfoo-judge": {"content": PASSED},
+    "pydantic-evals-judge": {
+        "tool_calls": [{"id": "1", "type": "function", "function": AS_TOOL_CALL}]
+    },
+    "inspect-judge": {"content": f"{REASON}\nGRADE: C"},
+    "deepeval-judge": {"content": json.dumps({"reason": REASON, "score": 10})},
 }
+REPLIES = {model: completion(model, **message) for model, message in MESSAGES.items()}
 
 
 async def serve(latency):

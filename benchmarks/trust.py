@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import CALIBRANT, Bench
+from benchmarks.bench import CALIBRANT, Bench
 
 TARGET_MEGABYTES = 300
 

@@ -1,0 +1,1 @@
+"""Calibrant beside five other tools, on the same work in one run."""
