@@ -11,7 +11,7 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, CaseIds, Question
 from calibrant.domain.record import digest, text_digest
 from calibrant.errors import InputError
-from calibrant.files.columns import how_to_map
+from calibrant.files.columns import column_key, how_to_map
 from calibrant.files.fields import EMPTY_QUESTION, FieldReader, Fields
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
@@ -27,7 +27,10 @@ class AnsweredCase(NamedTuple):
     """The row's value in the `by` column."""
     case: Case
     answer: Answer | None
-    """None if the row has none. An empty cell is an empty answer."""
+    """None if the row has none. An empty cell is an empty answer.
+
+    One whose `repeat` is above 0 is a further answer to a test that has come already.
+    """
 
 
 class Recorded(NamedTuple):
@@ -42,6 +45,7 @@ class _Entry(NamedTuple):
     case: Case
     """With the file's own id, if it has one."""
     answer: Answer | None
+    repeat: int
 
 
 class _Pairing(NamedTuple):
@@ -49,6 +53,24 @@ class _Pairing(NamedTuple):
     """The file's ids name its questions, and not just its rows."""
     repeated: set[str]
     """The fingerprints of the questions that one system answers more than once."""
+
+
+class _Repeats:
+    """Rows with one id and question, that a `repeat` column tells apart, answer one test."""
+
+    def __init__(self) -> None:
+        self._labels: defaultdict[tuple[str | None, str, str], set[str]] = defaultdict(set)
+
+    def number(self, system: str | None, case: Case) -> int:
+        """From 0, in the order of the rows."""
+        label = next((v for k, v in case.metadata.items() if column_key(k) == "repeat"), None)
+        if label is None or not case.id:
+            return 0
+        seen = self._labels[system, case.id, _fingerprint(case.question)]
+        if str(label) in seen:
+            return 0  # It is then refused, as an id that is used twice.
+        seen.add(str(label))
+        return len(seen) - 1
 
 
 class AnswerTable:
@@ -72,7 +94,13 @@ class AnswerTable:
         pairing = self._pairing
         given: defaultdict[str | None, CaseIds] = defaultdict(CaseIds)
         derived: defaultdict[str | None, CaseIds] = defaultdict(CaseIds)
-        for place, system, case, answer in self._entries(remarks):
+        renamed: dict[tuple[str | None, str], str] = {}
+        for place, system, case, answer, repeat in self._entries(remarks):
+            if repeat:
+                if answer:
+                    case = case.model_copy(update={"id": renamed.get((system, case.id), case.id)})
+                    yield AnsweredCase(system, case, answer.model_copy(update={"repeat": repeat}))
+                continue
             try:
                 if case.id:
                     given[system].assign(case)
@@ -82,7 +110,8 @@ class AnswerTable:
                 continue
             if not (case.id and pairing.keeps_ids):
                 ids = given if pairing.keeps_ids else derived
-                case = _with_derived_id(case, answer, ids[system], pairing)
+                own_id, case = case.id, _with_derived_id(case, answer, ids[system], pairing)
+                renamed[system, own_id] = case.id
             yield AnsweredCase(system, case, answer)
         self.notices[:] = remarks.notices
 
@@ -95,7 +124,9 @@ class AnswerTable:
         asked: Counter[tuple[str | None, str]] = Counter()
         ids_fit = True
         with suppress(InputError):  # the real pass reports it
-            for _, system, case, _ in self._entries(Remarks(str(self.path))):
+            for _, system, case, _, repeat in self._entries(Remarks(str(self.path))):
+                if repeat:
+                    continue
                 question = _fingerprint(case.question)
                 asked[system, question] += 1
                 if ids_fit:
@@ -112,7 +143,7 @@ class AnswerTable:
 
     def _entries(self, remarks: Remarks) -> Iterator[_Entry]:
         reader = FieldReader(remarks, self._columns, with_answers=True, by=self._by)
-        empty = True
+        repeats, empty = _Repeats(), True
         first_without_question = ""
         for row, fields in reader.read_file(self.path):
             empty = False
@@ -134,7 +165,7 @@ class AnswerTable:
                 remarks.problem(first_without_question, EMPTY_QUESTION, field="question")
                 first_without_question = ""
             if case := reader.to_case(row, fields):
-                yield _Entry(row.place, system, case, answer)
+                yield _Entry(row.place, system, case, answer, repeats.number(system, case))
         if empty:
             raise remarks.fatal("", _NO_ROWS)
         if "answer" not in reader.fields_seen:

@@ -74,3 +74,21 @@ def test_a_report_never_replaces_a_table(project):
     assert "not one of Calibrant's" in project.cli("grade", table, "--report", table, code=2).err
     project.cli("report", "--out", table, code=2)
     assert table.read_text() == TABLE
+
+
+def test_a_report_with_repeats_is_graded_as_the_run_that_it_came_from(project):
+    answers = {"old": ["Paris", "Lyon", "Rome", "Rome"], "new": ["Paris", "Paris", "Rome", "Rome"]}
+    tests = [("a,1,France?", "Paris"), ("a,2,France?", "Paris")]
+    tests += [("b,1,Italy?", "Rome"), ("b,2,Italy?", "Rome")]
+    rows = [
+        f"{system},{test},{reference},{answer}\n"
+        for system, given in answers.items()
+        for (test, reference), answer in zip(tests, given, strict=True)
+    ]
+    project.write("table.csv", "system,id,Repeat,question,reference,answer\n" + "".join(rows))
+    for arguments in (["table.csv", "--report", "report.csv"], ["report.csv"]):
+        runs = project.json("grade", *arguments, "--by", "system")["runs"]
+        found = [(run["system"], run["testCount"], run["repeats"], run["score"]) for run in runs]
+        assert found == [("new", 2, 2, 1), ("old", 2, 2, 0.75)]
+    assert [result["answer"] for result in project.results("old")] == answers["old"]
+    assert "--by" in project.cli("grade", "report.csv", code=2).err

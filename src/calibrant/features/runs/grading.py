@@ -1,10 +1,11 @@
 """Runs made from a table that already holds answers."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from calibrant.domain.case import Case
+from calibrant.domain.result import Result
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.features.runs.launch import Draft, Launch
@@ -13,6 +14,7 @@ from calibrant.features.runs.planning import effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.recorded import PlacedAnswer, unscored_results
 from calibrant.files.answers import AnswerTable
+from calibrant.store.results import Placed
 from calibrant.store.spool import Spool
 
 MAX_SYSTEMS = 100
@@ -33,10 +35,12 @@ def draft_grading(
     tests: dict[str, Spool[Case]] = defaultdict(lambda: Spool(Case))
     answers: dict[str, Spool[PlacedAnswer]] = defaultdict(lambda: Spool(PlacedAnswer))
     chosen_ids: set[str] = set()  # Under a limit: the same tests for every system.
+    positions: dict[str, dict[str, int]] = defaultdict(dict)
+    answers_each: Counter[str] = Counter()  # The most that one of the system's tests has.
     table = AnswerTable(path, columns, by=by)
     for value, case, answer in table:
         name = suite if value is None else value
-        position = len(tests[name])
+        own_tests, repeat = tests[name], answer.repeat if answer else 0
         if len(tests) > MAX_SYSTEMS:
             raise InputError(
                 f"{path}: the column {by!r} has more than {MAX_SYSTEMS} values, and each would be "
@@ -47,9 +51,12 @@ def draft_grading(
             chosen_ids.add(case.id)
         if choices.limit and case.id not in chosen_ids:
             continue
-        tests[name].add(case)
+        if case.id not in positions[name]:
+            positions[name][case.id] = len(own_tests)
+            own_tests.add(case)
+        answers_each[name] = max(answers_each[name], repeat + 1)
         if answer is not None:
-            answers[name].add(PlacedAnswer(position=position, answer=answer))
+            answers[name].add(PlacedAnswer(position=positions[name][case.id], answer=answer))
     for notice in table.notices:
         caller.listener.notice(notice)
 
@@ -64,6 +71,28 @@ def draft_grading(
         check_tests(
             job, own_tests, source, caller.listener, allow_unscorable=choices.allow_unscorable
         )
-        results = unscored_results(answers[name], choices.repeats)
-        drafts.append(Draft(job, own_tests, choices.repeats, results))
+        if answers_each[name] == 1:
+            repeats, results = choices.repeats, unscored_results(answers[name], choices.repeats)
+        else:
+            repeats, results = answers_each[name], _as_repeated(answers[name])
+            _check_repeats(source, choices, repeats, len(answers[name]) / len(own_tests))
+        drafts.append(Draft(job, own_tests, repeats, results))
     return drafts
+
+
+def _check_repeats(source: str, choices: Choices, most: int, usual: float) -> None:
+    if choices.repeats > 1:
+        raise InputError(
+            f"{source} holds repeats of its own, in the column `repeat`. Leave out --repeats.",
+            field="repeats",
+        )
+    if most > 2 * usual:  # Most results would be errors, for want of an answer.
+        raise InputError(
+            f"{source}: one test has {most:,} repeats, but the average is {usual:.1f}. Give each "
+            "test as many, or each row an id of its own."
+        )
+
+
+def _as_repeated(answers: Iterable[PlacedAnswer]) -> Iterator[Placed]:
+    for placed in answers:
+        yield placed.position, Result(repeat=placed.answer.repeat, answer=placed.answer)
