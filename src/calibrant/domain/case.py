@@ -128,14 +128,16 @@ class CaseIds:
 
     def assign(self, case: Case) -> Case:
         if case.id:
-            if case.id in self._seen:
-                raise InputError(
-                    f"The id {case.id!r} is used by two tests. Give each test its own id.",
-                    field="id",
-                )
-            self._seen[case.id] = 1
+            self.take(case.id)
             return case
         return case.model_copy(update={"id": self.derive(case.question)})
+
+    def take(self, test_id: str) -> None:
+        if test_id in self._seen:
+            raise InputError(
+                f"The id {test_id!r} is used by two tests. Give each test its own id.", field="id"
+            )
+        self._seen[test_id] = 1
 
     def derive(self, question: Question) -> str:
         """An unused id for a test that has none."""

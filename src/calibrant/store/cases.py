@@ -1,14 +1,15 @@
-"""Immutable lists of tests, stored once however many suite versions and runs use them."""
+"""Lists of tests, stored once however many suite versions and runs use them."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
+from calibrant.domain.suite import Suite
 from calibrant.store.database import Database, lock
 from calibrant.store.spool import Spool
 from calibrant.store.tables import runs, suite_versions, test_sets, test_tags, tests
@@ -32,13 +33,49 @@ def lock_tests(connection: Connection, workspace_id: str) -> None:
 def save_tests(connection: Connection, workspace_id: str, spool: Spool[Case]) -> int:
     """The id of the test set with exactly these tests, stored now if it is new."""
     lock_tests(connection, workspace_id)
-    identity = {"workspace_id": workspace_id, "digest": spool.digest}
-    test_set: int | None = connection.scalar(select(test_sets.c.id).filter_by(**identity))
-    if test_set is not None:
+    if (test_set := _set_holding(connection, workspace_id, spool)) is not None:
         return test_set
-    created = insert(test_sets).values(**identity, test_count=len(spool)).returning(test_sets.c.id)
-    test_set = int(connection.execute(created).scalar_one())
-    for page in pages(enumerate(spool.bodies())):
+    created = insert(test_sets).values(
+        workspace_id=workspace_id, digest=spool.digest, test_count=len(spool)
+    )
+    test_set = int(connection.execute(created.returning(test_sets.c.id)).scalar_one())
+    _insert_tests(connection, test_set, spool, 0)
+    return test_set
+
+
+def grow_tests(connection: Connection, workspace_id: str, suite: Suite, spool: Spool[Case]) -> None:
+    """If these tests only add to the suite's, put the new ones at the end of its set.
+
+    Otherwise each of many small additions would store the whole suite again. A set that a run or
+    another suite has stays as it is.
+    """
+    lock_tests(connection, workspace_id)
+    own = test_sets.c.id == suite.test_set
+    unshared = select(test_sets.c.digest).where(
+        own,
+        ~exists().where(runs.c.test_set == test_sets.c.id),
+        ~exists().where(
+            suite_versions.c.test_set == test_sets.c.id, suite_versions.c.suite_id != suite.id
+        ),
+    )
+    if (
+        len(spool) > suite.test_count
+        and _set_holding(connection, workspace_id, spool) is None
+        and connection.scalar(unshared) == spool.digest_of_first(suite.test_count)
+    ):
+        grown = update(test_sets).where(own).values(digest=spool.digest, test_count=len(spool))
+        connection.execute(grown)
+        _insert_tests(connection, suite.test_set, spool, suite.test_count)
+
+
+def _set_holding(connection: Connection, workspace_id: str, spool: Spool[Case]) -> int | None:
+    query = select(test_sets.c.id).filter_by(workspace_id=workspace_id, digest=spool.digest)
+    test_set: int | None = connection.scalar(query)
+    return test_set
+
+
+def _insert_tests(connection: Connection, test_set: int, spool: Spool[Case], start: int) -> None:
+    for page in pages(islice(enumerate(spool.bodies()), start, None)):
         rows = [{"test_set": test_set, "position": at, "body": body} for at, body in page]
         connection.execute(insert(tests), rows)
         tags = [
@@ -49,7 +86,6 @@ def save_tests(connection: Connection, workspace_id: str, spool: Spool[Case]) ->
         ]
         if tags:
             connection.execute(insert(test_tags), tags)
-    return test_set
 
 
 def tag_key(tag: str) -> str:
@@ -69,10 +105,14 @@ def read_test_page(connection: Connection, test_set: int, start: int) -> list[st
 
 
 def read_tests(database: Database, test_set: int, start: int = 0) -> Iterator[Case]:
+    return map(Case.model_validate_json, read_test_bodies(database, test_set, start))
+
+
+def read_test_bodies(database: Database, test_set: int, start: int = 0) -> Iterator[str]:
     while True:
         with database.read() as connection:
             bodies = read_test_page(connection, test_set, start)
-        yield from map(Case.model_validate_json, bodies)
+        yield from bodies
         if len(bodies) < PAGE_SIZE:
             return
         start += PAGE_SIZE

@@ -3,6 +3,7 @@
 import hashlib
 import weakref
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import Generic, TypeVar
 
@@ -24,7 +25,11 @@ class Spool(Generic[Kind]):
             self.add(record)
 
     def add(self, record: Kind) -> None:
-        line = record.model_dump_json(exclude_defaults=True).encode() + b"\n"
+        self.add_body(record.model_dump_json(exclude_defaults=True))
+
+    def add_body(self, body: str) -> None:
+        """One that `bodies` once gave, and that so needs no checking."""
+        line = body.encode() + b"\n"
         self._file.write(line)
         self._hash.update(line)
         self._count += 1
@@ -32,6 +37,13 @@ class Spool(Generic[Kind]):
     @property
     def digest(self) -> str:
         return self._hash.hexdigest()
+
+    def digest_of_first(self, count: int) -> str:
+        self._file.seek(0)
+        running = hashlib.sha256()
+        for line in islice(self._file, count):
+            running.update(line)
+        return running.hexdigest()
 
     def bodies(self) -> Iterator[str]:
         # As a generator this holds on to the spool, whose file is closed when nothing does.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, insert, or_, select, update
@@ -11,11 +12,17 @@ from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError
-from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
+from calibrant.store.cases import (
+    drop_unused_tests,
+    grow_tests,
+    lock_tests,
+    read_test_bodies,
+    save_tests,
+)
 from calibrant.store.database import Database
 from calibrant.store.names import LONGEST_NAME, check_name
 from calibrant.store.spool import Spool
-from calibrant.store.tables import suite_versions, suites, test_sets
+from calibrant.store.tables import suite_versions, suites
 
 
 class Suites:
@@ -32,7 +39,12 @@ class Suites:
             return self._find(connection, name_or_id, version)
 
     def tests(self, suite: Suite, start: int = 0) -> Iterator[Case]:
-        return read_tests(self._database, suite.test_set, start)
+        return map(Case.model_validate_json, self.test_bodies(suite, start))
+
+    def test_bodies(self, suite: Suite, start: int = 0) -> Iterator[str]:
+        """As JSON, which is several times quicker where they are only to be passed on."""
+        bodies = read_test_bodies(self._database, suite.test_set, start)
+        return islice(bodies, max(0, suite.test_count - start))
 
     def create(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
         with self._editing() as connection:
@@ -90,6 +102,8 @@ class Suites:
     ) -> Suite:
         """An edit that changes nothing makes no version."""
         check_name(spec.name, "suite")
+        if latest:
+            grow_tests(connection, self._workspace_id, latest, tests)
         test_set = save_tests(connection, self._workspace_id, tests)
         if latest is None:
             suite_id, version = new_id("suite"), 1
@@ -98,10 +112,8 @@ class Suites:
                     id=suite_id, workspace_id=self._workspace_id, name=spec.name, version=version
                 )
             )
-        elif (_dump(latest.spec), latest.test_set, latest.folder) == (
-            _dump(spec),
-            test_set,
-            folder,
+        elif (latest.test_set, latest.test_count) == (test_set, len(tests)) and (
+            (_dump(latest.spec), latest.folder) == (_dump(spec), folder)
         ):
             return latest
         else:
@@ -116,6 +128,7 @@ class Suites:
                 spec=_dump(spec),
                 folder=folder,
                 test_set=test_set,
+                test_count=len(tests),
                 created_at=datetime.now(UTC),
             )
         )
@@ -138,8 +151,8 @@ class Suites:
     def _query(self, version: int | None = None) -> Select[Any]:
         wanted = suites.c.version if version is None else version
         return (
-            select(suite_versions, test_sets.c.test_count)
-            .select_from(suites.join(suite_versions).join(test_sets))
+            select(suite_versions)
+            .select_from(suites.join(suite_versions))
             .where(suites.c.workspace_id == self._workspace_id, suite_versions.c.version == wanted)
         )
 

@@ -1,5 +1,10 @@
 import pytest
+from sqlalchemy import func, select
 
+from calibrant.features.workspaces.caller import Caller
+from calibrant.operations import evaluating, runs, suites
+from calibrant.store import tables
+from calibrant.store.workspaces import ensure_workspace
 from tests.support.project import numbered_tests
 
 SUITE = {
@@ -99,3 +104,35 @@ def test_a_list_of_tests_is_a_table_not_a_broken_suite(project, name, content):
 def test_a_built_in_scorer_is_saved_by_any_name_with_no_search_of_packages(project, monkeypatch):
     monkeypatch.delattr("calibrant.scorers.registry._installed")
     project.cli("suites", "create", "faq", "--scorer", "mrr", "--scorer", "llm-correctness")
+
+
+def test_adding_stores_each_test_once_and_changes_no_earlier_version_copy_or_run(
+    project, any_database
+):
+    database = any_database
+    caller, tests = Caller(ensure_workspace(database, "default")), numbered_tests(7, tags=["a"])
+
+    def add(*numbers):
+        suites.add_tests(caller, suite="faq", tests=[tests[number] for number in numbers])
+
+    def held(suite, **page):
+        return "".join(case.id[1] for case in suites.list_tests(caller, suite=suite, **page).tests)
+
+    project.write("answers.csv", "id,answer\nt0,answer 0\n")
+    systems = {"old": {"type": "recorded", "answers": "answers.csv"}}
+    suites.create_suite(caller, name="faq", systems=systems, tests=tests[:1])
+    add(1, 2)
+    add(3)
+    with database.read() as connection:
+        assert connection.scalar(select(func.count()).select_from(tables.tests)) == 4
+    assert (held("faq@1"), held("faq@2"), held("faq@3")) == ("0", "012", "0123")
+    assert (held("faq@2", start=2), held("faq@1", start=2)) == ("2", "")
+
+    copy = suites.copy_suite(caller, suite="faq", name="copy")
+    add(4)
+    assert suites.edit_suite(caller, suite="copy").version == copy.version
+    add(5)
+    [run] = evaluating.multi_release_run(caller, suite="faq").runs
+    add(6)
+    assert (held("copy"), held("faq")) == ("0123", "0123456")
+    assert len(runs.list_results(caller, run=run.id, tag="a").results) == 6

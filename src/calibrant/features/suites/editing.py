@@ -1,12 +1,12 @@
 """Changes to stored suites. Each makes a new version and leaves the earlier ones as they were."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import chain
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
-from calibrant.domain.case import Case, with_ids
+from calibrant.domain.case import Case, CaseIds, with_ids
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
 from calibrant.features.suites.loading import find_suite
@@ -67,16 +67,36 @@ def edit_suite(
 
 def add_tests(workspace: Workspace, reference: str, cases: Spool[Case]) -> Suite:
     """All of them or, if an id is already taken, none. Callers at the same time all succeed."""
-    return edit_tests(workspace, reference, lambda present: chain(present, cases))
+
+    def with_added(suite: Suite) -> Spool[Case]:
+        tests, ids = Spool(Case), CaseIds()
+        for body in workspace.suites.test_bodies(suite):
+            ids.take(from_json(body)["id"])
+            tests.add_body(body)
+        for case in cases:
+            tests.add(ids.assign(case))
+        return tests
+
+    return _revise_tests(workspace, reference, with_added)
 
 
 def edit_tests(
     workspace: Workspace, reference: str, edit: Callable[[Iterator[Case]], Iterable[Case]]
 ) -> Suite:
     """`edit` gives the next version's tests from the latest's. It may be called more than once."""
+
+    def edited(suite: Suite) -> Spool[Case]:
+        return Spool(Case, with_ids(edit(workspace.suites.tests(suite))))
+
+    return _revise_tests(workspace, reference, edited)
+
+
+def _revise_tests(
+    workspace: Workspace, reference: str, tests_after: Callable[[Suite], Spool[Case]]
+) -> Suite:
     suite = latest_suite(workspace, reference)
     while True:
-        tests = Spool(Case, with_ids(edit(workspace.suites.tests(suite))))
+        tests = tests_after(suite)
         try:
             return workspace.suites.revise(suite, suite.spec, tests)
         except ConflictError:  # Another edit came first, so start from what it left.

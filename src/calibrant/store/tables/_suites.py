@@ -12,7 +12,8 @@ from sqlalchemy import (
 
 from calibrant.store.tables._base import Moment, Text, metadata, workspace_column
 
-# An immutable list of tests, shared by every suite version and run that has the same ones.
+# A list of tests, shared by every suite version and run that has the same ones. While one suite
+# alone has it, and no run, tests may be added at its end.
 test_sets = Table(
     "test_sets",
     metadata,
@@ -59,6 +60,8 @@ suite_versions = Table(
     Column("spec", Text, nullable=False),
     Column("folder", Text),
     Column("test_set", ForeignKey("test_sets.id"), nullable=False),
+    # Its tests are the first so many of the set.
+    Column("test_count", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
 )
 
