@@ -153,3 +153,14 @@ def test_a_worker_reaches_models_by_its_own_configuration(project, runs, monkeyp
     assert (ended.status, ended.cost_usd) == ("completed", None)
     assert project.server.peak_concurrency == 2
     assert project.server.requests[0].headers["Authorization"] == "Bearer the-workers"
+
+
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
+def test_the_last_money_finishes_tests_rather_than_beginning_more(project, runs):
+    project.serve(lambda request: Reply(well_behaved(request), usage=(10, 200)))
+    project.judged_suite(200)
+    run_id = runs.queue("--max-cost", 0.04)
+    with worker(runs, concurrency=64):
+        assert runs.wait_for_end(run_id).status == "stopped"
+    assert project.calls("judge") > 20
+    assert project.calls("target") - project.calls("judge") <= 8

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from calibrant.domain.run import RunStatus
 from calibrant.errors import CalibrantError, LeaseLostError, StoreError
 from calibrant.features.runs.assignment import Assignment, Supplies, run_of
-from calibrant.features.runs.execution import ActiveRun, heartbeat
+from calibrant.features.runs.execution import ActiveRun, heartbeat, wait_for_money
 from calibrant.features.runs.lanes import Lanes
 from calibrant.store import queue
 from calibrant.store.database import Database
@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 TESTS_IN_HAND_PER_LANE = 3
 """Below this a worker asks for another chunk, so that it is there before a lane is free."""
+_READ_AT_ONCE = 250
 IDLE_SECONDS = 30
 """How long a run's job is kept after its last chunk here."""
 
@@ -47,6 +48,24 @@ class Receipt:
 
 
 class _ActiveChunk(ActiveRun):
+    def __init__(self, assignment: Assignment, lease: Lease, answers_only: bool) -> None:
+        super().__init__(assignment.job, assignment.stored, lease)
+        self.answers_only = answers_only
+        self.in_hand: deque[Slot] = deque()
+        """The next of its tests that are not begun."""
+        self._unread = lease.positions
+        self._runs = assignment.caller.workspace.runs
+
+    async def top_up(self, count: int) -> None:
+        """A part at a time, since a refereed run is one chunk however many its tests."""
+        while self._unread and len(self.in_hand) < count:
+            self.in_hand += await self.lease.patiently(self._read_part)
+            self._unread = self._unread[_READ_AT_ONCE:]
+
+    def _read_part(self) -> list[Slot]:
+        part = self._unread[:_READ_AT_ONCE]
+        return list(self._runs.missing(self.stored, part, self.stored.attempt))
+
     def stop(self, status: RunStatus, reason: str | None = None) -> None:
         if status != "interrupted" and not self.ending:
             with suppress(StoreError):  # It is said again when the chunk is released.
@@ -70,7 +89,7 @@ class _Shift:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held by the chunk whose tests are being begun, so that the run goes in order."""
     is_prepared: bool = False
-    chunk_count: int = 0
+    chunks: list[_ActiveChunk] = field(default_factory=list)
     idle_since: float = 0
 
 
@@ -83,13 +102,12 @@ class Crew:
         self._database = database
         self._folder = folder
         self._concurrency = concurrency
+        self._enough_in_hand = concurrency * TESTS_IN_HAND_PER_LANE
         self._holder = holder
         self._supplies = supplies
         self._limiter = SqlLimiter(database)
         self._lanes = Lanes(concurrency)
         self._shifts: dict[Ticket, _Shift] = {}
-        self._waiting: dict[_ActiveChunk, deque[Slot]] = {}
-        """The active chunks, and the tests of each that are not begun."""
         self._receipts: dict[Chunk, Receipt] = {}
         self._wanting_room: list[Receipt] = []
         self._tasks: set[asyncio.Task[None]] = set()
@@ -113,24 +131,28 @@ class Crew:
 
     def backlog(self) -> list[str]:
         """The run's id for each chunk that has tests still to begin."""
-        return [active.stored.run.id for active, waiting in self._waiting.copy().items() if waiting]
+        return [active.stored.run.id for active in self._chunks() if active.in_hand]
 
     def close(self) -> None:
         """Calls in flight get their grace, and all that is finished is stored."""
         self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
+    def _chunks(self) -> list[_ActiveChunk]:
+        """It goes through copies, so that any thread may ask."""
+        return [active for shift in self._shifts.copy().values() for active in shift.chunks.copy()]
+
     def _work(self) -> None:
         with self._runner:
             self._runner.run(self._serve())
 
     async def _serve(self) -> None:
-        with heartbeat(lambda: list(self._waiting)):
+        with heartbeat(self._chunks):
             while not self._closing.is_set():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._closing.wait(), HEARTBEAT_SECONDS)
                 await self._tidy()
-            for active in self._waiting:
+            for active in self._chunks():
                 active.stop("interrupted")
             if self._tasks:
                 await asyncio.wait(self._tasks)
@@ -139,10 +161,10 @@ class Crew:
 
     async def _tidy(self) -> None:
         for ticket, shift in list(self._shifts.items()):
-            if shift.chunk_count and (budget := shift.assignment.budget):
+            if shift.chunks and (budget := shift.assignment.budget):
                 with suppress(StoreError):
                     budget.give_back()  # Another worker may be waiting for it.
-            elif not shift.chunk_count and time.monotonic() - shift.idle_since > IDLE_SECONDS:
+            elif not shift.chunks and time.monotonic() - shift.idle_since > IDLE_SECONDS:
                 await self._shifts.pop(ticket).assignment.close()
 
     def _start(self, chunk: Chunk, receipt: Receipt) -> None:
@@ -176,32 +198,29 @@ class Crew:
         if (shift := self._shift_for(chunk.ticket)) is None:
             return
         assignment = shift.assignment
-        job, stored, positions = assignment.job, assignment.stored, range(chunk.start, chunk.stop)
-        lease = Lease(self._database, stored, job.ledger, assignment.launch.cache, self._holder)
-        if not lease.acquire_chunk(positions):
+        ledger, cache = assignment.job.ledger, assignment.launch.cache
+        lease = Lease(self._database, assignment.stored, ledger, cache, self._holder)
+        if not lease.acquire_chunk(range(chunk.start, chunk.stop)):
             return
-        waiting = deque(assignment.caller.workspace.runs.missing(stored, positions, stored.attempt))
-        active = _ActiveChunk(job, stored, lease, iter(()))
-        active.answers_only = chunk.answers_only
-        self._waiting[active] = waiting
-        self._wanting_room.append(receipt)
-        shift.chunk_count += 1
+        active = _ActiveChunk(assignment, lease, chunk.answers_only)
+        shift.chunks.append(active)
         try:
+            await active.top_up(self._enough_in_hand)
+            self._wanting_room.append(receipt)
             self._offer_room()
-            await self._fill(shift, active, waiting)
+            await self._fill(shift, active)
         except Exception as error:
             active.stop(*ending_for(error, chunk.ticket.run_id))
         finally:
-            waiting.clear()
+            active.in_hand.clear()
             self._offer_room()
-            shift.chunk_count -= 1
-            shift.idle_since = time.monotonic()
             try:
                 await lease.patiently(lambda: self._release(shift, active))
             finally:
-                del self._waiting[active]
+                shift.chunks.remove(active)
+                shift.idle_since = time.monotonic()
 
-    async def _fill(self, shift: _Shift, active: _ActiveChunk, waiting: deque[Slot]) -> None:
+    async def _fill(self, shift: _Shift, active: _ActiveChunk) -> None:
         async def fill(slot: Slot) -> None:
             try:
                 await active.fill(slot)
@@ -216,17 +235,32 @@ class Crew:
                     if not shift.is_prepared:
                         await active.prepare()
                         shift.is_prepared = not active.ending
-                    while await _has_next(active, waiting) and await self._take_lane(shift, active):
-                        group.create_task(fill(waiting.popleft()))
+                    while await self._has_next(active) and await self._take_lane(shift, active):
+                        group.create_task(fill(active.in_hand.popleft()))
                         self._offer_room()
 
+    async def _has_next(self, active: _ActiveChunk) -> bool:
+        """Asked with no lane held: a referee may be waiting for another run that needs one."""
+        referee, in_hand = active.job.referee, active.in_hand
+        while not active.ending:
+            await active.top_up(self._enough_in_hand + 1)
+            if not in_hand or not referee or await referee.clears(active, in_hand[0]):
+                return bool(in_hand)
+            in_hand.popleft()
+        return False
+
     async def _take_lane(self, shift: _Shift, active: _ActiveChunk) -> bool:
-        if budget := shift.assignment.budget:
-            await budget.wait_for_room()
         await self._lanes.take(shift.ticket, shift.most_lanes)
-        if active.ending:
-            self._lanes.free(shift.ticket)
-        return not active.ending
+        may_begin = False
+        try:
+            if budget := shift.assignment.budget:
+                await asyncio.sleep(0)  # The test begun last asks for its money first.
+                await wait_for_money(budget, shift.chunks)
+            may_begin = not active.ending
+        finally:
+            if not may_begin:
+                self._lanes.free(shift.ticket)
+        return may_begin
 
     def _release(self, shift: _Shift, active: _ActiveChunk) -> None:
         active.meter.flush()
@@ -238,8 +272,9 @@ class Crew:
             active.lease.release_chunk()
 
     def _offer_room(self) -> None:
-        enough = self._concurrency * TESTS_IN_HAND_PER_LANE
-        if self._wanting_room and sum(map(len, self._waiting.values())) < enough:
+        if not self._wanting_room:
+            return
+        if sum(len(active.in_hand) for active in self._chunks()) < self._enough_in_hand:
             while self._wanting_room:
                 self._wanting_room.pop().has_room.set()
 
@@ -253,14 +288,6 @@ class Crew:
             lanes = options.concurrency if is_limited else self._concurrency
             self._shifts[ticket] = _Shift(ticket, assignment, lanes, idle_since=time.monotonic())
         return self._shifts[ticket]
-
-
-async def _has_next(active: ActiveRun, waiting: deque[Slot]) -> bool:
-    """Asked with no lane held, since a referee may be waiting for another run that needs one."""
-    referee = active.job.referee
-    while referee and waiting and not await referee.clears(active, waiting[0]):
-        waiting.popleft()
-    return bool(waiting)
 
 
 def ending_for(error: Exception, run_id: str) -> tuple[RunStatus, str]:

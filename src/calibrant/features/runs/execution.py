@@ -30,17 +30,16 @@ GRACE_SECONDS = 3.0
 """How long a stopping run waits for calls in flight, which are paid for either way."""
 FOREGROUND_PATIENCE_SECONDS = 60.0
 """How long a command waits for a store that is away."""
+_SAVING_SECONDS = 0.002
 
 
 class ActiveRun:
     """The part of a run that one lease covers."""
 
-    def __init__(self, job: Job, stored: StoredRun, lease: Lease, slots: Iterator[Slot]) -> None:
-        """`slots` are those that lack something."""
+    def __init__(self, job: Job, stored: StoredRun, lease: Lease) -> None:
         self.job = job
         self.stored = stored
         self.lease = lease
-        self.slots = slots
         self.meter = job.meter_for(stored)
         self.answers_only = False
         """Fetch answers and free scores only, leaving results that need a judge pending."""
@@ -53,9 +52,6 @@ class ActiveRun:
         self.progress = Progress(
             job.name, total, earlier.done, earlier.scored, earlier.score_sum, lease.cost_usd
         )
-
-    def next_missing(self) -> Slot | None:
-        return None if self.ending else next(self.slots, None)
 
     async def prepare(self) -> None:
         if self.ending:
@@ -204,7 +200,7 @@ def _take(caller: Caller, job: Job, stored: StoredRun, cache: SqlCache, holder: 
             f"Run {stored.run.id} was last held by {name}; checking that it is free."
         )
     )
-    return ActiveRun(job, stored, lease, iter(()))
+    return ActiveRun(job, stored, lease)
 
 
 async def _make_pass(
@@ -217,20 +213,14 @@ async def _make_pass(
 ) -> None:
     for run in runs:
         run.answers_only = answers_only
-        run.slots = caller.workspace.runs.missing(
-            run.stored, run.lease.positions, run.lease.attempt
-        )
+    turns = [_turns_of(caller, run) for run in runs]
     is_refereed = any(run.job.referee for run in runs)
-    missing = _by_position(runs) if is_refereed else _taking_turns(runs)
+    missing = _by_position(turns) if is_refereed else _in_rotation(turns)
 
     async def lane() -> None:
         while True:
             if budget:
-                await budget.wait_for_room()
-                # An answer that is being saved has not yet asked for its verdict's money.
-                while budget.is_tight and any(run.lease.is_saving for run in runs):
-                    await asyncio.sleep(0.002)
-                    await budget.wait_for_room()
+                await wait_for_money(budget, runs)
             if (turn := next(missing, None)) is None:
                 return
             run, slot = turn
@@ -250,19 +240,39 @@ async def _make_pass(
         finished.result()
 
 
-def _taking_turns(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]:
+async def wait_for_money(budget: Budget, runs: Iterable[ActiveRun]) -> None:
+    """Before a test is begun, so that the last money finishes those that `runs` have begun."""
+    await budget.wait_for_room()
+    # An answer that is being saved has not yet asked for its verdict's money.
+    while budget.is_tight and any(run.lease.is_saving for run in runs):
+        await asyncio.sleep(_SAVING_SECONDS)
+        await budget.wait_for_room()
+
+
+Turns = Iterator[tuple[ActiveRun, Slot]]
+
+
+def _turns_of(caller: Caller, run: ActiveRun) -> Turns:
+    for slot in caller.workspace.runs.missing(run.stored, run.lease.positions, run.lease.attempt):
+        if run.ending:
+            return
+        yield run, slot
+
+
+def _in_rotation(turns: Sequence[Turns]) -> Turns:
     """The runs advance together, so that any that stop early still have tests in common."""
-    waiting = deque(runs)
+    waiting = deque(turns)
     while waiting:
-        run = waiting.popleft()
-        if slot := run.next_missing():
-            waiting.append(run)
-            yield run, slot
+        if turn := next(waiting[0], None):
+            waiting.rotate(-1)
+            yield turn
+        else:
+            waiting.popleft()
 
 
-def _by_position(runs: Sequence[ActiveRun]) -> Iterator[tuple[ActiveRun, Slot]]:
+def _by_position(turns: Sequence[Turns]) -> Turns:
     """A referee holds back the run that is ahead, so the one behind must get the next lane."""
-    return heapq.merge(*(_taking_turns([run]) for run in runs), key=lambda turn: turn[1].position)
+    return heapq.merge(*turns, key=lambda turn: turn[1].position)
 
 
 def heartbeat(active: Callable[[], Iterable[ActiveRun]]) -> AbstractContextManager[None]:
