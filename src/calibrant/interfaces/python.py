@@ -19,7 +19,7 @@ from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.lookup import read_rows
 from calibrant.features.runs.options import CallOptions, RunChoices
 from calibrant.features.runs.result_view import ResultView
-from calibrant.features.runs.resuming import resume, runs_to_resume
+from calibrant.features.runs.resuming import choices_for_drafting, resume, runs_to_resume
 from calibrant.features.runs.starting import draft_runs, start_runs
 from calibrant.features.suites.loading import LoadedSuite, load_file, spool_tests
 from calibrant.features.workspaces.caller import Caller
@@ -110,7 +110,8 @@ async def evaluate_async(
         caller = Caller(workspace, TerminalListener())
         refresh_default_judges(workspace)
         suite, launch = _load(caller, tests, settings.columns), Launch(caller, settings)
-        drafts = draft_runs(launch, suite, settings, in_process)
+        choices = choices_for_drafting(caller, suite.spec, settings)
+        drafts = draft_runs(launch, suite, choices, in_process)
         if runs := settings.resume and runs_to_resume(
             caller, suite.spec.name, [name], suite, drafts
         ):

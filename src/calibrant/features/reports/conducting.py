@@ -8,6 +8,7 @@ from pydantic import Field
 
 from calibrant.domain.case import Case
 from calibrant.domain.run import LARGEST_SEED
+from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.releases.versions import find_release
@@ -52,7 +53,8 @@ class EstimateSettings(Choices, CallOptions):
 
 def run_suite(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    drafts = draft_runs(launch, suite, request, with_suggestions=True)
+    choices = resuming.choices_for_drafting(caller, suite.spec, request)
+    drafts = draft_runs(launch, suite, choices, with_suggestions=True)
     if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         start_runs(launch, suite, _in_order(drafts, request))
@@ -61,7 +63,8 @@ def run_suite(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outco
 
 def grade_table(caller: Caller, path: Path, name: str, request: GradeSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    drafts = draft_grading(launch, path, name, request.columns, request.by, request)
+    choices = resuming.choices_for_drafting(caller, SuiteSpec(name=name), request)
+    drafts = draft_grading(launch, path, name, request.columns, request.by, choices)
     if not _resumed(launch, gating, request, name, None, drafts):
         gating.choose_baselines(_tests_by_system(drafts))
         launch.create(_in_order(drafts, request), suite=name)

@@ -1,12 +1,11 @@
 """Giving scorers the judges that people's ratings have nominated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.rating import DefaultJudge
 from calibrant.domain.run import Plan
-from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import InputError
 from calibrant.features.workspaces.caller import Caller
@@ -14,9 +13,6 @@ from calibrant.llm.presets import members_of, resolve_model
 from calibrant.scorers.judged.jury import jury_name
 from calibrant.scorers.registry import scorer_to_read
 from calibrant.store.calibration.default_judges import read_nominations
-
-LOOKED_BACK = 100
-"""How many unfinished runs are searched for one to resume."""
 
 
 class Nominated(ScorerSpec):
@@ -29,36 +25,6 @@ def with_default_judges(
     """For a run on which no judge is pinned. A scorer's own judge stays."""
     defaults = read_nominations(caller.workspace).judges
     return [_with_default(caller, spec, defaults, models) for spec in scorers]
-
-
-def with_withdrawn_judges(
-    caller: Caller, suite: str, scorers: list[ScorerSpec]
-) -> list[ScorerSpec]:
-    """For resuming where no judge is left: the defaults that the suite's runs began with."""
-    found = caller.workspace.runs.latest(LOOKED_BACK, suite=suite, unfinished=True, rescored=False)
-    former = {
-        spec.reported_key: spec.judge
-        for stored in reversed(found)
-        for spec in stored.plan.scorers
-        if spec.reported_key in stored.plan.nominated
-    }
-    return [
-        Nominated(**dict(spec) | {"judge": former[spec.reported_key]})
-        if not spec.judge and spec.reported_key in former
-        else spec
-        for spec in scorers
-    ]
-
-
-def withdrawn_among(caller: Caller, scorers: Sequence[ScorerInfo]) -> list[ScorerInfo]:
-    """Those whose judge was the default, and no longer is."""
-    defaults = read_nominations(caller.workspace).judges
-    in_force = {(each.scorer_key, each.rubric_version, each.judge) for each in defaults}
-    return [
-        info
-        for info in scorers
-        if info.is_default_judge and (info.key, info.version, info.judge) not in in_force
-    ]
 
 
 def scorers_of(plan: Plan, *, keeping_defaults: bool) -> list[ScorerSpec]:

@@ -10,12 +10,8 @@ from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, choices_hint
 from calibrant.features.releases.setups import resolve_judges, set_up, system_names
 from calibrant.features.releases.versions import find_usable_release
-from calibrant.features.runs.default_judges import (
-    Nominated,
-    with_default_judges,
-    with_withdrawn_judges,
-)
-from calibrant.features.runs.options import Choices, RunChoices
+from calibrant.features.runs.default_judges import Nominated, with_default_judges
+from calibrant.features.runs.options import Choices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.boundary import check_alias
@@ -38,8 +34,6 @@ def effective_spec(caller: Caller, spec: SuiteSpec, choices: Choices) -> SuiteSp
     scorers = scorers or default_scorers(has_judge=judge is not None)
     if not is_pinned:
         scorers = with_default_judges(caller, scorers, spec.models)
-    if judge is None and isinstance(choices, RunChoices) and choices.resume:
-        scorers = with_withdrawn_judges(caller, spec.name, scorers)
     changes = {
         "judge": judge,
         "scorers": scorers,

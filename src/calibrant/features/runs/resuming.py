@@ -10,16 +10,22 @@ from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.releases.setups import has_other_code, resolve_models
-from calibrant.features.runs.default_judges import LOOKED_BACK, withdrawn_among
+from calibrant.features.runs.default_judges import Nominated
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.launch import Draft, Launch
+from calibrant.features.runs.options import Choices, RunChoices
+from calibrant.features.runs.planning import effective_spec
 from calibrant.features.runs.shuffling import random_order, reordered_tests
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.calibration.default_judges import read_nominations
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
 Reached = TypeVar("Reached", bound=Spec)
+
+LOOKED_BACK = 100
+"""How many unfinished runs are searched for one to resume."""
 
 # What a user mends after a run has stopped. None of it changes what is asked or how it is graded.
 _MENDABLE = {
@@ -27,6 +33,28 @@ _MENDABLE = {
     *("base_url", "api_key_env", "price", "max_output_tokens", "url", "headers"),
     *("batch", "vertex"),
 }
+
+
+def choices_for_drafting(caller: Caller, suite: SuiteSpec, choices: RunChoices) -> Choices:
+    """To resume where no judge is left, the default judges that the suite's runs began with."""
+    if not choices.resume or (spec := effective_spec(caller, suite, choices)).judge:
+        return choices
+    found = caller.workspace.runs.latest(
+        LOOKED_BACK, suite=spec.name, unfinished=True, rescored=False
+    )
+    former = {
+        scorer.reported_key: scorer.judge
+        for stored in reversed(found)
+        for scorer in stored.plan.scorers
+        if scorer.reported_key in stored.plan.nominated
+    }
+    scorers = [
+        Nominated(**dict(scorer) | {"judge": former[scorer.reported_key]})
+        if not scorer.judge and scorer.reported_key in former
+        else scorer
+        for scorer in spec.scorers
+    ]
+    return choices.model_copy(update={"scorers": scorers})
 
 
 def runs_to_resume(
@@ -42,7 +70,7 @@ def runs_to_resume(
     any number of files are called suite.yaml.
     """
     store = caller.workspace.runs
-    withdrawn = withdrawn_among(caller, drafts[0].job.scorers) if drafts else []
+    withdrawn = _withdrawn_among(caller, drafts[0].job.scorers) if drafts else []
     for unfinished, limit in ((True, LOOKED_BACK), (False, 1)):
         found = store.latest(
             limit, suite=name, systems=systems, unfinished=unfinished, rescored=False
@@ -77,6 +105,17 @@ def runs_to_resume(
         f"There is no run of {name!r}, as it is now, to resume: a new one starts."
     )
     return []
+
+
+def _withdrawn_among(caller: Caller, scorers: Sequence[ScorerInfo]) -> list[ScorerInfo]:
+    """Those whose judge was the default, and no longer is."""
+    defaults = read_nominations(caller.workspace).judges
+    in_force = {(each.scorer_key, each.rubric_version, each.judge) for each in defaults}
+    return [
+        info
+        for info in scorers
+        if info.is_default_judge and (info.key, info.version, info.judge) not in in_force
+    ]
 
 
 def _is_of_suite(runs: Sequence[StoredRun], suite: LoadedSuite) -> bool:
