@@ -35,10 +35,11 @@ class Reply(NamedTuple):
 class Server(ExitStack):
     """`with Server(folder) as server`. `folder` is where the operator's calibrant.toml stands."""
 
-    def __init__(self, folder=None, *, worker=False):
+    def __init__(self, folder=None, *, worker=False, **settings):
         super().__init__()
         self.folder = Path(folder or Path.cwd())
         self._has_worker = worker
+        self._settings = settings
 
     def __enter__(self):
         super().__enter__()
@@ -50,7 +51,7 @@ class Server(ExitStack):
         listener = self.enter_context(listen("127.0.0.1", 0))
         self.port = listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.app = create_app(self.database, self.folder)
+        self.app = create_app(self.database, self.folder, **self._settings)
         server = server_for(self.app)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import openai
 import pytest
 
 from calibrant.rag.retriever import Retriever
 from tests.support.model_server import Reply, error
+from tests.support.server import Server
 
 WHERE = [{"role": "user", "content": "Where is the capital of France?"}]
 
@@ -101,3 +104,27 @@ def test_chat_needs_a_key_its_scope_and_the_right_workspace(team, own):
         assert team.request("POST", "/v1/chat/completions", body, key=key).status == status
     assert team.request("GET", "/v1/models").status == 401
     assert len(team.model.requests) == calls
+
+
+def test_a_daily_budget_is_never_passed_and_needs_a_price(project):
+    project.serve(lambda _: Reply("Paris", usage=(10, 100), delay=0.02))
+    models = {"priced": project.model("priced", max_output_tokens=100)}
+    models["unpriced"] = project.model("unpriced", price=None)
+    systems = {name: {"type": "chat", "model": name} for name in models}
+    project.judged_suite(1, models=models, systems=systems, judge=None, scorers=["exact-match"])
+    project.cli("run", "suite.yaml")
+    project.server.requests.clear()
+    with (
+        Server(project.folder, daily_chat_budget_usd=0.002) as server,
+        ThreadPoolExecutor() as pool,
+    ):
+        key = server.key()
+
+        def ask(model):
+            body = {"model": model, "messages": WHERE}
+            return server.request("POST", "/v1/chat/completions", body, key=key)
+
+        replies = [*pool.map(ask, ["priced"] * 8), *map(ask, ["priced"] * 8)]
+        assert "is not known" in ask("unpriced").error["message"]
+    assert 7 <= sum(each.status == 200 for each in replies) == project.calls() <= 2000 / 210
+    assert (replies[-1].status, replies[-1].error["code"]) == (424, "budget_exhausted")

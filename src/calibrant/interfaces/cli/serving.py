@@ -29,6 +29,10 @@ def serve(
     ] = "127.0.0.1",
     worker: Annotated[bool, Option(help="Also do queued runs in this process.")] = True,
     link: Annotated[bool, Option(help="Print a link that signs in to the web app, once.")] = True,
+    daily_chat_budget: Annotated[
+        float | None,
+        Option(min=0, max=1e9, metavar="USD", help="The most that a workspace's chat may spend."),
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Serve the web app and the REST API."""
@@ -52,7 +56,8 @@ def serve(
             from calibrant.jobs.worker import Worker
 
             stack.enter_context(Worker(database, folder))
-        app, url = create_app(database, folder), url_of(listener)
+        app = create_app(database, folder, daily_chat_budget_usd=daily_chat_budget)
+        url = url_of(listener)
         # A browser cannot open the address that stands for all of them.
         here = url.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")
         stack.enter_context(serving_at(here))

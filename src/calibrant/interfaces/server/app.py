@@ -24,7 +24,13 @@ from calibrant.store.database import Database
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create_app(database: Database, folder: Path, owner: str | None = None) -> FastAPI:
+def create_app(
+    database: Database,
+    folder: Path,
+    owner: str | None = None,
+    *,
+    daily_chat_budget_usd: float | None = None,
+) -> FastAPI:
     """`folder` is where the operator's `calibrant.toml` stands. For `owner`, see `Site`."""
     # With no `openapi_url` there are no documentation pages either, which would need a CDN.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
@@ -51,7 +57,8 @@ def create_app(database: Database, folder: Path, owner: str | None = None) -> Fa
 
         app.add_route(prefix + "/{path:path}", answer, _METHODS)
 
-    Chat(api, folder).add_to(app)  # First, since the catalogue takes every path under a prefix.
+    # First, since the catalogue takes every path under a prefix.
+    Chat(api, folder, daily_chat_budget_usd).add_to(app)
     for prefix in PREFIXES:
         serve_under(prefix)
     add_public_routes(app, database)

@@ -1,6 +1,5 @@
 """OpenAI's chat protocol, answered by the workspace's active release."""
 
-import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
@@ -16,12 +15,10 @@ from calibrant.domain.access import Scope
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import new_id
-from calibrant.errors import CallError
+from calibrant.features.arena.chatting import answer_chat
 from calibrant.features.arena.serving import served_models, served_release_id
-from calibrant.features.arena.warm import start_answer
 from calibrant.features.workspaces.admission import check_plain
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.concealing import without_paths
 from calibrant.files.validation import explain
 from calibrant.interfaces.server.api import Api, failure
 from calibrant.interfaces.server.replies import problem, reply
@@ -31,7 +28,6 @@ from calibrant.interfaces.server.routes import PREFIXES
 _BASES = ("/v1", *PREFIXES)
 _ENDINGS = ("/chat/completions", "/models", "/models/{model:path}")
 PATHS = tuple(base + ending for base in _BASES for ending in _ENDINGS)
-LONGEST_WAIT_SECONDS = 600
 
 Data = dict[str, Any]
 
@@ -51,14 +47,15 @@ class _ChatRequest(BaseModel):
 
 
 class Chat:
-    def __init__(self, api: Api, folder: Path) -> None:
+    def __init__(self, api: Api, folder: Path, daily_budget_usd: float | None) -> None:
         self._api = api
         self._folder = folder
+        self._daily_budget_usd = daily_budget_usd
 
     def add_to(self, app: FastAPI) -> None:
         completions, models, model = _ENDINGS
         for base in _BASES:
-            app.add_route(base + completions, self._guarded(_complete, "qa:write"), ["POST"])
+            app.add_route(base + completions, self._guarded(self._complete, "qa:write"), ["POST"])
             app.add_route(base + models, self._guarded(_list_models, "qa:read"), ["GET"])
             app.add_route(base + model, self._guarded(_get_model, "qa:read"), ["GET"])
 
@@ -81,15 +78,14 @@ class Chat:
 
         return answer
 
+    async def _complete(self, caller: Caller, request: Request) -> Response:
+        body = await read_body(request)
+        asked, case, release_id = await to_thread.run_sync(_read, caller, body)
+        answer = await answer_chat(caller, release_id, case, self._daily_budget_usd)
+        return _completion(asked, release_id, answer)
 
-async def _complete(caller: Caller, request: Request) -> Response:
-    """It holds no thread while the model writes, so any number can wait at once."""
-    body = await read_body(request)
-    asked, case, release_id = await to_thread.run_sync(_read, caller, body)
-    result = await asyncio.wrap_future(start_answer(caller, release_id, case, LONGEST_WAIT_SECONDS))
-    if result.answer is None:
-        raise CallError(without_paths(caller, f"{release_id} gave no answer: {result.error}"))
-    answer = result.answer
+
+def _completion(asked: _ChatRequest, release_id: str, answer: Answer) -> Response:
     head = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": release_id}
     message, reason = _message_of(answer), _finish_reason(answer)
     sources = answer.model_dump(mode="json", include={"contexts", "route", "cost_usd"})

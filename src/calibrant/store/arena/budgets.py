@@ -1,4 +1,4 @@
-"""A preset's two daily budgets. Every process comes to the same row, by its name."""
+"""Daily budgets, of presets and of chat. Every process comes to the same row, by its name."""
 
 from datetime import UTC, datetime
 from typing import Literal
@@ -16,12 +16,21 @@ Purpose = Literal["answers", "judge"]
 def open_todays_budget(
     database: Database, workspace_id: str, preset: Preset, purpose: Purpose
 ) -> Budget:
-    budget = Budget(database, _todays(preset, purpose))
+    is_judge = purpose == "judge"
+    cap_usd = preset.daily_judge_budget_usd if is_judge else preset.daily_answer_budget_usd
+    return _open(database, workspace_id, _todays(preset.id, purpose), cap_usd)
+
+
+def open_todays_chat_budget(database: Database, workspace_id: str, cap_usd: float) -> Budget:
+    return _open(database, workspace_id, _todays(workspace_id, "chat"), cap_usd)
+
+
+def _open(database: Database, workspace_id: str, name: str, cap_usd: float) -> Budget:
+    budget = Budget(database, name)
     row = {"id": budget.id, "workspace_id": workspace_id, "drawn": 0, "cap": 0}
     with database.write() as connection:
         connection.execute(upsert_into(connection, budgets).on_conflict_do_nothing(), row)
-    is_judge = purpose == "judge"
-    budget.set_cap(preset.daily_judge_budget_usd if is_judge else preset.daily_answer_budget_usd)
+    budget.set_cap(cap_usd)
     return budget
 
 
@@ -33,10 +42,11 @@ def close_budget(database: Database, budget: Budget) -> None:
 
 def spent_today_usd(database: Database, preset: Preset, purpose: Purpose) -> float:
     """With what is set aside for calls in flight."""
+    name = _todays(preset.id, purpose)
     with database.read() as connection:
-        drawn = connection.scalar(select(budgets.c.drawn).filter_by(id=_todays(preset, purpose)))
+        drawn = connection.scalar(select(budgets.c.drawn).filter_by(id=name))
     return int(drawn or 0) / MICRO_DOLLARS
 
 
-def _todays(preset: Preset, purpose: Purpose) -> str:
-    return f"{preset.id}:{purpose}:{datetime.now(UTC):%Y-%m-%d}"
+def _todays(owner_id: str, purpose: str) -> str:
+    return f"{owner_id}:{purpose}:{datetime.now(UTC):%Y-%m-%d}"
