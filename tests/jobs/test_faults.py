@@ -1,5 +1,6 @@
 """Real worker processes, and real deaths."""
 
+import asyncio
 import signal
 import time
 from contextlib import closing
@@ -7,7 +8,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import func, select
 
+from calibrant.domain.result import Result
 from calibrant.store.database import Database
+from calibrant.store.lease import Lease
+from calibrant.store.ledger import RunLedger
+from calibrant.store.queue import fence_out
 from calibrant.store.schema import ensure_current
 from calibrant.store.tables import results
 from tests.support.model_server import Reply
@@ -82,3 +87,24 @@ def test_a_worker_started_after_a_kill_goes_on_where_the_dead_one_was(project, r
     runs.start_workers(1, LANES)
     assert_whole(runs, run_id, 300)
     assert runs.paid_twice() <= 8
+
+
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
+def test_a_run_that_workers_keep_dying_on_is_stopped_unless_it_makes_progress(project, runs):
+    project.serve()
+    project.judged_suite()
+    stored = runs.get(runs.queue())
+
+    def die(*finished):
+        lease = Lease(runs.database, stored, RunLedger(), runs.workspace.open_cache(), "killed")
+        assert lease.acquire_chunk(range(4))
+        for position in finished:
+            asyncio.run(lease.save(position, Result(status="error", error="No answer.")))
+        fence_out(runs.database, "killed")
+        return runs.get(stored.run.id).run
+
+    assert {run.status for run in (die(), die(), die(0), die(), die())} == {"running"}
+    stopped = die()
+    assert stopped.status == "stopped"
+    assert "3 workers in a row have died" in stopped.stop_reason
+    assert_balances(stopped.escrow)

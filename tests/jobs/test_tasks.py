@@ -206,3 +206,20 @@ def test_a_fault_outside_the_task_loses_none_of_its_work(caller, monkeypatch):
     assert (paused.task.stop_reason, "paid for" in paused.state) == ("The bucket is away.", True)
     monkeypatch.setitem(KINDS, "errand", "not_installed:carry_out")
     assert set_going(caller, paused).task.status == "paused"
+
+
+@on_sqlite
+def test_a_task_that_workers_keep_dying_on_is_paused_unless_it_makes_progress(caller):
+    tasks, stored = caller.workspace.tasks, queued(caller)
+    for number in range(4):
+        taken_up(caller, stored, "killed").save(Done(trial=str(number)))
+        taken_up(caller, stored, "stopping")
+        tasks.hand_on(stored.task.id, "stopping")
+    taken_up(caller, stored, "killed").save(Done())
+    for _ in range(2):
+        taken_up(caller, stored, "killed")
+    assert not tasks.hold(stored.task.id, stored.attempt, "spared")
+    task = find_task(caller.workspace, "last").task
+    assert (task.status, task.pause_cause) == ("paused", "stopped")
+    assert "3 workers in a row have died" in task.stop_reason
+    assert set_going(caller, stored).task.status == "completed"

@@ -1,9 +1,11 @@
 """A queued task's workflow. It is one step: the task's own state says where to go on from."""
 
+from functools import partial
+
 from dbos import DBOS, SetWorkflowID
 
 from calibrant.features.tasks.active import ActiveTask
-from calibrant.features.tasks.managing import find_task
+from calibrant.features.tasks.managing import find_task, news_of
 from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.station import Station, station
 from calibrant.jobs.task_kinds import work_for
@@ -38,7 +40,7 @@ def _work(ticket: TaskTicket) -> None:
 
 def _take_up(here: Station, ticket: TaskTicket) -> None:
     workspace, holder = workspace_by_id(here.database, ticket.workspace_id), new_holder()
-    if workspace.tasks.hold(ticket.task_id, ticket.attempt, holder):
+    if workspace.tasks.hold(ticket.task_id, ticket.attempt, holder, partial(news_of, workspace)):
         stored = find_task(workspace, ticket.task_id)
         task = stored.task
         caller = Caller(

@@ -12,6 +12,12 @@ HEARTBEAT_SECONDS = 1.0
 LEASE_LIFETIME = timedelta(seconds=10)
 ABANDONED_AFTER = timedelta(minutes=20)
 """A background run that was begun, and that no worker has seen for this long, has failed."""
+MOST_CRASHES = 3
+"""Work that this many workers have died on, with no progress, is handed to no more of them."""
+KILLS_ITS_WORKERS = (
+    f"{MOST_CRASHES} workers in a row have died while doing it, so it may be what kills them: by "
+    "taking all their memory, or by a crash in your own code."
+)
 
 
 def new_holder() -> str:

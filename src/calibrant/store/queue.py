@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import Connection, Row, select, update
 
 from calibrant.domain.run import UNFINISHED, Plan, RunStatus
 from calibrant.errors import ConflictError
@@ -12,7 +12,8 @@ from calibrant.store import endings
 from calibrant.store.budget import settle_holds_of
 from calibrant.store.database import Database
 from calibrant.store.escrow import freeze
-from calibrant.store.results import tally
+from calibrant.store.liveness import KILLS_ITS_WORKERS, MOST_CRASHES
+from calibrant.store.results import Tally, tally
 from calibrant.store.runs import StoredRun, begin_attempt
 from calibrant.store.tables import leases, runs
 
@@ -127,5 +128,15 @@ def fence_out(database: Database, holder: str) -> None:
         held = select(leases.c.run).filter_by(holder=holder).distinct().order_by(leases.c.run)
         for number in connection.scalars(held).all():
             if run := endings.lock_run(connection, number):
-                endings.close_leases(connection, run, leases.c.holder == holder)
+                _close_after_crash(connection, run, holder)
         settle_holds_of(connection, holder)
+
+
+def _close_after_crash(connection: Connection, run: Row[Any], holder: str) -> None:
+    tallies = connection.scalars(select(leases.c.tally).filter_by(run=run.number, holder=holder))
+    has_progressed = any(Tally.load(text).done for text in tallies.all())
+    endings.close_leases(connection, run, leases.c.holder == holder)
+    count = 0 if has_progressed else run.crash_count + 1
+    connection.execute(update(runs).filter_by(number=run.number).values(crash_count=count))
+    if count >= MOST_CRASHES:
+        endings.stop(connection, run, "stopped", KILLS_ITS_WORKERS)

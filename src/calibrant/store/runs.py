@@ -240,7 +240,7 @@ def begin_attempt(connection: Connection, run: Row[Any], **changes: Any) -> Row[
         update(runs)
         .filter_by(number=run.number)
         .values(attempt=attempt, tally=tally(connection, run.number, attempt).dump(), **changes)
-        .values(announced_at=None, suggestions=None)
+        .values(announced_at=None, suggestions=None, crash_count=0)
         .values(dict.fromkeys(["stop_reason", "finished_at", "summary", "stopping", "seen_at"]))
     )
     return connection.execute(begun.returning(runs)).one()

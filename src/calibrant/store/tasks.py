@@ -14,7 +14,7 @@ from calibrant.errors import ConflictError, LeaseLostError
 from calibrant.store.budget import MICRO_DOLLARS
 from calibrant.store.database import Database
 from calibrant.store.escrow import ESCROW_COLUMNS, escrow_of, freeze, lock_budget, release_if_unused
-from calibrant.store.liveness import is_alive
+from calibrant.store.liveness import KILLS_ITS_WORKERS, MOST_CRASHES, is_alive
 from calibrant.store.tables import budgets, holds, tasks
 from calibrant.store.webhooks import Event, Webhooks
 
@@ -101,6 +101,7 @@ class Tasks:
                 connection,
                 task_id,
                 attempt=row.attempt + 1,
+                crash_count=0,
                 status="running" if holder else "queued",
                 is_for_workers=holder is None,
                 holder=holder,
@@ -131,20 +132,32 @@ class Tasks:
                 _stop(connection, row, "cancelled", None, None)
                 self._announce(connection, task_id, news)
 
-    def hold(self, task_id: str, attempt: int, holder: str) -> bool:
+    def hold(self, task_id: str, attempt: int, holder: str, news: News | None = None) -> bool:
         """A worker takes it, from a dead one if need be. False if the attempt is over."""
         with self._database.write() as connection:
             row = self._lock(connection, task_id)
             if row.attempt != attempt or row.status not in UNDER_WAY:
                 return False
             _settle_holds(connection, row)
-            now = datetime.now(UTC)
-            _change(connection, task_id, status="running", holder=holder, heartbeat_at=now)
+            crash_count = row.crash_count + (row.holder is not None)
+            if crash_count >= MOST_CRASHES and not row.is_cancelling:
+                _stop(connection, row, "paused", KILLS_ITS_WORKERS, "stopped")
+                self._announce(connection, task_id, news)
+                return False
+            held = {"holder": holder, "heartbeat_at": datetime.now(UTC)}
+            _change(connection, task_id, status="running", crash_count=crash_count, **held)
         return True
+
+    def hand_on(self, task_id: str, holder: str) -> None:
+        """A worker that is stopping leaves it to the next."""
+        with self._held(task_id, holder) as (connection, _):
+            _change(connection, task_id, holder=None)
 
     def beat(self, task_id: str, holder: str, **changes: Any) -> bool:
         """Show that the holder lives, and store these columns. True if it is to be cancelled."""
         with self._held(task_id, holder) as (connection, row):
+            if changes.get("state", row.state) != row.state:
+                changes["crash_count"] = 0
             _change(connection, task_id, heartbeat_at=datetime.now(UTC), **changes)
         return bool(row.is_cancelling)
 

@@ -167,6 +167,8 @@ class ActiveTask:
         with beating(self._keep_alive, HEARTBEAT_SECONDS):
             ending = self._ending_of(work)
         if ending is None:
+            with suppress(LeaseLostError, StoreError):
+                self._tasks.hand_on(self.id, self._holder)
             return
         news = partial(news_of, self.caller.workspace)
         with suppress(LeaseLostError):

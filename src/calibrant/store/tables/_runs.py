@@ -50,6 +50,8 @@ runs = Table(
     # Each time that it is taken up or queued is an attempt. `tally` counts this one's results.
     Column("attempt", Integer, nullable=False),
     Column("tally", Text),
+    # How many workers in a row have died on it, in this attempt, with nothing finished.
+    Column("crash_count", Integer, nullable=False, default=0),
     # The status that it will have once its leases are gone.
     Column("stopping", Text),
     # Of a background run: its call options, who queued it and when, and when a worker last saw it.

@@ -59,6 +59,8 @@ tasks = Table(
     Column("created_by", Text, nullable=False),
     Column("is_remote", Boolean, nullable=False),
     Column("attempt", Integer, nullable=False),
+    # How many workers in a row have died on it, in this attempt, with nothing saved.
+    Column("crash_count", Integer, nullable=False, default=0),
     Column("is_for_workers", Boolean, nullable=False),
     Column("is_cancelling", Boolean, nullable=False),
     Column("holder", Text),
