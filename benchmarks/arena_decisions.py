@@ -29,7 +29,7 @@ def picks_until_demotion(win_rate: float, picks: int, rng: random.Random) -> tup
     preset, tally = preset_of(list(shown)), PickTally()
     for number in range(1, picks + 1):
         winner = shown[rng.random() < win_rate]
-        tally.add([Vote(number, "", "", shown, "winner", winner, preset.created_at)])
+        tally.add([Vote(number, "", shown, winner)])
         if due := due_for_demotion(tally, preset):
             return number, due[0].variant
     return None

@@ -122,25 +122,19 @@ class Vote(NamedTuple):
 
     number: int
     """Grows with each pick."""
-    impression_id: str
     question_digest: str
     """The same for impressions of the same question."""
     shown: tuple[str, ...]
     """The variants, in the order shown."""
-    outcome: Outcome
     winner: str | None
-    picked_at: datetime
 
 
 class Judged(NamedTuple):
     """What the judge made of an impression, without the answers' texts."""
 
-    impression_id: str
     question: str
     scores: dict[str, float]
     """Each variant's weighted mean. One that failed, or was not scored, is absent."""
-    winner: str | None
-    """The person's."""
 
 
 class PreferencePair(NamedTuple):

@@ -79,7 +79,7 @@ class TableOptions(Record):
     """How many rows to list for rating next."""
 
 
-class Offer(Record):
+class ItemOffer(Record):
     """Why an item is put before a rater."""
 
     item_id: str

@@ -75,7 +75,7 @@ class Rubric(Record):
     """Five, from 0 to 1."""
 
 
-class Passage(Record):
+class CardContext(Record):
     text: str
     doc: str | None = None
 
@@ -92,7 +92,7 @@ class Card(Record):
     tool_calls: list[ToolCall]
     references: list[str]
     expect_refusal: bool
-    contexts: list[Passage]
+    contexts: list[CardContext]
     offer: Offer | None = None
     """Not for the rater's eyes, since it hints at the judge's score."""
     own_score: float | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from calibrant.features.arena.auditing import announce_changes
+from calibrant.features.arena.changes import announce_changes
 from calibrant.features.calibration.nominating import refresh_all_default_judges
 from calibrant.features.reports.announcing import announce_runs
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries

@@ -17,7 +17,7 @@ KINDS = {
     "autorag": "calibrant.features.autorag.search:carry_out",
     "finetune": "calibrant.features.finetune.training:carry_out",
     "gate": "calibrant.features.finetune.gating:carry_out",
-    "rubric": "calibrant.features.calibration.improving:carry_out",
+    "rubric": "calibrant.features.calibration.improving.attempt:carry_out",
 }
 _AFTER_CANCELLING = {
     "finetune": "calibrant.features.finetune.training:after_cancelling",

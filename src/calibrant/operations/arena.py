@@ -148,7 +148,7 @@ def log_impression(caller: Caller, request: LogImpression) -> ImpressionView:
 
 
 @operation("POST arena/impressions/bulk", "write")
-def import_picks(caller: Caller, request: ImportPicks) -> intake.Imported:
+def import_picks(caller: Caller, request: ImportPicks) -> intake.ImportedImpressions:
     """Record many earlier comparisons and their picks, all or none."""
     preset = presets.find_preset(caller.workspace, request.preset)
     return intake.import_impressions(caller, preset, request.impressions, redact=request.redact)

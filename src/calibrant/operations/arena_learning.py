@@ -8,7 +8,7 @@ from calibrant.domain.arena import Feedback
 from calibrant.domain.end_users import Conversation, Redaction
 from calibrant.domain.record import Record, Text
 from calibrant.features.arena import erasing, intake, promoting, redacting, references
-from calibrant.features.arena.candidates import Candidate, rank_candidates
+from calibrant.features.arena.active_learning import Candidate, rank_candidates
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.arena.view import ImpressionView
 from calibrant.features.suites.loading import find_suite
@@ -128,7 +128,9 @@ def reject_reference(caller: Caller, request: PromotedTestRequest) -> references
 
 
 @operation("POST arena/conversations", "write")
-def import_conversations(caller: Caller, request: ImportConversations) -> intake.Imported:
+def import_conversations(
+    caller: Caller, request: ImportConversations
+) -> intake.ImportedImpressions:
     """Record ordinary conversations, with or without a thumbs-down, so they can be promoted."""
     return intake.import_conversations(caller, request.conversations, redact=request.redact)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from calibrant.domain.calibration import InterRater, JudgeAgreement
+from calibrant.domain.calibration import JudgeAgreement
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.rating import (
     Card,
@@ -17,14 +17,18 @@ from calibrant.domain.rating import (
 )
 from calibrant.domain.record import Record
 from calibrant.features.calibration import feedback, nominating, ratings
-from calibrant.features.calibration.agreement import agreement_report
-from calibrant.features.calibration.evidence import ScorerAgreement, agreement_in, stacks_in
+from calibrant.features.calibration.evidence import (
+    ScorerAgreement,
+    ScorerInterRater,
+    agreement_in,
+    agreements_in,
+    inter_rater_in,
+)
 from calibrant.features.calibration.feedback import Remark
 from calibrant.features.calibration.offering import LARGEST_BATCH, Deck
-from calibrant.features.calibration.ratings import Entry, StrictShare, Subject
+from calibrant.features.calibration.ratings import Entry, RatingTarget, StrictShare
 from calibrant.features.calibration.rubrics import rubric_for_people
-from calibrant.features.calibration.scope import Scope, latest_runs, rated_topics, suite_named
-from calibrant.features.calibration.stacks import items_of
+from calibrant.features.calibration.scope import Scope, latest_runs, suite_named
 from calibrant.features.reports.progress import standing_of
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
@@ -110,10 +114,6 @@ class PriorityCards(Progress):
     """To be shown in this order. Empty when the rater has seen them all."""
 
 
-class ScorerInterRater(InterRater):
-    scorer_key: str | None
-
-
 class CalibrationReport(Record):
     suite: str
     runs: list[RunSummary]
@@ -146,7 +146,7 @@ def create_calibration_rating(caller: Caller, request: CreateRating) -> Rating:
 
 
 @operation("POST calibration-ratings/skips", "write")
-def skip_calibration_item(caller: Caller, request: Subject) -> Skip:
+def skip_calibration_item(caller: Caller, request: RatingTarget) -> Skip:
     """Pass over a result, so that this rater is not offered it again."""
     [(skip_id, key, _)] = ratings.record(caller, [Entry(**dict(request), score=None)])
     return Skip(id=skip_id, test_result_id=request.test_result_id, scorer_key=key)
@@ -198,10 +198,7 @@ def get_calibration_agreement(caller: Caller, request: AgreementRequest) -> Scor
 @operation("GET calibration-ratings/inter-rater", "read")
 def get_inter_rater_agreement(caller: Caller, request: Scope) -> ScorerInterRater:
     """Say how far the raters agree with each other under one scorer."""
-    stacks = stacks_in(caller.workspace, request)
-    people = agreement_report(items_of(stacks, only_rated=True)).inter_rater
-    key = stacks[0].topic.scorer_key if stacks else request.scorer_key
-    return ScorerInterRater(**dict(people), scorer_key=key)
+    return inter_rater_in(caller.workspace, request)
 
 
 @operation("GET suites/{suite}/calibration-report", "read")
@@ -210,12 +207,7 @@ def get_calibration_report(caller: Caller, request: ReportRequest) -> Calibratio
     workspace = caller.workspace
     scope = Scope(suite_id=suite_named(workspace, request.suite))
     runs = latest_runs(workspace, scope)
-    keys = [topic.scorer_key for topic in rated_topics(workspace, scope)]
-    keys += [info.key for stored in runs for info in stored.run.scorers]
-    scorers = [
-        agreement_in(workspace, scope.model_copy(update={"scorer_key": key}))
-        for key in dict.fromkeys(keys)
-    ]
+    scorers = agreements_in(workspace, scope, runs)
     return CalibrationReport(
         suite=request.suite,
         runs=[standing_of(workspace, stored) for stored in runs],

@@ -1,26 +1,24 @@
 """Operations that decide among variants: ranking, running, prefiltering and graduating them."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from calibrant.domain.arena import MOST_VARIANTS, Preset
-from calibrant.domain.case import Question, question_text
-from calibrant.domain.findings import Gate
+from calibrant.domain.case import Question
 from calibrant.domain.graduation import Graduation, PresetChange
 from calibrant.domain.leaderboard import Leaderboard, Matchup
 from calibrant.domain.prefilter import Prefilter, Savings
 from calibrant.domain.record import Record
 from calibrant.errors import InputError
-from calibrant.features.arena.auditing import roll_back
-from calibrant.features.arena.graduating import graduate
-from calibrant.features.arena.prefiltering import history_of
+from calibrant.features.arena.changes import roll_back
+from calibrant.features.arena.graduating import GraduationTerms, graduate
+from calibrant.features.arena.prefiltering import prefilter
 from calibrant.features.arena.presets import find_preset
-from calibrant.features.releases.versions import find_release
 from calibrant.features.reports.conducting import EstimateSettings, RunSettings
 from calibrant.features.runs.estimate import Estimate
 from calibrant.features.runs.options import CallOptions, Dollars
-from calibrant.features.suites.loading import find_suite
+from calibrant.features.suites.loading import find_suite, load_stored
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.arena import AnyPresetRequest, PresetRequest
 from calibrant.operations.evaluating import (
@@ -63,12 +61,7 @@ class ArenaPrefilter(SuiteAndPreset):
     """By default, the preset's `prefilterKeep`."""
 
 
-class GraduateToArena(SuiteAndPreset, Gate):
-    release: str | None = None
-    """By default, the best of those that were last run together."""
-    mode: Literal["dry-run", "apply"] = "dry-run"
-    allow_uncalibrated: bool = False
-    """Go by the judge though people have not checked it. The audit record says so."""
+class GraduateToArena(SuiteAndPreset, GraduationTerms):
     max_cost_usd: Dollars | None = None
     """For re-scoring the incumbent's answers, if they were graded differently."""
 
@@ -132,29 +125,14 @@ def arena_prefilter(caller: Caller, request: ArenaPrefilter) -> Prefilter:
     suite = find_suite(workspace, request.suite)
     needs_preset = request.preset or not request.variants
     preset = request.find_preset(caller) if needs_preset else None
-    named = dict.fromkeys(find_release(workspace, each).id for each in request.variants)
-    variants = list(named or (preset.variants if preset else ()))
-    usual = preset.prefilter_keep if preset else Preset.model_fields["prefilter_keep"].default
-    question = None if request.question is None else question_text(request.question)
-    history = history_of(workspace, preset, suite.id, variants)
-    savings = savings_of(workspace.database, preset.id) if preset else None
-    chosen = history.prefilter(variants, question, request.top_k or usual)
-    return chosen.model_copy(update={"savings": savings})
+    return prefilter(workspace, preset, suite.id, request.variants, request.question, request.top_k)
 
 
 @operation("POST suites/{suite}/graduate-to-arena", "write", spends_money=True)
 def graduate_to_arena(caller: Caller, request: GraduateToArena) -> Graduation:
     """Show whether a release has beaten a preset's incumbent; in `apply` mode, put it live."""
-    return graduate(
-        caller,
-        suite=request.suite,
-        preset=request.preset,
-        release=request.release,
-        apply=request.mode == "apply",
-        allow_uncalibrated=request.allow_uncalibrated,
-        gate=request,
-        options=CallOptions(max_cost_usd=request.max_cost_usd),
-    )
+    preset, suite = request.find_preset(caller), load_stored(caller, request.suite)
+    return graduate(caller, preset, suite, request, CallOptions(max_cost_usd=request.max_cost_usd))
 
 
 @operation("GET arena/changes", "read")

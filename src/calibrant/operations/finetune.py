@@ -5,10 +5,9 @@ from pathlib import Path
 from calibrant.domain.finetune import ExportOptions, Finetune, FinetuneGate, TrainingSet
 from calibrant.domain.record import Record
 from calibrant.features.finetune import adapters, exporting, training_sets
-from calibrant.features.finetune.gate_planning import create_gate
 from calibrant.features.finetune.orders import FINETUNE, GATE, GateRequest, TrainRequest
-from calibrant.features.finetune.training import create_finetune
-from calibrant.features.finetune.views import finetune_view, gate_view
+from calibrant.features.finetune.starting import create_finetune, create_gate
+from calibrant.features.finetune.view import finetune_view, gate_view
 from calibrant.features.runs.lookup import find_run
 from calibrant.features.tasks.managing import find_task
 from calibrant.features.workspaces.caller import Caller

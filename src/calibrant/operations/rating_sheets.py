@@ -9,7 +9,7 @@ from calibrant.domain.rating import Rater, SheetRow
 from calibrant.domain.record import Record
 from calibrant.errors import InputError
 from calibrant.features.calibration.answers import ResultFinder
-from calibrant.features.calibration.importing import Imported, import_rows
+from calibrant.features.calibration.importing import ImportedRatings, import_rows
 from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.calibration.offering import Deck
 from calibrant.features.calibration.ratings import ratings_in
@@ -69,7 +69,7 @@ def export_calibration_ratings(caller: Caller, request: ExportRatings) -> Docume
 
 
 @operation("POST calibration-ratings/import", "write")
-def import_calibration_ratings(caller: Caller, request: ImportRatings) -> Imported:
+def import_calibration_ratings(caller: Caller, request: ImportRatings) -> ImportedRatings:
     """Take in a spreadsheet of ratings, such as a filled-in rating sheet."""
     if (request.content is None) == (request.rows is None):
         raise InputError("Give either `content` or `rows`.", field="content")

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from benchmarks.arena_decisions import picks_until_demotion
 from calibrant.domain.webhook import Webhook
 from calibrant.errors import ConflictError
-from calibrant.features.arena import auditing
+from calibrant.features.arena.changes import announce_changes
 from calibrant.features.arena.demoting import current_tally
 from calibrant.features.workspaces.opening import open_database
 from calibrant.operations import (
@@ -102,10 +102,10 @@ def test_a_failure_halfway_changes_nothing_and_a_lost_event_is_sent_later(
     assert (rivals.state(), rivals.trail()) == ((BOTH, "bot@1", "bot@1"), [])
 
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(auditing, "emit", crash)
+        patch.setattr("calibrant.features.arena.changes.emit", crash)
         rivals.graduate(mode="apply")
     assert events() == []
-    auditing.announce_changes(database)
+    announce_changes(database)
     assert [event["type"] for event in events()] == ["arena.graduated"]
 
 

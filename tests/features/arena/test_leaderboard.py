@@ -1,6 +1,5 @@
 import json
 import random
-from datetime import UTC, datetime
 from math import exp
 
 import choix
@@ -80,7 +79,7 @@ def test_copies_of_one_question_do_not_narrow_the_interval():
 
 
 def test_a_pick_among_three_says_nothing_of_the_two_losers():
-    vote = Vote(1, "i", "q", ("x", "y", "z"), "winner", "y", datetime.now(UTC))
+    vote = Vote(1, "q", ("x", "y", "z"), "y")
     pairs = [(each.system_a, each.system_b, each.votes) for each in matchups_of([vote])]
     assert pairs == [("x", "y", ["b"]), ("y", "z", ["a"])]
-    assert len(list(matchups_of([vote._replace(outcome="both-bad", winner=None)]))) == 3
+    assert len(list(matchups_of([vote._replace(winner=None)]))) == 3

@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 from calibrant.errors import InputError
-from calibrant.features.calibration.brief import Rated, split
+from calibrant.features.calibration.improving.brief import Rated
+from calibrant.features.calibration.improving.starting import split
 from calibrant.features.calibration.ratings import Entry, record
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
@@ -64,7 +65,7 @@ def test_a_rubric_proven_on_unseen_ratings_is_adopted_and_keeps_only_those(proje
     assert len(tested) == len(unseen) == 32
     assert len(numbers_in(text)) == 3 and not unseen & numbers_in(asked.text + text)
     assert text.startswith(f"Mind prices.\n\n{RULE}") and 'People gave 0: "Remark \\"' in text
-    assert found["task"]["costUSD"] == pytest.approx(33 * 0.00002)
+    assert found["costUSD"] == pytest.approx(33 * 0.00002)
 
     current = calibration.list_calibration_ratings(caller, stale=False, limit=100).ratings
     assert {int(rating.test_id[1:]) for rating in current} == unseen

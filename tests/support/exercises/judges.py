@@ -1,6 +1,7 @@
 """Tables of scores, and improving a rubric."""
 
-from calibrant.features.calibration.brief import ImproveOptions, start_improving
+from calibrant.features.calibration.improving.brief import ImproveOptions
+from calibrant.features.calibration.improving.starting import start_improving
 from calibrant.features.calibration.ratings import Entry, record
 from calibrant.operations.evaluating import grade_answers
 

@@ -2,7 +2,7 @@
 
 from calibrant.domain.arena import Preset
 from calibrant.domain.graduation import LiveRecord, PresetChange
-from calibrant.features.arena.auditing import announce_changes
+from calibrant.features.arena.changes import announce_changes
 from calibrant.features.releases.setups import has_other_code
 from calibrant.features.releases.versions import find_release
 from calibrant.stats.clusters import ALPHA

@@ -1,112 +1,65 @@
 """Making a release the incumbent of a preset, once it has beaten the one that is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import Literal
 
 from calibrant.domain.arena import Preset
-from calibrant.domain.case import Case
-from calibrant.domain.findings import Comparison, Difference, Gate
-from calibrant.domain.graduation import Graduation, LiveRecord, PresetChange, SuiteEvidence
-from calibrant.domain.record import digest
+from calibrant.domain.findings import Gate
+from calibrant.domain.graduation import Graduation, LiveRecord, PresetChange
 from calibrant.domain.release import Release
-from calibrant.domain.run import WHOLE
 from calibrant.errors import ConflictError, InputError
-from calibrant.features.arena.auditing import announce_changes, require_room
-from calibrant.features.arena.calibrated import calibration_status
+from calibrant.features.arena.changes import announce_changes
 from calibrant.features.arena.demoting import current_tally, is_shown_worse, live_record
-from calibrant.features.arena.presets import find_preset
+from calibrant.features.arena.presets import require_room
+from calibrant.features.arena.weighing import Contest
 from calibrant.features.releases.versions import find_release, find_usable_release
-from calibrant.features.reports.baselines import graded_alike
-from calibrant.features.reports.formats.wording import some_of
-from calibrant.features.reports.gate import check_gate
-from calibrant.features.reports.outcome import summary_of
-from calibrant.features.reports.rows import counted
-from calibrant.features.runs.lookup import evidence_of
 from calibrant.features.runs.options import CallOptions
-from calibrant.features.runs.rescoring import identity
-from calibrant.features.suites.loading import LoadedSuite, load_stored
+from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.graduation.changes import editing, standing_demotions
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
-_RUNS_LOOKED_AT = 500
+
+class GraduationTerms(Gate):
+    release: str | None = None
+    """By default, the best of those that were last run together."""
+    mode: Literal["dry-run", "apply"] = "dry-run"
+    allow_uncalibrated: bool = False
+    """Go by the judge though people have not checked it. The audit record says so."""
 
 
 def graduate(
     caller: Caller,
-    *,
-    suite: str,
-    preset: str | None,
-    release: str | None,
-    apply: bool,
-    allow_uncalibrated: bool = False,
-    gate: Gate | None = None,
-    options: CallOptions | None = None,
-    runs: Sequence[StoredRun] = (),
+    preset: Preset,
+    suite: LoadedSuite,
+    terms: GraduationTerms,
+    options: CallOptions,
+    unlisted: Sequence[StoredRun] = (),
 ) -> Graduation:
-    """On the runs that the suite already has. A release that is not eligible changes nothing.
-
-    With no `release`, the best of those last run together. `runs` are looked at before the suite's
-    own, for a caller whose runs are in no list. `options` serve if a run must be re-scored.
-    """
+    """On the runs that the suite already has. A release that is not eligible changes nothing."""
     workspace = caller.workspace
-    arena, loaded = find_preset(workspace, preset), load_stored(caller, suite)
-    if (incumbent := arena.incumbent) is None:
+    if (incumbent := preset.incumbent) is None:
         raise InputError(
-            f"The preset {arena.name!r} has no variants, so no incumbent to beat. Give it some.",
+            f"The preset {preset.name!r} has no variants, so no incumbent to beat. Give it some.",
             field="preset",
         )
-    history = [*runs, *_finished_runs(workspace, loaded)]
-    candidate = find_usable_release(workspace, release or _best(workspace, history, incumbent))
+    contest = Contest(caller, suite, incumbent, unlisted)
+    candidate = find_usable_release(workspace, terms.release or contest.best_release())
     if candidate.id == incumbent:
         raise ConflictError(f"{incumbent} is already the incumbent.", field="release")
-
-    run = next((each for each in history if each.run.release == candidate.id), None)
-    baseline = _baseline(history, incumbent, run)
-    evidence = None
-    notes: list[str] = []
-    if run and baseline:
-        among = _candidate_count(history, run, incumbent)
-        ours, theirs = graded_alike(caller, run, baseline, options or CallOptions())
-        verdict = check_gate(
-            gate or Gate(),
-            evidence_of(workspace, ours),
-            evidence_of(workspace, theirs),
-            among=among,
-        )
-        status, remark = calibration_status(workspace, run, history)
-        evidence = SuiteEvidence(
-            suite=run.run.suite,
-            suite_version=run.run.suite_version,
-            run_id=ours.run.id,
-            baseline_run_id=theirs.run.id,
-            score=verdict.score,
-            comparison=Difference.taken_from(verdict.comparison) if verdict.comparison else None,
-            corrected_for=among,
-            calibration=status,
-        )
-        reasons = [*verdict.reasons, *_not_ahead(verdict.comparison, incumbent)]
-        for is_blocking, sentence in _omissions(workspace, loaded, run):
-            (reasons if is_blocking else notes).append(sentence)
-        if status == "uncalibrated" and not allow_uncalibrated:
-            reasons.append(f"{remark} Rate some, or waive this with `--allow-uncalibrated`.")
-        else:
-            notes.append(remark)
-    else:
-        reasons = [
-            f"{incumbent if run else candidate.id} has no finished run on {loaded.spec.name!r}. "
-            f"Run both: `calibrant run {loaded.spec.name} --release {incumbent} "
-            f"--release {candidate.id}`."
-        ]
+    evidence, reasons, notes = contest.weigh(
+        candidate.id, terms, options, allow_uncalibrated=terms.allow_uncalibrated
+    )
     if (active := find_release(workspace, candidate.slug).id) not in (incumbent, candidate.id):
         notes.append(f"It would replace {active} as the active release, unmeasured against it.")
-    live = _live_record(workspace, arena, candidate.id, incumbent)
+    live = _live_record(workspace, preset, candidate.id, incumbent)
     if is_shown_worse(live):
         reasons.append(
             f"People picked {incumbent} over it, {live.losses:,} times to {live.wins:,}."
         )
     graduation = Graduation(
-        preset=arena.name,
+        preset=preset.name,
         release=candidate.id,
         incumbent=incumbent,
         eligible=not reasons,
@@ -115,9 +68,9 @@ def graduate(
         evidence=evidence,
         live=live if live.wins or live.losses else None,
     )
-    if not (apply and graduation.eligible):
+    if not (terms.mode == "apply" and graduation.eligible):
         return graduation
-    change = _apply(caller, arena, candidate, graduation)
+    change = _apply(caller, preset, candidate, graduation)
     return graduation.model_copy(update={"applied": True, "change": change})
 
 
@@ -155,101 +108,3 @@ def _live_record(workspace: Workspace, preset: Preset, release: str, incumbent: 
             if change.live and (change.variant, change.live.rival) == (release, incumbent):
                 return change.live
     return live_record(current_tally(workspace, preset), preset, release, incumbent)
-
-
-def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
-    """Of releases, newest first; but those of the whole suite as it is now come before the rest.
-
-    Of those, re-scored ones come last, since trying out another judge makes one.
-    """
-    assert suite.stored
-    now = suite.stored.version, len(suite.tests)
-    finished = [
-        stored
-        for stored in workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite.stored.id)
-        if stored.run.release and stored.run.status in WHOLE
-    ]
-
-    def unfitness(stored: StoredRun) -> tuple[bool, bool, bool]:
-        run = stored.run
-        is_other = (run.suite_version, run.test_count) != now
-        return bool(_unused_scorers(suite, stored)), is_other, run.rescored_from is not None
-
-    return sorted(finished, key=unfitness)
-
-
-def _unused_scorers(suite: LoadedSuite, stored: StoredRun) -> list[str]:
-    used = {scorer.key for scorer in stored.run.scorers}
-    return [each.reported_key for each in suite.spec.scorers if each.reported_key not in used]
-
-
-def _best(workspace: Workspace, history: Sequence[StoredRun], incumbent: str) -> str:
-    others = [each for each in history if each.run.release != incumbent]
-    if not others:
-        raise InputError(
-            f"No release but the incumbent, {incumbent}, has a finished run on this suite. "
-            "Run its variants first: `calibrant arena run SUITE`.",
-            field="release",
-        )
-
-    def score_with_zeros(stored: StoredRun) -> float:
-        summary = summary_of(workspace, stored)
-        return (summary.score or 0) * summary.scored_count / summary.result_count
-
-    together = [each for each in others if each.launch_id == others[0].launch_id]
-    return str(max(together, key=score_with_zeros).run.release)
-
-
-def _baseline(
-    history: Sequence[StoredRun], incumbent: str, run: StoredRun | None
-) -> StoredRun | None:
-    """The incumbent's run from the same command, or else its latest that was done in full."""
-    own = [each for each in history if each.run.release == incumbent]
-    beside = [each for each in own if run and each.launch_id == run.launch_id]
-    return next(iter(beside or [each for each in own if each.run.status == "completed"]), None)
-
-
-def _candidate_count(history: Sequence[StoredRun], run: StoredRun, incumbent: str) -> int:
-    """Whoever names the best of several has picked it by these same scores."""
-    by_id = {each.run.id: each for each in history}
-    while source := by_id.get(run.run.rescored_from or ""):
-        run = source
-    together = {each.run.release for each in history if each.launch_id == run.launch_id}
-    return len(together - {incumbent})
-
-
-def _not_ahead(comparison: Comparison | None, incumbent: str) -> Iterator[str]:
-    """The gate has its own reasons for a loss, and for runs that do not compare."""
-    if comparison and comparison.interval and comparison.verdict == "inconclusive":
-        more = comparison.more_tests_needed
-        advice = f" About {counted(more, 'more test')} would decide it." if more else ""
-        yield f"It is not clearly better than {incumbent}.{advice}"
-
-
-def _omissions(
-    workspace: Workspace, suite: LoadedSuite, run: StoredRun
-) -> Iterator[tuple[bool, str]]:
-    """What the run lacks of the suite as it is now, and whether that bars graduation."""
-    if unused := _unused_scorers(suite, run):
-        yield True, f"Run {run.run.id} was not graded by {some_of(unused)}. Run it again."
-    if run.run.is_sample:
-        yield False, f"Run {run.run.id} stopped early, so a loss on one tag may not have shown."
-    asked: set[str] = set()
-    for case in workspace.runs.tests(run):
-        asked |= {identity(case), _demand(case)}
-    lacking = [case.is_critical for case in suite.tests if _demand(case) not in asked]
-    if lacking:
-        critical = f", {sum(lacking):,} of them critical. Run it again" if any(lacking) else ""
-        tests = counted(len(suite.tests), "test")
-        yield (
-            any(lacking),
-            f"Run {run.run.id} lacks {len(lacking):,} of the suite's {tests} as they are "
-            f"now{critical}.",
-        )
-
-
-def _demand(case: Case) -> str:
-    """A critical test has been met only by a run that held it as critical, and to the same."""
-    if not case.is_critical:
-        return identity(case)
-    return digest(case.model_dump(exclude={"tags", "group"}))

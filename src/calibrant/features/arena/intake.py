@@ -15,7 +15,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 
 
-class Imported(Record):
+class ImportedImpressions(Record):
     impression_ids: list[str]
     """One for each that was sent, in order."""
     added_count: int
@@ -68,7 +68,7 @@ def log_impression(caller: Caller, preset: Preset, logged: LoggedImpression) -> 
 
 def import_impressions(
     caller: Caller, preset: Preset, entries: Sequence[LoggedImpression], *, redact: bool = False
-) -> Imported:
+) -> ImportedImpressions:
     """All of them or, if one is wrong, none."""
     redactor = Redactor.of(caller.workspace, all_details=redact)
     drafts = []
@@ -83,7 +83,7 @@ def import_impressions(
 
 def import_conversations(
     caller: Caller, conversations: Sequence[Conversation], *, redact: bool = False
-) -> Imported:
+) -> ImportedImpressions:
     drafts = []
     for each in map(Redactor.of(caller.workspace, all_details=redact).record, conversations):
         result = Result(answer=Answer(text=each.answer, contexts=each.contexts))
@@ -116,10 +116,10 @@ def _logged(caller: Caller, preset: Preset, source: Source, logged: LoggedImpres
 
 def _store(
     caller: Caller, preset: Preset | None, entries: Sequence[Asked], drafts: Sequence[Impression]
-) -> Imported:
+) -> ImportedImpressions:
     keys = (entry.external_id for entry in entries)
     ids = caller.workspace.impressions.add(zip(keys, drafts, strict=True))
     added = [draft for draft, kept_id in zip(drafts, ids, strict=True) if draft.id == kept_id]
     if preset and any(each.pick for each in added):
         after_picks(caller, preset.id)
-    return Imported(impression_ids=ids, added_count=len(added))
+    return ImportedImpressions(impression_ids=ids, added_count=len(added))

@@ -73,9 +73,8 @@ class History:
                 shared[entry] += weights[term]
         similar = []
         for entry, overlap in shared.items():
-            if (
-                overlap and overlap >= SIMILAR_FROM**2 * own
-            ):  # Below that, no cosine can reach the bar.
+            # With less in common, no cosine can reach the bar.
+            if overlap and overlap >= SIMILAR_FROM**2 * own:
                 theirs, scores = self._entries[entry]
                 cosine = overlap / sqrt(own * sum(map(weights.__getitem__, theirs)))
                 if cosine >= SIMILAR_FROM:

@@ -5,15 +5,37 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 
-from calibrant.domain.arena import Preset
-from calibrant.domain.case import question_text
+from calibrant.domain.arena import Preset, PresetSettings
+from calibrant.domain.case import Question, question_text
+from calibrant.domain.prefilter import Prefilter
 from calibrant.domain.run import WHOLE
 from calibrant.features.arena.predicting import History
+from calibrant.features.releases.versions import find_release
+from calibrant.store.arena.savings import savings_of
 from calibrant.store.database import Database
 from calibrant.store.workspaces import Workspace, workspace_by_id
 
 REMEMBERED = 1000
 """The latest scored impressions, and as many results of each variant's latest run."""
+_RUNS_LOOKED_AT = 100
+
+
+def prefilter(
+    workspace: Workspace,
+    preset: Preset | None,
+    suite_id: str,
+    releases: Sequence[str],
+    question: Question | None,
+    top_k: int | None,
+) -> Prefilter:
+    """`releases` and `top_k` stand in for the preset's own."""
+    named = dict.fromkeys(find_release(workspace, each).id for each in releases)
+    variants = list(named or (preset.variants if preset else ()))
+    keep = top_k or (preset or PresetSettings()).prefilter_keep
+    history = history_of(workspace, preset, suite_id, variants)
+    chosen = history.prefilter(variants, question_text(question) if question else None, keep)
+    savings = savings_of(workspace.database, preset.id) if preset else None
+    return chosen.model_copy(update={"savings": savings})
 
 
 def history_of(
@@ -24,7 +46,7 @@ def history_of(
         for judged in workspace.impressions.judged(preset.id, REMEMBERED):
             history.add(judged.question, judged.scores)
     latest: dict[str, tuple[str, datetime | None]] = {}
-    for stored in workspace.runs.latest(100, suite=suite_id) if suite_id else ():
+    for stored in workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite_id) if suite_id else ():
         run = stored.run
         if run.release and run.release in variants and run.status in WHOLE:
             latest.setdefault(run.release, (run.id, run.finished_at))

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from calibrant.domain.arena import MOST_VARIANTS, Preset, PresetSettings
 from calibrant.domain.record import new_id
-from calibrant.errors import CalibrantError, InputError, NotFoundError, choices_hint
+from calibrant.errors import CalibrantError, ConflictError, InputError, NotFoundError, choices_hint
 from calibrant.features.releases.versions import find_release, find_usable_release
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.boundary import check_alias
@@ -120,3 +120,12 @@ def _changed(preset: Preset, changes: Mapping[str, Any]) -> Preset:
         return Preset.model_validate({**dict(preset), **changes})
     except ValidationError as error:
         raise explain(error, f"preset {preset.name!r}") from None
+
+
+def require_room(preset: Preset, variants: list[str]) -> None:
+    if len(variants) > MOST_VARIANTS:
+        raise ConflictError(
+            f"The preset {preset.name!r} has {MOST_VARIANTS} variants, the most allowed. "
+            "Take one out first.",
+            field="preset",
+        )

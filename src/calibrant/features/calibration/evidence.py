@@ -1,7 +1,11 @@
 """What stored ratings say about the judges: of a scope, and of one run."""
 
+from collections.abc import Sequence
+
 from calibrant.domain.calibration import (
+    RATING_LEVELS,
     AgreementReport,
+    InterRater,
     JudgeAgreement,
     Measure,
     NominationVerdict,
@@ -9,11 +13,10 @@ from calibrant.domain.calibration import (
 from calibrant.domain.rating import Correction, DefaultJudge
 from calibrant.domain.record import Record
 from calibrant.features.calibration.agreement import agreement_report
-from calibrant.features.calibration.correcting import corrections_of
 from calibrant.features.calibration.nominating import default_judges
-from calibrant.features.calibration.ratings import rated_stacks
+from calibrant.features.calibration.run_corrections import corrections_of
 from calibrant.features.calibration.scope import Scope, rated_topics, run_in, stacks_to_rate
-from calibrant.features.calibration.stacks import Stack, current_stacks, items_of
+from calibrant.features.calibration.stacks import Stack, current_stacks, items_of, rated_stacks
 from calibrant.features.calibration.standards import has_scorer, scorer_of
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
@@ -21,7 +24,7 @@ from calibrant.store.workspaces import Workspace
 MOST_POINTS = 2000
 
 
-class Point(Record):
+class RatedAnswer(Record):
     """One rated answer, to draw judges against people."""
 
     test_result_id: str
@@ -39,7 +42,11 @@ class ScorerAgreement(AgreementReport):
     """Ratings under earlier rubrics, which are left out."""
     default_judge: DefaultJudge | None
     """The workspace's, which rests on the ratings of all its suites."""
-    points: list[Point]
+    points: list[RatedAnswer]
+
+
+class ScorerInterRater(InterRater):
+    scorer_key: str | None
 
 
 class ScorerCalibration(Record):
@@ -91,8 +98,27 @@ def agreement_in(workspace: Workspace, scope: Scope, *, worst: int = 10) -> Scor
         rubric_version=version,
         stale_count=sum(count for topic, count in topics.items() if topic not in current),
         default_judge=_default_for(default_judges(workspace), key, version),
-        points=[Point(test_result_id=i.id, human=i.human, judges=i.judges) for i in rated],
+        points=[RatedAnswer(test_result_id=i.id, human=i.human, judges=i.judges) for i in rated],
     )
+
+
+def agreements_in(
+    workspace: Workspace, scope: Scope, runs: Sequence[StoredRun]
+) -> list[ScorerAgreement]:
+    """For each scorer with ratings, the one rated last first; then for the runs' others."""
+    keys = [topic.scorer_key for topic in rated_topics(workspace, scope)]
+    keys += [info.key for stored in runs for info in stored.run.scorers]
+    scopes = (scope.model_copy(update={"scorer_key": key}) for key in dict.fromkeys(keys))
+    return [agreement_in(workspace, each) for each in scopes]
+
+
+def inter_rater_in(workspace: Workspace, scope: Scope) -> ScorerInterRater:
+    from calibrant.features.calibration.measuring import measure_raters
+
+    stacks = stacks_in(workspace, scope)
+    people = measure_raters(items_of(stacks, only_rated=True), RATING_LEVELS)
+    key = stacks[0].topic.scorer_key if stacks else scope.scorer_key
+    return ScorerInterRater(**dict(people), scorer_key=key)
 
 
 def calibration_of(workspace: Workspace, stored: StoredRun) -> RunCalibration:

@@ -14,7 +14,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 
 
-class Imported(Record):
+class ImportedRatings(Record):
     rated_count: int
     skipped_count: int
     blank_count: int
@@ -31,7 +31,7 @@ def import_rows(
     run_id: str | None,
     scorer_key: str | None,
     rater: Rater | None,
-) -> Imported:
+) -> ImportedRatings:
     """All the ratings or none. `scorer_key` and `rater` fill in what rows lack."""
     result_ids = _result_ids(caller, rows, run_id)
     last = max((at for at, row in enumerate(rows) if row.score is not None), default=-1)
@@ -59,7 +59,7 @@ def import_rows(
     for remark in remarks:
         give_feedback(caller, remark)
     rated = [each for each, entry in zip(recorded, entries, strict=True) if entry.score is not None]
-    return Imported(
+    return ImportedRatings(
         rated_count=len(rated),
         skipped_count=len(entries) - len(rated),
         blank_count=len(rows) - len(entries),

@@ -13,7 +13,7 @@ from itertools import islice, repeat
 
 from calibrant.domain.calibration import Item, OfferReason
 from calibrant.domain.case import question_text
-from calibrant.domain.rating import Card, Offer, Passage
+from calibrant.domain.rating import Card, CardContext, Offer
 from calibrant.domain.result import Row
 from calibrant.features.calibration.answers import ResultFinder, lot_of
 from calibrant.features.calibration.sampling import next_priority, picks_by_rule
@@ -179,5 +179,5 @@ def card_of(stack: Stack, row: Row) -> Card:
         tool_calls=answer.tool_calls,
         references=case.references,
         expect_refusal=case.expect_refusal,
-        contexts=[Passage(text=each.text, doc=each.doc) for each in answer.contexts or ()],
+        contexts=[CardContext(text=each.text, doc=each.doc) for each in answer.contexts or ()],
     )

@@ -12,7 +12,7 @@ from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.features.calibration.answers import ResultFinder, answers_of, lot_of
 from calibrant.features.calibration.offering import LARGEST_BATCH, Offering
 from calibrant.features.calibration.scope import Scope, rated_topics
-from calibrant.features.calibration.stacks import Stack, current_stacks
+from calibrant.features.calibration.stacks import Stack, current_stacks, rated_stacks
 from calibrant.features.calibration.standards import scorer_of
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.calibration.ratings import Mark, NewRating, Ratings, Topic
@@ -22,7 +22,7 @@ from calibrant.store.workspaces import Workspace
 StrictShare = Annotated[Share, Field(strict=True)]
 
 
-class Subject(Record):
+class RatingTarget(Record):
     test_result_id: str
     scorer_key: str | None = None
     """By default, the run's heaviest scorer with a judge."""
@@ -32,7 +32,7 @@ class Subject(Record):
     """The card's. If the rubric was edited while the card was open, the rating is kept as stale."""
 
 
-class Entry(Subject):
+class Entry(RatingTarget):
     score: StrictShare | None
     """From 0 to 1. Null skips the answer."""
     reasoning: Text | None = Field(None, max_length=LONGEST_REMARK)
@@ -88,14 +88,6 @@ def ratings_in(
             wanted, rater_id=rater_id, start=start, limit=limit
         )
     ]
-
-
-def rated_stacks(workspace: Workspace, stored: StoredRun) -> list[Stack]:
-    """One for each of the run's scorers that has current ratings."""
-    topics = Ratings(workspace).topics(answer_set=stored.answer_set)
-    keys = {topic.scorer_key for topic in topics}
-    stacks = (Stack(workspace, stored, info.key) for info in stored.run.scorers if info.key in keys)
-    return [stack for stack in stacks if stack.topic in topics]
 
 
 def current_ratings(workspace: Workspace, stored: StoredRun) -> dict[str, list[Rating]]:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
-from calibrant.domain.calibration import FEWEST_TO_NOMINATE, Item, Offer, OfferReason
+from calibrant.domain.calibration import FEWEST_TO_NOMINATE, Item, ItemOffer, OfferReason
 from calibrant.domain.record import text_digest
 
 FEWEST_IN_A_SAMPLE = 5
@@ -35,7 +35,7 @@ class RandomShare:
 
 def next_priority(
     items: Sequence[Item], rater: str, *, count: int = 15, threshold: float = 0.7
-) -> list[Offer]:
+) -> list[ItemOffer]:
     """Up to `count` items that this rater has neither rated nor skipped, to be shown in order.
 
     Half are random, however long the queue.
@@ -46,14 +46,14 @@ def next_priority(
     offers = []
     if drawn:
         reach = (by_lot.index(drawn[-1]) + 1) / len(by_lot)
-        offers = [Offer(item_id=item.id, reason="random", probability=reach) for item in drawn]
+        offers = [ItemOffer(item_id=item.id, reason="random", probability=reach) for item in drawn]
 
     picks: dict[str, OfferReason] = dict.fromkeys((item.id for item in drawn), "random")
     for item_id, reason in picks_by_rule(by_lot, rater, count, threshold).items():
         if len(picks) < count:
             picks.setdefault(item_id, reason)
     chosen = [
-        Offer(item_id=item_id, reason=reason, probability=1)
+        ItemOffer(item_id=item_id, reason=reason, probability=1)
         for item_id, reason in picks.items()
         if reason != "random"
     ]

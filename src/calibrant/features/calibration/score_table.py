@@ -4,7 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from calibrant.domain.calibration import RATING_LEVELS, AgreementReport, Item, Offer, TableOptions
+from calibrant.domain.calibration import (
+    RATING_LEVELS,
+    AgreementReport,
+    Item,
+    ItemOffer,
+    TableOptions,
+)
 from calibrant.errors import InputError
 from calibrant.features.calibration.agreement import agreement_report
 from calibrant.features.calibration.sampling import next_priority, random_share
@@ -28,7 +34,7 @@ class TableReport(AgreementReport):
     """Over all rows."""
 
     by: list[PartReport]
-    next_priority: list[Offer]
+    next_priority: list[ItemOffer]
     notes: list[str]
 
 

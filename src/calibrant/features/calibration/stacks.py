@@ -228,3 +228,11 @@ def items_of(stacks: Sequence[Stack], *, only_rated: bool = False) -> list[Item]
         for stack in stacks
         for item in stack.items(stack.marks.ratings if only_rated else None)
     ]
+
+
+def rated_stacks(workspace: Workspace, stored: StoredRun) -> list[Stack]:
+    """One for each of the run's scorers that has current ratings."""
+    topics = Ratings(workspace).topics(answer_set=stored.answer_set)
+    keys = {topic.scorer_key for topic in topics}
+    stacks = (Stack(workspace, stored, info.key) for info in stored.run.scorers if info.key in keys)
+    return [stack for stack in stacks if stack.topic in topics]

@@ -52,9 +52,8 @@ def weights_named(caller: Caller, name: str | None, field: str) -> tuple[str, We
     folder = caller.folder / Path(source).expanduser()
     if source and folder.is_dir():
         # The name is shown to remote callers, so it must not be a path.
-        return name if name in aliases else folder.resolve().name, _in_folder(
-            folder.resolve(), field
-        )
+        folder = folder.resolve()
+        return (name if name in aliases else folder.name), _in_folder(folder, field)
     if not _HUB_NAME.fullmatch(source):
         raise InputError(
             f"{excerpt(source)} is no folder, no alias under [finetune.base_models] and no name "

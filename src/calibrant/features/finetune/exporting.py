@@ -1,22 +1,19 @@
 """From a run's best results, or the arena's picks, to a training set."""
 
-from calibrant.domain.finetune import ExportOptions, Origin, SkipReason, TrainingSet
+from collections.abc import Iterator
+
+from calibrant.domain.finetune import ExportOptions, Origin, TrainingSet
 from calibrant.domain.record import digest
 from calibrant.domain.release import Setup
-from calibrant.domain.result import Result, Row
-from calibrant.domain.score import reaches
-from calibrant.domain.suite import DEFAULT_THRESHOLD
 from calibrant.domain.system import ChatSpec, RagSpec
 from calibrant.errors import InputError
 from calibrant.features.arena.picks import preference_pairs
-from calibrant.features.calibration.ratings import current_ratings
 from calibrant.features.finetune.examples import (
     preference_example,
-    prompt_digest,
     question_digest,
     sft_example,
 )
-from calibrant.features.finetune.holding_out import held_out_ids
+from calibrant.features.finetune.sieve import Sieve
 from calibrant.features.finetune.training_sets import DraftSet
 from calibrant.features.runs.lookup import read_rows
 from calibrant.features.workspaces.caller import Caller
@@ -25,9 +22,7 @@ from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
 FEW_EXAMPLES = 10
-LOW_RATING_BELOW = DEFAULT_THRESHOLD
 _FAR_OVER = 2
-_GROUNDING_SCORERS = ("grounded", "llm-faithfulness")
 
 
 def export_run(caller: Caller, stored: StoredRun, options: ExportOptions) -> TrainingSet:
@@ -54,7 +49,7 @@ def compile_run(
     setup = setup_of(workspace, stored)
     prompt = _prompt_of(setup, options)
     tools = setup.spec.tools if setup and isinstance(setup.spec, ChatSpec) else []
-    sieve = _Sieve(workspace, stored, options)
+    sieve = Sieve(workspace, stored, options)
     context_count = 0
     for row in read_rows(workspace, stored):
         case, answer = row.case, row.result.answer
@@ -74,23 +69,8 @@ def compile_run(
                 case, answer, prompt=prompt, tools=tools, has_contexts=has_contexts
             )
             draft.add(example, origin)
-
-    if draft.exported < FEW_EXAMPLES:
-        notices.append(f"With fewer than {FEW_EXAMPLES} examples, a model learns little.")
-    if options.include_contexts and draft.exported and not context_count:
-        notices.append("No exported result has contexts to include.")
-    if context_count and not options.include_contexts:
-        notices.append(
-            "These answers came from contexts that the examples leave out, so they teach a model "
-            "to answer from memory. --contexts includes them."
-        )
-    if options.hold_out and not sieve.held_out:
-        notices.append("No test is kept for the gate, since all share a group or a question.")
-    elif len(sieve.held_out) > max(1, _FAR_OVER * options.hold_out * run.test_count):
-        notices.append(
-            f"{len(sieve.held_out):,} of the {run.test_count:,} tests are kept for the gate, since "
-            "groups stay whole and critical tests are always kept. --hold-out 0 keeps none."
-        )
+    notices += _notices_on_examples(options, draft.exported, context_count)
+    notices += _notices_on_holding_out(options, len(sieve.held_out), run.test_count)
     for notice in notices:
         caller.listener.notice(notice)
     return draft.record(
@@ -103,6 +83,28 @@ def compile_run(
         held_out_test_count=len(sieve.held_out),
         notices=notices,
     )
+
+
+def _notices_on_examples(options: ExportOptions, count: int, with_contexts: int) -> Iterator[str]:
+    if count < FEW_EXAMPLES:
+        yield f"With fewer than {FEW_EXAMPLES} examples, a model learns little."
+    if options.include_contexts and count and not with_contexts:
+        yield "No exported result has contexts to include."
+    if with_contexts and not options.include_contexts:
+        yield (
+            "These answers came from contexts that the examples leave out, so they teach a model "
+            "to answer from memory. --contexts includes them."
+        )
+
+
+def _notices_on_holding_out(options: ExportOptions, kept: int, test_count: int) -> Iterator[str]:
+    if options.hold_out and not kept:
+        yield "No test is kept for the gate, since all share a group or a question."
+    elif kept > max(1, _FAR_OVER * options.hold_out * test_count):
+        yield (
+            f"{kept:,} of the {test_count:,} tests are kept for the gate, since groups stay whole "
+            "and critical tests are always kept. --hold-out 0 keeps none."
+        )
 
 
 def export_picks(caller: Caller, preset: str | None) -> TrainingSet:
@@ -144,72 +146,3 @@ def _prompt_of(setup: Setup | None, options: ExportOptions) -> str:
         own = spec.prompt if isinstance(spec, RagSpec) else None
         return (own or DEFAULT_PROMPT) if options.prompt is None else options.prompt
     return options.prompt or ""
-
-
-class _Sieve:
-    def __init__(self, workspace: Workspace, stored: StoredRun, options: ExportOptions) -> None:
-        self.held_out = held_out_ids(workspace.runs.tests(stored), options.hold_out, options.seed)
-        self._min_score = options.min_score
-        self._has_contexts = options.include_contexts
-        self._scorers = stored.run.scorers
-        low = {
-            result_id
-            for result_id, ratings in current_ratings(workspace, stored).items()
-            if any(not reaches(rating.score, LOW_RATING_BELOW) for rating in ratings)
-        }
-        # A rating condemns an answer in every repeat that gave it.
-        rated = read_rows(workspace, stored) if low else ()
-        self._rated_low = {_exchange(row) for row in rated if row.id in low}
-        self._best: dict[str, tuple[float, str]] = {}
-        for row in read_rows(workspace, stored):
-            if not self._fault(row):
-                key, score = self._key(row), row.result.score or 0
-                if key not in self._best or score > self._best[key][0]:
-                    self._best[key] = score, row.id
-
-    def reason_to_skip(self, row: Row) -> SkipReason | None:
-        if fault := self._fault(row):
-            return fault
-        return None if self._best[self._key(row)][1] == row.id else "duplicate"
-
-    def _key(self, row: Row) -> str:
-        answer = row.result.answer
-        contexts = answer.contexts if answer and self._has_contexts else None
-        return prompt_digest(row.case.question, contexts or ())
-
-    def _fault(self, row: Row) -> SkipReason | None:
-        result, answer = row.result, row.result.answer
-        if row.case.id in self.held_out:
-            return "heldOut"
-        if answer is None:
-            return "error"
-        if result.score is None:
-            return "unscored"
-        if result.refusal:
-            return "refusal"
-        if self._has_unsupported_claim(result):
-            return "hallucination"
-        if not reaches(result.score, self._min_score) or self._misses_own_threshold(result):
-            return "lowScore"
-        if self._rated_low and _exchange(row) in self._rated_low:
-            return "ratedLow"
-        if answer.truncated or not (answer.text.strip() or answer.tool_calls):
-            return "incomplete"
-        return None
-
-    def _has_unsupported_claim(self, result: Result) -> bool:
-        keys = (info.key for info in self._scorers if info.type in _GROUNDING_SCORERS)
-        scores = (result.scores[key] for key in keys if key in result.scores)
-        return any(not claim.holds for score in scores for claim in score.claims)
-
-    def _misses_own_threshold(self, result: Result) -> bool:
-        return any(
-            not reaches(score.score, info.threshold)
-            for info in self._scorers
-            if info.threshold and (score := result.scores.get(info.key)) and score.score is not None
-        )
-
-
-def _exchange(row: Row) -> str:
-    answer = row.result.answer
-    return digest([question_digest(row.case.question), answer and (answer.text, answer.tool_calls)])

@@ -1,21 +1,19 @@
 """Settling all that a gate needs, before anything is trained, launched or paid for."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from calibrant.domain.case import Case
-from calibrant.domain.finetune import GateReport, Origin, TrainingSet
+from calibrant.domain.finetune import GateReport, TrainingSet
 from calibrant.domain.release import Setup
 from calibrant.domain.run import grading_of
 from calibrant.errors import InputError
 from calibrant.features.arena.presets import find_preset
-from calibrant.features.finetune.adapters import find_trained
 from calibrant.features.finetune.candidates import model_named, system_for, with_model
-from calibrant.features.finetune.configured import Weights, entry_of, weights_named
+from calibrant.features.finetune.configured import Weights, entry_of
 from calibrant.features.finetune.launching import SERVED_NAME, check_launcher, model_at
-from calibrant.features.finetune.leakage import Exposure, Unseen
-from calibrant.features.finetune.orders import GATE, GateOrder, GateRequest, GateTerms
-from calibrant.features.finetune.training_sets import find_training_set, origins_of
+from calibrant.features.finetune.leakage import Seen, Unseen, unseen_tests
+from calibrant.features.finetune.orders import GateOrder, GateTerms
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.reports.baselines import choose_baseline
 from calibrant.features.reports.formats.wording import some_of
@@ -24,18 +22,14 @@ from calibrant.features.runs.estimate import estimate
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.lookup import find_run
 from calibrant.features.runs.options import Choices
-from calibrant.features.runs.planning import effective_spec, plan_grading, select_tests
+from calibrant.features.runs.planning import effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.rescoring import identity
-from calibrant.features.suites.loading import LoadedSuite, load_stored
-from calibrant.features.tasks.managing import create_task
+from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.stats.paired import paired_difference
-from calibrant.store.finetune.training_sets import TrainingSets
 from calibrant.store.runs import StoredRun
 from calibrant.store.spool import Spool
-from calibrant.store.tasks import StoredTask
-from calibrant.store.workspaces import Workspace
 
 _RUNS_LOOKED_AT = 100
 
@@ -52,86 +46,12 @@ class Candidate:
     release: str | None = None
 
 
-@dataclass(frozen=True)
-class Seen:
-    """What it was trained on."""
-
-    sets: Sequence[tuple[TrainingSet, Iterable[Origin]]]
-    digests: Sequence[str] = ()
-
-
-def create_gate(caller: Caller, request: GateRequest) -> StoredTask:
-    workspace, suite = caller.workspace, load_stored(caller, request.suite)
-    candidate, own_set = _candidate_of(caller, request)
-    if own_set and not TrainingSets(workspace).latest(id=own_set):
-        if request.trained_on is None and not request.trained_digests:
-            raise InputError(
-                f"The training set of this fine-tune, {own_set}, was deleted, so the gate cannot "
-                "tell which tests it saw. Name its data with --trained-on.",
-                field="trainedOn",
-            )
-        own_set = None
-    references = dict.fromkeys([*filter(None, [own_set]), *(request.trained_on or ())])
-    sets = [find_training_set(workspace, reference) for reference in references]
-    if request.trained_digests and not sets:
-        sets = _export_with(workspace, suite.spec.name, set(request.trained_digests))
-    if request.trained_on is None and not (sets or request.trained_digests):
-        sets = [s for s in TrainingSets(workspace).latest(suite=suite.spec.name) if s.exported]
-        caller.listener.notice(
-            f"The candidate is taken to be trained on {some_of([each.id for each in sets])}, "
-            "exported from this suite. --trained-on says otherwise."
-            if sets
-            else "Nothing is known of the candidate's training, so no test is left out. "
-            "--trained-on names its data."
-        )
-    seen = Seen([(each, origins_of(workspace, each)) for each in sets], request.trained_digests)
-    order, worst_case_usd = plan_gate(caller, suite, request, candidate, seen)
-    return create_task(
-        caller,
-        GATE,
-        order,
-        worst_case_usd=worst_case_usd,
-        max_cost_usd=request.max_cost_usd,
-        suite_id=suite.stored.id if suite.stored else None,
-    )
-
-
-def _export_with(workspace: Workspace, suite: str, digests: set[str]) -> list[TrainingSet]:
-    """The export that a training file came from, if any: it knows what was passed over."""
-    for record in TrainingSets(workspace).latest(suite=suite):
-        asked, exported = set(), set()
-        for origin in origins_of(workspace, record):
-            asked.add(origin.question_digest)
-            if origin.line:
-                exported.add(origin.question_digest)
-        if exported and exported == asked & digests:
-            return [record]
-    return []
-
-
-def _candidate_of(caller: Caller, request: GateRequest) -> tuple[Candidate, str | None]:
-    """With the id of its own training set, if it is a fine-tune."""
-    named = [each for each in (request.weights, request.model, request.release) if each is not None]
-    if len(named) > 1 or not (named or request.finetune):
-        raise InputError(
-            "Name one candidate: a `finetune` or `weights` to launch, or a `model` or `release` "
-            "that is already up.",
-            field="finetune",
-        )
-    candidate, own_set = None, None
-    if request.finetune:
-        task_id, order = find_trained(caller.workspace, request.finetune)
-        candidate = Candidate(task_id, Weights(base=order.base), task_id, is_adapter=True)
-        own_set = order.training_set.id
-    if request.weights is not None:
-        name, weights = weights_named(caller, request.weights, "weights")
-        candidate = Candidate(name, weights, is_adapter=weights.adapter is not None)
-    elif request.model is not None:
-        candidate = Candidate(request.model, model=request.model)
-    elif request.release is not None:
-        candidate = Candidate(request.release, release=request.release)
-    assert candidate
-    return candidate, own_set
+class _Answerer(NamedTuple):
+    slug: str
+    setup: Setup
+    launcher: str | None = None
+    release: str | None = None
+    """If it has one already."""
 
 
 def plan_gate(
@@ -187,13 +107,6 @@ def plan_gate(
     return order, worst_case_usd
 
 
-def unseen_tests(suite: LoadedSuite, seen: Seen) -> Unseen:
-    exposure = Exposure(seen.digests)
-    for record, origins in seen.sets:
-        exposure.add(origins, is_same_suite=record.suite == suite.spec.name)
-    return exposure.unseen(select_tests(suite, Choices()))
-
-
 def draft_gate_run(
     launch: Launch, suite: LoadedSuite, slug: str, setup: Setup, release: str | None
 ) -> Draft:
@@ -210,8 +123,7 @@ def _answerer(
     terms: GateTerms,
     candidate: Candidate,
     source: TrainingSet | None,
-) -> tuple[str, Setup, str | None, str | None]:
-    """The slug, the setup, and the launcher or the existing release, if there is one."""
+) -> _Answerer:
     if candidate.weights is None and (terms.launcher or terms.served_as):
         raise InputError(
             "This candidate is already up. Leave out --launcher and --served-as.", field="launcher"
@@ -220,24 +132,24 @@ def _answerer(
         if terms.system is not None:
             raise InputError("A release is a whole system. Leave out --system.", field="system")
         release = find_usable_release(caller.workspace, candidate.release)
-        return release.slug, release.setup, None, release.id
+        return _Answerer(release.slug, release.setup, release=release.id)
     slug, setup = system_for(caller, suite, terms.system, source)
     if candidate.model is not None:
         model = model_named(caller, suite, candidate.model, "model")
-        return slug, with_model(setup, candidate.model, model), None, None
+        return _Answerer(slug, with_model(setup, candidate.model, model))
     launchers = caller.project.finetune.launchers
     name, launcher = entry_of(launchers, terms.launcher, "launchers", "launcher")
     check_launcher(name, launcher, caller.folder, has_adapter=candidate.is_adapter)
     if terms.served_as is not None:
         model = model_named(caller, suite, terms.served_as, "servedAs")
-        return slug, with_model(setup, terms.served_as, model), name, None
+        return _Answerer(slug, with_model(setup, terms.served_as, model), name)
     if terms.activate or terms.graduate_to is not None:
         raise InputError(
             "A launched candidate is torn down after the gate, so its release needs a lasting "
             "address. Name the model alias that will serve it with --served-as.",
             field="servedAs",
         )
-    return slug, with_model(setup, SERVED_NAME, model_at(launcher, port=1)), name, None
+    return _Answerer(slug, with_model(setup, SERVED_NAME, model_at(launcher, port=1)), name)
 
 
 def _tell_of(caller: Caller, suite: LoadedSuite, unseen: Unseen) -> None:

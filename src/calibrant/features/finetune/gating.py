@@ -9,14 +9,15 @@ from typing import Any
 from calibrant.domain.findings import GateVerdict
 from calibrant.domain.release import Setup
 from calibrant.errors import BudgetError, CallError, LeaseLostError, RunStoppedError, StoreError
-from calibrant.features.arena.graduating import graduate
+from calibrant.features.arena.graduating import GraduationTerms, graduate
 from calibrant.features.arena.presets import find_preset
 from calibrant.features.finetune.adapters import download_adapter
 from calibrant.features.finetune.candidates import with_model
 from calibrant.features.finetune.children import work_folder
 from calibrant.features.finetune.configured import entry_of
-from calibrant.features.finetune.gate_planning import Seen, draft_gate_run, unseen_tests
+from calibrant.features.finetune.gate_planning import draft_gate_run
 from calibrant.features.finetune.launching import SERVED_NAME, launched, tear_down
+from calibrant.features.finetune.leakage import Seen, unseen_tests
 from calibrant.features.finetune.orders import GateOrder, GateState
 from calibrant.features.finetune.training_sets import find_training_set, origins_of
 from calibrant.features.releases.versions import activate
@@ -155,23 +156,20 @@ class Gatekeeper:
             activate(self._workspace, self._state.release)
             self._save(is_activated=True)
 
-    def _graduate(self, release: str, preset: str) -> None:
+    def _graduate(self, release: str, preset_name: str) -> None:
         """By the arena's own rules, on the gate's run."""
-        reasons = []
-        if find_preset(self._workspace, preset).incumbent != release:
+        caller, order = self._task.caller, self._order
+        preset, reasons = find_preset(self._workspace, preset_name), []
+        if preset.incumbent != release:
             self._task.tell("Graduating it to the arena")
             stored = find_run(self._workspace, str(self._state.run_id))
-            reasons = graduate(
-                self._task.caller,
-                suite=self._order.suite,
-                preset=preset,
-                release=release,
-                apply=True,
-                allow_uncalibrated=self._order.terms.allow_uncalibrated,
-                options=self._calls(),
-                runs=[replace(stored, run=stored.run.model_copy(update={"release": release}))],
-            ).reasons
-        self._save(graduated_to=None if reasons else preset, not_graduated_because=reasons)
+            as_released = replace(stored, run=stored.run.model_copy(update={"release": release}))
+            terms = GraduationTerms(
+                release=release, mode="apply", allow_uncalibrated=order.terms.allow_uncalibrated
+            )
+            suite = load_stored(caller, order.suite)
+            reasons = graduate(caller, preset, suite, terms, self._calls(), [as_released]).reasons
+        self._save(graduated_to=None if reasons else preset_name, not_graduated_because=reasons)
 
     def _calls(self) -> CallOptions:
         return self._task.launch(self._order.terms, for_trials=True).options

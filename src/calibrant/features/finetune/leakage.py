@@ -1,12 +1,15 @@
 """Telling which of a suite's tests a candidate's training has spoilt for its gate."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
 from calibrant.domain.case import Case
-from calibrant.domain.finetune import LeftOutReason, Origin
+from calibrant.domain.finetune import LeftOutReason, Origin, TrainingSet
 from calibrant.features.finetune.examples import question_digest
+from calibrant.features.runs.options import Choices
+from calibrant.features.runs.planning import select_tests
+from calibrant.features.suites.loading import LoadedSuite
 from calibrant.store.spool import Spool
 
 
@@ -17,7 +20,7 @@ class Unseen(NamedTuple):
     """Of the critical tests that were left out."""
 
 
-class Exposure:
+class _Exposure:
     def __init__(self, digests: Iterable[str] = ()) -> None:
         self._trained = set(digests)
         self._trained_ids: set[str | None] = set()
@@ -60,3 +63,17 @@ class Exposure:
 
     def _is_trained(self, case: Case) -> bool:
         return case.id in self._trained_ids or question_digest(case.question) in self._trained
+
+
+class Seen(NamedTuple):
+    """What a candidate was trained on."""
+
+    sets: Sequence[tuple[TrainingSet, Iterable[Origin]]]
+    digests: Sequence[str] = ()
+
+
+def unseen_tests(suite: LoadedSuite, seen: Seen) -> Unseen:
+    exposure = _Exposure(seen.digests)
+    for record, origins in seen.sets:
+        exposure.add(origins, is_same_suite=record.suite == suite.spec.name)
+    return exposure.unseen(select_tests(suite, Choices()))

@@ -115,3 +115,11 @@ class FinetuneState(GateState):
     ended_calls: int = 0
     training: Training | None = None
     """Set once the adapter is in the storage."""
+
+
+def gate_of(order: FinetuneOrder, task_id: str) -> GateOrder | None:
+    """Its order was made before the task had an id."""
+    if order.gate is None:
+        return None
+    report = order.gate.report.model_copy(update={"candidate": task_id})
+    return order.gate.model_copy(update={"finetune": task_id, "report": report})

@@ -1,112 +1,29 @@
-"""A fine-tune: compile the data, train on it, and gate what comes out."""
+"""A fine-tune's task: train on its data, and gate what comes out."""
 
 from shutil import rmtree
 
-from calibrant.domain.finetune import Hyperparameters, Training, TrainingSet
-from calibrant.errors import CalibrantError, InputError
+from calibrant.domain.finetune import Training
+from calibrant.errors import CalibrantError
 from calibrant.features.finetune.adapters import upload_adapter
 from calibrant.features.finetune.backends import TRAINING_LOG, trainer_for
 from calibrant.features.finetune.children import end_strays, work_folder
-from calibrant.features.finetune.configured import Weights, entry_of, weights_named
-from calibrant.features.finetune.exporting import compile_run
-from calibrant.features.finetune.gate_planning import Candidate, Seen, plan_gate
+from calibrant.features.finetune.configured import entry_of
 from calibrant.features.finetune.gating import Gatekeeper, end_candidate
 from calibrant.features.finetune.orders import (
-    FINETUNE,
     FinetuneOrder,
     FinetuneState,
-    GateOrder,
-    TrainRequest,
+    gate_of,
 )
 from calibrant.features.finetune.programs import trainer
-from calibrant.features.finetune.training_sets import DraftSet, key_of
-from calibrant.features.runs.lookup import find_run
-from calibrant.features.suites.loading import load_stored
+from calibrant.features.finetune.training_sets import key_of
 from calibrant.features.tasks.active import ActiveTask
-from calibrant.features.tasks.managing import create_task, state_of
+from calibrant.features.tasks.managing import state_of
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.storage import open_storage
-from calibrant.store.runs import StoredRun
 from calibrant.store.tasks import StoredTask
 
 _JOB_FOLDER = "job"
 _TIMES_TOLD = 20
-
-
-def create_finetune(caller: Caller, request: TrainRequest) -> StoredTask:
-    stored = find_run(caller.workspace, request.run)
-    base_model, weights = weights_named(caller, request.base_model, "baseModel")
-    if weights.adapter:
-        raise InputError(
-            f"{base_model} is an adapter. Name a whole model to train.", field="baseModel"
-        )
-    backends = caller.project.finetune.backends
-    backend_name, backend = entry_of(backends, request.backend, "backends", "backend")
-    trainer_for(backend).check(weights.base)
-    if not request.gate and (request.activate or request.graduate_to is not None):
-        raise InputError("Only a gate's pass can release a model. Keep the gate.", field="gate")
-    with DraftSet() as draft:
-        record = compile_run(caller, stored, request, draft)
-        _require_examples(record)
-        gate: GateOrder | None = None
-        worst_case_usd: float | None = 0.0
-        if request.gate:
-            seen = Seen([(record, draft.origins())])
-            gate, worst_case_usd = _plan_gate(caller, stored, request, weights, seen)
-        draft.publish(caller.workspace, record)
-    if backend.type == "modal":
-        caller.listener.notice("What Modal charges is outside the escrow and any cap.")
-    order = FinetuneOrder(
-        base_model=base_model,
-        base=weights.base,
-        backend=backend_name,
-        is_on_modal=backend.type == "modal",
-        hyperparameters=Hyperparameters.taken_from(request),
-        seed=request.seed,
-        training_set=record,
-        gate=gate,
-        notices=list(caller.listener.notices),
-    )
-    return create_task(
-        caller,
-        FINETUNE,
-        order,
-        worst_case_usd=worst_case_usd,
-        max_cost_usd=request.max_cost_usd,
-        suite_id=gate.suite.rpartition("@")[0] if gate else stored.run.suite_id,
-    )
-
-
-def _require_examples(record: TrainingSet) -> None:
-    if not record.exported:
-        counts = (f"{reason} {n:,}" for reason, n in record.skipped_by_reason.items() if n)
-        raise InputError(
-            f"Run {record.run_id} gives nothing to train on. Left out: {', '.join(counts)}. "
-            "Lower --min-score or --hold-out, or choose a better run.",
-            field="run",
-        )
-
-
-def _plan_gate(
-    caller: Caller, stored: StoredRun, request: TrainRequest, weights: Weights, seen: Seen
-) -> tuple[GateOrder, float | None]:
-    reference = request.suite or stored.run.suite_id
-    if reference is None:
-        raise InputError(
-            f"Run {stored.run.id} is of no stored suite, and the gate needs one. Name one with "
-            "--suite, or pass --no-gate.",
-            field="suite",
-        )
-    candidate = Candidate(FINETUNE, weights, is_adapter=True)
-    return plan_gate(caller, load_stored(caller, reference), request, candidate, seen)
-
-
-def gate_of(order: FinetuneOrder, task_id: str) -> GateOrder | None:
-    """Its order was made before the task had an id."""
-    if order.gate is None:
-        return None
-    report = order.gate.report.model_copy(update={"candidate": task_id})
-    return order.gate.model_copy(update={"finetune": task_id, "report": report})
 
 
 def carry_out(task: ActiveTask) -> None:

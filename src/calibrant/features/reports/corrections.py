@@ -9,7 +9,7 @@ from calibrant.store.workspaces import Workspace
 def with_corrections(workspace: Workspace, stored: StoredRun, summary: RunSummary) -> RunSummary:
     if not _is_rated(workspace, stored):
         return summary
-    from calibrant.features.calibration.correcting import corrections_of
+    from calibrant.features.calibration.run_corrections import corrections_of
 
     overall, by_scorer = corrections_of(workspace, stored)
     parts = [p.model_copy(update={"corrected": by_scorer.get(p.key)}) for p in summary.by_scorer]
@@ -21,7 +21,7 @@ def with_corrected_difference(workspace: Workspace, comparison: Comparison) -> C
     a, b = (workspace.runs.get(side.run_id) for side in sides)
     if not (a and b and (_is_rated(workspace, a) or _is_rated(workspace, b))):
         return comparison
-    from calibrant.features.calibration.correcting import corrected_comparison
+    from calibrant.features.calibration.run_corrections import corrected_comparison
 
     return comparison.model_copy(update={"corrected": corrected_comparison(workspace, a, b)})
 

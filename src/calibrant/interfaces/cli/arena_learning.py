@@ -13,7 +13,7 @@ from calibrant.interfaces.cli.options import given
 
 if TYPE_CHECKING:
     from calibrant.domain.end_users import Asked
-    from calibrant.features.arena.intake import Imported
+    from calibrant.features.arena.intake import ImportedImpressions
     from calibrant.features.workspaces.caller import Caller
     from calibrant.files.remarks import Remarks
 
@@ -227,12 +227,12 @@ def _batches(
     return batches()
 
 
-def _show_imported(parts: list["Imported"], noun: str, common: Common) -> None:
-    from calibrant.features.arena.intake import Imported
+def _show_imported(parts: list["ImportedImpressions"], noun: str, common: Common) -> None:
+    from calibrant.features.arena.intake import ImportedImpressions
     from calibrant.features.reports.rows import counted
     from calibrant.interfaces.cli.output import print_json, say
 
-    whole = Imported(
+    whole = ImportedImpressions(
         impression_ids=[each for part in parts for each in part.impression_ids],
         added_count=sum(part.added_count for part in parts),
     )

@@ -9,7 +9,7 @@ from calibrant.interfaces.cli.options import BackgroundOption, JudgeOption, give
 from calibrant.interfaces.cli.tasks import exit_unless_done, follow
 
 if TYPE_CHECKING:
-    from calibrant.operations.improving import JudgeImprovement
+    from calibrant.features.calibration.improving.view import JudgeImprovement
 
 _STYLES = {"adopted": "bold green", "proven": "bold green", "unproven": "bold yellow"}
 
@@ -58,13 +58,13 @@ def improve_judge(
                 review=review,
                 background=background,
             )
-            task = improving.improve_judge(caller, **fields).task.id
+            task = improving.improve_judge(caller, **fields).id
             if not background:
                 follow(caller, task)
         found = improving.get_judge_improvement(caller, improvement=task)
     print_json(found) if common.json else _show(found)
     if show is None:
-        exit_unless_done(found.task)
+        exit_unless_done(found)
 
 
 def _show(found: "JudgeImprovement") -> None:
@@ -74,8 +74,7 @@ def _show(found: "JudgeImprovement") -> None:
     from calibrant.interfaces.cli.layout import show_heading, show_line
     from calibrant.interfaces.cli.output import say
 
-    task = found.task
-    headline = HEADLINES[found.outcome] if found.outcome else f"{task.id} is {task.status}."
+    headline = HEADLINES[found.outcome] if found.outcome else f"{found.id} is {found.status}."
     show_line(plain(headline, _STYLES.get(found.outcome or "", "bold")))
     lines = [found.reason]
     if held_out := found.held_out:
@@ -96,7 +95,7 @@ def _show(found: "JudgeImprovement") -> None:
         )
     lines.append(
         f"{wording.name(found.scorer_key)}, judged by {wording.name(found.judge)}. "
-        f"{task.id} cost {wording.cost(task.cost_usd)}."
+        f"{found.id} cost {wording.cost(found.cost_usd)}."
     )
     for line in filter(None, lines):
         show_line(plain(line))
@@ -106,8 +105,8 @@ def _show(found: "JudgeImprovement") -> None:
             say(line)
         if found.proposal.guidance is None:
             show_line(plain(found.proposal.reasoning, "dim"))
-    is_waiting = task.status == "paused" and task.pause_cause == "review"
-    if steps := [task.stop_reason] if is_waiting else found.next_steps:
+    is_waiting = found.status == "paused" and found.pause_cause == "review"
+    if steps := [found.stop_reason] if is_waiting else found.next_steps:
         show_heading("What to do next")
         for step in steps:
             show_line(plain(step), indent=2, lead=plain("-"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from calibrant.domain.rating import DefaultJudge, Rating
 from calibrant.features.calibration.evidence import ScorerAgreement
-from calibrant.features.calibration.importing import Imported
+from calibrant.features.calibration.importing import ImportedRatings
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.rating_sheets import took_in
 from calibrant.features.reports.rows import counted
@@ -50,7 +50,7 @@ def show_texts(labelled: Iterable[tuple[str, str | None]]) -> None:
             show_line(plain(text), indent=13, lead=plain(f"  {label}", "dim"))
 
 
-def show_imported(imported: Imported) -> None:
+def show_imported(imported: ImportedRatings) -> None:
     say(took_in(imported))
     if imported.feedback_count:
         say(f"`calibrant feedback` shows {counted(imported.feedback_count, 'remark')} on tests.")

@@ -82,32 +82,23 @@ class Impressions:
     def votes(self, preset_id: str, after: int = 0) -> list[Vote]:
         """In the order in which they were cast, from the one after the number `after`."""
         query = (
-            select(picks, impressions.c.id, impressions.c.question_digest)
+            select(picks.c.number, picks.c.shown, picks.c.winner, impressions.c.question_digest)
             .join(impressions)
             .where(self._is_ours, impressions.c.preset_id == preset_id, picks.c.number > after)
             .order_by(picks.c.number)
         )
         with self._database.read() as connection:
             return [
-                Vote(
-                    row.number,
-                    row.id,
-                    row.question_digest,
-                    tuple(json.loads(row.shown)),
-                    row.outcome,
-                    row.winner,
-                    row.picked_at,
-                )
+                Vote(row.number, row.question_digest, tuple(json.loads(row.shown)), row.winner)
                 for row in connection.execute(query)
             ]
 
-    def judged(self, preset_id: str, limit: int | None = None) -> list[Judged]:
+    def judged(self, preset_id: str, limit: int) -> list[Judged]:
         """The newest impressions with a scored answer, newest first. Erased ones are left out."""
         is_scored = answers.c.score.is_not(None)
         has_score = select(answers).where(answers.c.impression == impressions.c.number, is_scored)
         newest = (
-            select(impressions.c.number, impressions.c.id, impressions.c.question, picks.c.winner)
-            .select_from(_WITH_PICKS)
+            select(impressions.c.number, impressions.c.question)
             .where(self._is_ours, impressions.c.preset_id == preset_id, has_score.exists())
             .where(impressions.c.erased_at.is_(None))
             .order_by(impressions.c.number.desc())
@@ -120,13 +111,12 @@ class Impressions:
             .where(is_scored)
             .order_by(newest.c.number.desc(), answers.c.position)
         )
-        found: list[Judged] = []
+        found: dict[int, Judged] = {}
         with self._database.read() as connection:
             for row in connection.execute(query):
-                if not found or found[-1].impression_id != row.id:
-                    found.append(Judged(row.id, row.question, {}, row.winner))
-                found[-1].scores[row.variant] = row.score
-        return found
+                judged = found.setdefault(row.number, Judged(row.question, {}))
+                judged.scores[row.variant] = row.score
+        return list(found.values())
 
     def _page(
         self, conditions: Sequence[ColumnElement[bool]], limit: int, start: int = 0

@@ -97,7 +97,7 @@ def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, p
     editor.post(re.search('action="([^"]+/cancel)"', editor.get(address).text)[1])
     assert get_task(caller, task="last").status == "cancelled"
 
-    address = f"/calibration/improvements/{improve_judge(caller, review=True).task.id}"
+    address = f"/calibration/improvements/{improve_judge(caller, review=True).id}"
     assert address in editor.get("/calibration").text
     assert all(words in editor.get(address).text for words in (RULE, "Adopt it"))
     assert "Adopt it" not in person("viewer").get(address).text

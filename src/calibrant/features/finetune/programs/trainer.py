@@ -51,11 +51,7 @@ def _train(
     folder: Path, on_step: Callable[[Data], None], on_checkpoint: Callable[[], None]
 ) -> Data:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import torch
-    from datasets import Dataset
-    from peft import LoraConfig
-    from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
-    from trl import SFTConfig, SFTTrainer
+    from transformers import AutoTokenizer
 
     job = json.loads((folder / JOB_FILE).read_bytes())
     tokenizer = AutoTokenizer.from_pretrained(job["base_model"])
@@ -76,42 +72,8 @@ def _train(
             f"{shortest:,}. Raise --max-length."
         }
 
-    has_gpu = torch.cuda.is_available()
-    is_half = has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-    set_seed(job["seed"])  # Before the adapter gets its first weights.
-    model = AutoModelForCausalLM.from_pretrained(
-        job["base_model"], dtype=torch.bfloat16 if is_half else torch.float32
-    )
-    trainer = SFTTrainer(
-        model=model,
-        processing_class=tokenizer,
-        train_dataset=Dataset.from_list(fitting),
-        peft_config=LoraConfig(
-            task_type="CAUSAL_LM",
-            r=job["rank"],
-            lora_alpha=2 * job["rank"],
-            target_modules="all-linear",
-        ),
-        args=SFTConfig(
-            output_dir=str(folder / _CHECKPOINTS),
-            num_train_epochs=job["epochs"],
-            learning_rate=job["learning_rate"],
-            per_device_train_batch_size=job["batch_size"],
-            max_length=job["max_length"],
-            seed=job["seed"],
-            completion_only_loss=True,
-            bf16=is_half,
-            activation_checkpointing=has_gpu,
-            dataloader_pin_memory=has_gpu,
-            save_strategy="no",
-            save_total_limit=2,
-            logging_steps=1,
-            logging_nan_inf_filter=False,
-            disable_tqdm=True,
-            report_to="none",
-        ),
-        callbacks=[_callback(job["checkpoint_seconds"], on_step, on_checkpoint)],
-    )
+    callback = _callback(job["checkpoint_seconds"], on_step, on_checkpoint)
+    trainer = _trainer(job, tokenizer, fitting, folder / _CHECKPOINTS, callback)
     checkpoint = _latest_checkpoint(folder / _CHECKPOINTS)
     trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
     losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
@@ -128,6 +90,51 @@ def _train(
         "resumed_from_step": _step_of(checkpoint) if checkpoint else None,
         "device": trainer.args.device.type,
     }
+
+
+def _trainer(job: Data, tokenizer: Any, examples: list[Data], output: Path, callback: Any) -> Any:
+    import torch
+    from datasets import Dataset
+    from peft import LoraConfig
+    from transformers import AutoModelForCausalLM, set_seed
+    from trl import SFTConfig, SFTTrainer
+
+    has_gpu = torch.cuda.is_available()
+    is_half = has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    set_seed(job["seed"])  # Before the adapter gets its first weights.
+    model = AutoModelForCausalLM.from_pretrained(
+        job["base_model"], dtype=torch.bfloat16 if is_half else torch.float32
+    )
+    return SFTTrainer(
+        model=model,
+        processing_class=tokenizer,
+        train_dataset=Dataset.from_list(examples),
+        peft_config=LoraConfig(
+            task_type="CAUSAL_LM",
+            r=job["rank"],
+            lora_alpha=2 * job["rank"],
+            target_modules="all-linear",
+        ),
+        args=SFTConfig(
+            output_dir=str(output),
+            num_train_epochs=job["epochs"],
+            learning_rate=job["learning_rate"],
+            per_device_train_batch_size=job["batch_size"],
+            max_length=job["max_length"],
+            seed=job["seed"],
+            completion_only_loss=True,
+            bf16=is_half,
+            activation_checkpointing=has_gpu,
+            dataloader_pin_memory=has_gpu,
+            save_strategy="no",
+            save_total_limit=2,
+            logging_steps=1,
+            logging_nan_inf_filter=False,
+            disable_tqdm=True,
+            report_to="none",
+        ),
+        callbacks=[callback],
+    )
 
 
 def _tokenized(path: Path, tokenizer: Any) -> tuple[list[Data], list[str]]:

@@ -7,7 +7,7 @@ from calibrant.domain.case import question_text
 from calibrant.domain.rating import Card, Rating, Rubric
 from calibrant.errors import NotFoundError
 from calibrant.features.calibration.answers import ResultFinder
-from calibrant.features.calibration.importing import Imported
+from calibrant.features.calibration.importing import ImportedRatings
 from calibrant.features.reports.formats.csv import Cell, table
 from calibrant.features.reports.rows import counted
 
@@ -67,7 +67,7 @@ def ratings_sheet(ratings: Iterable[Rating], finder: ResultFinder) -> Iterator[s
     return table(["question", "answer", "rating", "reasoning", *_SUBJECT, *_DETAILS], rows)
 
 
-def took_in(imported: Imported) -> str:
+def took_in(imported: ImportedRatings) -> str:
     others = [
         (imported.skipped_count, f"{imported.skipped_count:,} skipped"),
         (imported.blank_count, f"{imported.blank_count:,} left blank"),

@@ -8,8 +8,9 @@ from fastapi import Response
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE, RHO_TO_NOMINATE
 from calibrant.domain.improvement import HEADLINES
-from calibrant.features.calibration.brief import KIND
 from calibrant.features.calibration.evidence import ScorerAgreement
+from calibrant.features.calibration.improving.brief import KIND
+from calibrant.features.calibration.improving.view import JudgeImprovement
 from calibrant.features.workspaces.caller import Caller
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
@@ -17,7 +18,7 @@ from calibrant.interfaces.web.pages.runs import result_by_id
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
 from calibrant.operations.evaluating import rescore_run
-from calibrant.operations.improving import JudgeImprovement, get_judge_improvement
+from calibrant.operations.improving import get_judge_improvement
 from calibrant.operations.paging import all_pages
 from calibrant.operations.runs import list_runs
 from calibrant.operations.suites import list_suites

@@ -13,7 +13,7 @@ from calibrant.operations.tasks import cancel_task, resume_task
 @page("POST /calibration/improvements", "editor", is_slow=True)
 def start(visit: Visit) -> Response:
     fields = visit.fields("suite_id", "scorer_key", "proposer", "max_cost_usd", "review")
-    return _back_to(visit, improve_judge(visit.caller, background=True, **fields).task.id)
+    return _back_to(visit, improve_judge(visit.caller, background=True, **fields).id)
 
 
 @page("GET /calibration/improvements/{task}", "viewer")

@@ -6,7 +6,7 @@ from calibrant.domain.rating import Offer, Rater
 from calibrant.domain.result import run_id_of
 from calibrant.domain.suite import ScorerSpec, Suite
 from calibrant.errors import ConflictError
-from calibrant.features.calibration.brief import Brief, guided
+from calibrant.features.calibration.improving.brief import Brief, guided
 from calibrant.features.runs.default_judges import rubric_version_of
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.tasks.active import ActiveTask

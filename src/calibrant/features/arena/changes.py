@@ -2,10 +2,11 @@
 
 from typing import cast
 
-from calibrant.domain.arena import MOST_VARIANTS, Preset
+from calibrant.domain.arena import Preset
 from calibrant.domain.graduation import PresetChange
 from calibrant.domain.webhook import EventType
 from calibrant.errors import ConflictError
+from calibrant.features.arena.presets import require_room
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.webhooks import emit
 from calibrant.store.database import Database
@@ -55,15 +56,6 @@ def roll_back(caller: Caller, preset: Preset, change_id: str | None = None) -> P
         )
     announce_changes(workspace.database)
     return change
-
-
-def require_room(preset: Preset, variants: list[str]) -> None:
-    if len(variants) > MOST_VARIANTS:
-        raise ConflictError(
-            f"The preset {preset.name!r} has {MOST_VARIANTS} variants, the most allowed. "
-            "Take one out first.",
-            field="preset",
-        )
 
 
 def _without(change: PresetChange, preset: Preset) -> tuple[list[str], str | None]:

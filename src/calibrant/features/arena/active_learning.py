@@ -13,6 +13,7 @@ from calibrant.store.arena.end_users import promoted_ids
 from calibrant.store.workspaces import Workspace
 
 PICKS_LOOKED_AT = 5000
+_PAGE_SIZE = 500
 _DUPLICATES_NAMED = 20
 
 
@@ -70,11 +71,11 @@ def rank_candidates(
 
 def _latest_picks(workspace: Workspace, preset: Preset) -> Iterator[Impression]:
     seen = set()  # A new pick moves the pages along.
-    for start in range(0, PICKS_LOOKED_AT, 500):
-        page = workspace.impressions.page(preset.id, start, 500, picked=True)
+    for start in range(0, PICKS_LOOKED_AT, _PAGE_SIZE):
+        page = workspace.impressions.page(preset.id, start, _PAGE_SIZE, picked=True)
         yield from (each for each in page if each.id not in seen)
         seen = {each.id for each in page}
-        if len(page) < 500:
+        if len(page) < _PAGE_SIZE:
             return
 
 

@@ -9,10 +9,10 @@ from calibrant.domain.result import Row
 from calibrant.domain.run import Plan
 from calibrant.domain.score import Score
 from calibrant.domain.suite import DEFAULT_THRESHOLD
-from calibrant.features.calibration import proposing
-from calibrant.features.calibration.adopting import adopt
-from calibrant.features.calibration.brief import KIND, Brief, Rated, draft_of, rubric_of
-from calibrant.features.calibration.proposing import Lesson
+from calibrant.features.calibration.improving import proposing
+from calibrant.features.calibration.improving.adopting import adopt
+from calibrant.features.calibration.improving.brief import KIND, Brief, Rated, draft_of, rubric_of
+from calibrant.features.calibration.improving.proposing import Lesson
 from calibrant.features.runs import resuming
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Launch

@@ -9,9 +9,8 @@ from calibrant.domain.calibration import Item
 from calibrant.domain.rating import CorrectedComparison, Correction
 from calibrant.features.calibration.answers import Answers, answers_of
 from calibrant.features.calibration.correction import corrected_score
-from calibrant.features.calibration.ratings import rated_stacks
 from calibrant.features.calibration.sampling import FEWEST_IN_A_SAMPLE, drawn_lots, random_share
-from calibrant.features.calibration.stacks import Stack
+from calibrant.features.calibration.stacks import Stack, rated_stacks
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 

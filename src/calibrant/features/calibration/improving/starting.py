@@ -1,85 +1,41 @@
-"""Setting up an attempt to improve a judge: which ratings teach, which test, and what it costs."""
+"""A new attempt to improve a judge: which ratings teach, which test, and what it costs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE
-from calibrant.domain.case import Case
-from calibrant.domain.record import Record
-from calibrant.domain.result import Result
 from calibrant.domain.run import Plan
-from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import InputError
-from calibrant.features.calibration import proposing
 from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.calibration.evidence import stacks_in
-from calibrant.features.calibration.scope import Scope, suite_in
+from calibrant.features.calibration.improving import proposing
+from calibrant.features.calibration.improving.brief import (
+    KIND,
+    Brief,
+    ImproveOptions,
+    Rated,
+    draft_of,
+    rubric_of,
+)
+from calibrant.features.calibration.scope import suite_in
 from calibrant.features.calibration.stacks import Stack
 from calibrant.features.calibration.standards import scorer_of
 from calibrant.features.releases.setups import resolve_judges, resolve_models
 from calibrant.features.runs.estimate import estimate
 from calibrant.features.runs.job import Job
-from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.options import DEFAULT_CONCURRENCY, CallOptions, Concurrency, Dollars
+from calibrant.features.runs.launch import Launch
+from calibrant.features.runs.options import CallOptions
 from calibrant.features.tasks.managing import create_task
 from calibrant.features.workspaces.boundary import check_alias
 from calibrant.features.workspaces.caller import Caller
 from calibrant.llm.presets import members_of
 from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
-from calibrant.scorers.judged.jury import calls_of
 from calibrant.store.calibration.ratings import Ratings
-from calibrant.store.spool import Spool
 from calibrant.store.tasks import StoredTask
 from calibrant.store.workspaces import Workspace
 
-KIND = "rubric"
 _FEWEST_IN_A_HALF = 10
-
-
-class ImproveOptions(Scope):
-    judge: str | None = None
-    """By default, the one that last scored the rated answers."""
-    proposer: str | None = None
-    """The model that writes the guidance. By default the suite's merger, or else the judge."""
-    max_cost_usd: Dollars | None = None
-    concurrency: Concurrency = DEFAULT_CONCURRENCY
-    review: bool = False
-    """Pause before adopting. Resuming the task adopts, and cancelling it does not."""
-
-
-class Rated(Record):
-    result_id: str
-    answer_set: str
-    lot: str
-    cluster: str
-    human: float
-    remarks: list[str]
-
-
-class Brief(Record):
-    """Fixed at the start, so that later ratings cannot move an answer to the other half."""
-
-    options: ImproveOptions
-    suite: str
-    plan: Plan
-    """With the one scorer, as it is now."""
-    proposer: str
-    rubric_version: str
-    judge: str
-    teaching: list[Rated]
-    held_out: list[Rated]
-
-    @property
-    def scorer(self) -> ScorerSpec:
-        return self.plan.scorers[0]
-
-    def plan_with(self, extra_guidance: str) -> Plan:
-        return self.plan.model_copy(update={"scorers": [guided(self.scorer, extra_guidance)]})
-
-
-def guided(spec: ScorerSpec, extra_guidance: str) -> ScorerSpec:
-    return ScorerSpec(**spec.model_dump(exclude_defaults=True) | {"extra_guidance": extra_guidance})
 
 
 def start_improving(caller: Caller, options: ImproveOptions) -> StoredTask:
@@ -139,24 +95,6 @@ def split(rated: Sequence[Rated]) -> tuple[list[Rated], list[Rated]]:
             field="suiteId",
         )
     return teaching, held_out
-
-
-def draft_of(workspace: Workspace, job: Job, rated: Sequence[Rated]) -> Draft:
-    """A run on these answers, under their results' ids, with the verdicts that still hold."""
-    finder, tests, results = ResultFinder(workspace), Spool(Case), []
-    [info] = job.scorers
-    for each in rated:
-        stored, (_, case, result) = finder.row(each.result_id)
-        is_alike = any(s.key == info.key and info.grades_like(s) for s in stored.run.scorers)
-        scores = {key: s for key, s in result.scores.items() if is_alike and key == info.key}
-        tests.add(case.model_copy(update={"id": each.result_id}))
-        results.append(Result(answer=result.answer, scores=scores))
-    return Draft(job, tests, repeats=1, results=list(enumerate(results)))
-
-
-def rubric_of(job: Job) -> str:
-    [weighted] = job.harness.scorers
-    return next(iter(calls_of(weighted.info.key, weighted.scorer).values())).prompt
 
 
 def _rated(workspace: Workspace, stack: Stack) -> list[Rated]:

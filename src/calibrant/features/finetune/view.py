@@ -2,8 +2,13 @@
 
 from calibrant.domain.finetune import Finetune, FinetuneGate, GateReport
 from calibrant.features.finetune.adapters import adapter_key
-from calibrant.features.finetune.orders import FinetuneOrder, FinetuneState, GateOrder, GateState
-from calibrant.features.finetune.training import gate_of
+from calibrant.features.finetune.orders import (
+    FinetuneOrder,
+    FinetuneState,
+    GateOrder,
+    GateState,
+    gate_of,
+)
 from calibrant.features.tasks.managing import state_of
 from calibrant.store.tasks import StoredTask
 from calibrant.store.workspaces import Workspace
