@@ -7,6 +7,7 @@ from pydantic import Field
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release
+from calibrant.domain.tuning import FlaggedChunk
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.autofix.applying import apply_result
 from calibrant.features.autofix.records import KIND, LoopOptions
@@ -19,6 +20,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.task_kinds import set_going
 from calibrant.operations.evaluating import LocalFile
 from calibrant.operations.operation import operation
+from calibrant.operations.paging import Page, PageRequest
 from calibrant.store.tasks import StoredTask
 
 
@@ -47,6 +49,14 @@ class StartLoopFile(LocalFile, LoopSettings):
 class LoopReference(Record):
     loop: str
     """An id, or `last`."""
+
+
+class FlaggedChunksRequest(LoopReference, PageRequest):
+    pass
+
+
+class FlaggedChunkList(Page):
+    flagged_chunks: list[FlaggedChunk]
 
 
 class Resumption(LoopReference):
@@ -94,6 +104,13 @@ def calculate_escrow_file(caller: Caller, request: StartLoopFile) -> EscrowCalcu
 def get_auto_fix_loop(caller: Caller, request: LoopReference) -> AutoFixLoop:
     """Read a loop: its iterations, patches, flagged chunks, escrow and held-out result."""
     return view_of(caller.workspace, _find(caller, request))
+
+
+@operation("GET auto-fix/{loop}/flagged-chunks", "read")
+def get_flagged_chunks(caller: Caller, request: FlaggedChunksRequest) -> FlaggedChunkList:
+    """List the chunks that a loop has found behind wrong answers."""
+    page, next_start = request.cut(view_of(caller.workspace, _find(caller, request)).flagged_chunks)
+    return FlaggedChunkList(flagged_chunks=page, next_start=next_start)
 
 
 @operation("POST auto-fix/{loop}/human", "spend")

@@ -41,6 +41,7 @@ NAMING_A_RECORD = {
     "start_auto_fix_loop": suite,
     "calculate_escrow": suite,
     "get_auto_fix_loop": loop,
+    "get_flagged_chunks": loop,
     "review_auto_fix_loop": loop,
     "cancel_auto_fix_loop": loop,
     "resolve_escrow_failure": out_of_money,
