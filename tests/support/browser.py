@@ -52,9 +52,11 @@ def watched_page(browser, url, **options):
 class Person:
     """Signed in without a browser, which is a hundred times cheaper."""
 
-    def __init__(self, team, workspace, role="admin", user="ada"):
+    def __init__(self, team, workspace, role="admin", user="ada", **fields):
         self.team = team
-        self.invitation = create_invitation(team.operator(workspace), user=user, role=role)
+        self.invitation = create_invitation(
+            team.operator(workspace), user=user, role=role, **fields
+        )
         token = self.invitation.path.partition("#")[2]
         signed_in = team.request("POST", "/sign-in", token.encode())
         self.cookie = signed_in.headers["Set-Cookie"].partition(";")[0]

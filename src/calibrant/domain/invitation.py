@@ -23,6 +23,8 @@ class Invitation(Record):
     user: str
     """Whoever follows the link works under this name."""
     role: Role
+    suite_id: str | None = None
+    """The only suite whose answers this rater is offered; of a graded table, its name."""
     status: InvitationStatus
     created_by: str
     created_at: datetime

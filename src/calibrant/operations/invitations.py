@@ -4,6 +4,7 @@ from pydantic import Field
 
 from calibrant.domain.invitation import Invitation, Role
 from calibrant.domain.record import Record
+from calibrant.features.calibration.scope import suite_named
 from calibrant.features.workspaces import invitations
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.invitations import NewInvitation
@@ -16,6 +17,8 @@ class CreateInvitation(Record):
     user: str
     """Whom it is for. Their ratings carry this name."""
     role: Role = "rater"
+    suite: str | None = None
+    """For a rater: the only suite, or graded table, whose answers they are offered."""
     days: float = Field(invitations.DEFAULT_DAYS, gt=0, le=365)
     """How long it lasts."""
 
@@ -32,7 +35,8 @@ class InvitationList(Page):
 @operation("POST invitations", "write", tool=False)
 def create_invitation(caller: Caller, request: CreateInvitation) -> NewInvitation:
     """Make a link that signs one person in to the web app."""
-    return invitations.invite(caller, request.user, request.role, request.days)
+    suite_id = None if request.suite is None else suite_named(caller.workspace, request.suite)
+    return invitations.invite(caller, request.user, request.role, request.days, suite_id)
 
 
 @operation("GET invitations", "read")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from calibrant.domain.invitation import Invitation, Role, includes
 from calibrant.domain.record import new_id
-from calibrant.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from calibrant.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from calibrant.features.workspaces.caller import LOCAL_USER, Caller
 from calibrant.features.workspaces.keys import secret_digest
 from calibrant.features.workspaces.members import checked_user
@@ -35,17 +35,25 @@ class Visitor(Caller):
     """A caller who is signed in to the web app."""
 
     role: Role = "rater"
+    suite_id: str | None = None
+    """The only suite that they were invited to rate."""
 
 
-def invite(caller: Caller, user: str, role: Role, days: float = DEFAULT_DAYS) -> NewInvitation:
+def invite(
+    caller: Caller, user: str, role: Role, days: float = DEFAULT_DAYS, suite_id: str | None = None
+) -> NewInvitation:
     _check_may_manage(caller, role)
-    return _add(caller, checked_user(user.strip()), role, days, None)
+    if suite_id is not None and role != "rater":
+        raise InputError(
+            f"Only a rater can be kept to one suite: the role {role} reads them all.", field="suite"
+        )
+    return _add(caller, checked_user(user.strip()), role, days, suite_id=suite_id)
 
 
 def invite_operator(workspace: Workspace) -> NewInvitation:
     """The link that a server prints. What is printed may be kept, so it works once, and soon."""
     once_until = datetime.now(UTC) + _PRINTED_LINK_LIFE
-    return _add(Caller(workspace), LOCAL_USER, "admin", DEFAULT_DAYS, once_until)
+    return _add(Caller(workspace), LOCAL_USER, "admin", DEFAULT_DAYS, once_until=once_until)
 
 
 def revoke_invitation(caller: Caller, invitation_id: str) -> Invitation:
@@ -82,7 +90,13 @@ def sign_out(database: Database, secret: str) -> None:
 
 
 def _add(
-    caller: Caller, user: str, role: Role, days: float, once_until: datetime | None
+    caller: Caller,
+    user: str,
+    role: Role,
+    days: float,
+    *,
+    suite_id: str | None = None,
+    once_until: datetime | None = None,
 ) -> NewInvitation:
     token, now = secrets.token_hex(24), datetime.now(UTC)
     invitation = NewInvitation(
@@ -91,6 +105,7 @@ def _add(
         path=f"{SIGN_IN_PATH}#{token}",
         user=user,
         role=role,
+        suite_id=suite_id,
         status="open",
         created_by=caller.user,
         created_at=now,

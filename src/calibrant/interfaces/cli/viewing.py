@@ -60,6 +60,10 @@ def create(
     role: Annotated[
         str, Option("--role", metavar="ROLE", help="rater, viewer, editor or admin.")
     ] = "rater",
+    suite: Annotated[
+        str | None,
+        Option("--suite", metavar="SUITE", help="Offer this rater only that suite's answers."),
+    ] = None,
     days: Annotated[float, Option(metavar="N", help="How long it lasts.")] = 30,
     url: Annotated[
         str | None,
@@ -78,7 +82,7 @@ def create(
     from calibrant.operations.invitations import create_invitation
 
     with common.caller() as caller:
-        made = create_invitation(caller, user=user, role=role, days=days)
+        made = create_invitation(caller, user=user, role=role, suite=suite, days=days)
     link = (url or common.server_url() or DEFAULT_URL).rstrip("/") + made.path
     tell(f"Made {made.id} for {made.user}, as {made.role}, until {moment(made.expires_at)}.")
     print_json(made.model_dump(mode="json") | {"url": link}) if common.json else say(link)
@@ -96,7 +100,8 @@ def list_invitations(common: Common) -> None:
     rows: list[TableRow] = [["Invitation", "Name", "Role", "Status", "Last signed in", "Until"]]
     for each in listed.invitations:
         times = [moment(when) if when else "" for when in (each.used_at, each.expires_at)]
-        rows.append([each.id, each.user, each.role, each.status, *times])
+        role = f"{each.role} of {each.suite_id}" if each.suite_id else each.role
+        rows.append([each.id, each.user, role, each.status, *times])
     print_json(listed) if common.json else show_table(rows)
 
 

@@ -106,6 +106,7 @@ class Site:
             user=invitation.user,
             is_remote=invitation.id != self._owner,
             role=invitation.role,
+            suite_id=invitation.suite_id,
         )
         request.state.visit = visit = Visit(visitor, request, page, token, FormData())
         return visit

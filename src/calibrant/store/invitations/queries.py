@@ -20,7 +20,7 @@ class Invitations:
     def add(
         self, invitation: Invitation, digest: str, key_id: str | None, once_until: datetime | None
     ) -> None:
-        kept = {"id", "role", "created_by", "created_at", "expires_at"}
+        kept = {"id", "role", "suite_id", "created_by", "created_at", "expires_at"}
         row = {name: getattr(invitation, name) for name in kept}
         row |= {"user_name": invitation.user, "digest": digest}
         row |= {"key_id": key_id, "once_until": once_until}
@@ -89,6 +89,7 @@ def _invitation(row: Row[Any]) -> Invitation:
         id=row.id,
         user=row.user_name,
         role=row.role,
+        suite_id=row.suite_id,
         status=status_at_present(expires_at, row.revoked_at),
         created_by=row.created_by,
         created_at=row.created_at,

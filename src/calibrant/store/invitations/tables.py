@@ -12,6 +12,8 @@ invitations = Table(
     Column("digest", Text, nullable=False, unique=True),
     Column("user_name", Text, nullable=False),
     Column("role", Text, nullable=False),
+    # No foreign key: a graded table has none, and deleting a suite must not open up the others.
+    Column("suite_id", Text),
     Column("created_by", Text, nullable=False),
     # Of the API key that made it, with which it is revoked.
     Column("key_id", Text),

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from calibrant.operations.calibration import list_calibration_ratings, list_test_feedback
+from tests.support.browser import Person
 from tests.support.pages import MARKUP, answered_suite
 from tests.support.project import wait_until
 
@@ -103,3 +104,21 @@ def test_a_rater_learns_no_system_or_score_and_acts_only_as_themselves(team, wor
     assert cy.post("/rate/undo", subject).status == 200
     assert [each.rater.user_id for each in stored(team, workspace)] == ["Bo"]
     assert bo.post("/rate/ratings", subject | {"score": 2}).error["field"] == "score"
+
+
+def test_a_rater_who_is_invited_to_one_suite_is_offered_no_other(team, workspace, person):
+    call = team.session(workspace)
+    for name in ("legal", "sales"):
+        call(
+            "POST grade",
+            {"name": name, "rows": [{"question": f"Of {name}?", "answer": "a", "reference": "a"}]},
+        )
+    assert "Of sales?" in person("rater").get("/rate/cards").text
+
+    rater = Person(team, workspace, "rater", "Bo", suite_id="legal")
+    for path in ("/rate/cards", "/rate/cards?suite_id=sales"):
+        assert [card["question"] for card in rater.get(path).json["items"]] == ["Of legal?"]
+    invitation = {"user": "Cy", "suite": "legal"}
+    assert call("POST invitations", invitation)["suiteId"] == "legal"
+    call("POST invitations", invitation | {"role": "viewer"}, status=400)
+    call("POST invitations", invitation | {"suite": "lega"}, status=404)

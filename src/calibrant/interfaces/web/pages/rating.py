@@ -18,7 +18,8 @@ _SUBJECT = ("testResultId", "scorerKey", "shownRubricVersion")
 
 @page("GET /rate", "rater", menu=Menu("Calibrate", "Rate", 10, _ICON))
 def rate(visit: Visit) -> Response:
-    suites = {each.id: each.name for each in all_pages(list_suites, visit.caller).suites}
+    offered = [] if visit.caller.suite_id else all_pages(list_suites, visit.caller).suites
+    suites = {each.id: each.name for each in offered}
     return visit.render("calibration/rate.html", suites=suites, goal=FEWEST_TO_CONFIRM)
 
 
@@ -26,6 +27,8 @@ def rate(visit: Visit) -> Response:
 def cards(visit: Visit) -> Response:
     # A run can be named by its system, so a rater who could choose one would not be blind.
     scope = visit.fields("suite_id", "scorer_key", *["run_id"] * visit.may("viewer"))
+    if visit.caller.suite_id:
+        scope["suite_id"] = visit.caller.suite_id
     offered = calibration.next_priority_for_calibration(visit.caller, **scope)
     return reply(offered.model_dump(exclude={"items": {"__all__": {"offer"}}}))
 
