@@ -1,6 +1,6 @@
 """How often `answer-match` agrees with people, beside plain containment.
 
-    python benchmarks/answer_match.py DATA
+    python -m benchmarks.answer_match DATA
 
 DATA holds nq301/data.jsonl and evouna/data.jsonl, whose rows have `group`, `question`,
 `references`, `answer` and `human` (1 or 0). The rules were written looking at the rows of the
@@ -9,32 +9,22 @@ development half only.
 
 import argparse
 import asyncio
-import hashlib
-import json
-import re
-import string
 from pathlib import Path
 from time import process_time
-from typing import Any
 
+from benchmarks.public_data import (
+    Row,
+    is_development,
+    plain_words,
+    read_rows,
+)
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.scorers.answer_match import AnswerMatch
 from calibrant.scorers.refusal import is_refusal
 
-Row = dict[str, Any]
-
 DATA_SETS = ("nq301", "evouna")
 CUT = 0.5
-
-
-def read_rows(folder: Path, name: str) -> list[Row]:
-    with (folder / name / "data.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
-def is_development(row: Row) -> bool:
-    return hashlib.sha256(str(row["group"]).encode()).digest()[0] % 2 == 0
 
 
 async def matches(rows: list[Row]) -> list[bool]:
@@ -62,13 +52,8 @@ def agreement(rows: list[Row], verdicts: list[bool], development: bool | None = 
 
 
 def contains(row: Row) -> bool:
-    answer = _normalised(row["answer"])
-    return any(_normalised(reference) in answer for reference in row["references"])
-
-
-def _normalised(text: str) -> str:
-    bare = text.lower().translate(str.maketrans("", "", string.punctuation))
-    return " ".join(re.sub(r"\b(?:a|an|the)\b", " ", bare).split())
+    answer = " ".join(plain_words(row["answer"]))
+    return any(" ".join(plain_words(reference)) in answer for reference in row["references"])
 
 
 def main() -> None:
@@ -76,7 +61,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds nq301/ and evouna/")
     folder = parser.parse_args().data
     for name in DATA_SETS:
-        rows = read_rows(folder, name)
+        rows = read_rows(folder / name)
         started = process_time()
         matched = asyncio.run(matches(rows))
         milliseconds = (process_time() - started) * 1000 / len(rows)

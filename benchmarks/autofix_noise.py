@@ -9,16 +9,13 @@ much, which shows what the caution costs.
 
 import json
 import logging
-import os
 import random
 import sys
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
+from benchmarks.scratch import scratch_caller
 from calibrant.domain.autofix import AutoFixLoop
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations.autofix import start_auto_fix_loop_file
 from tests.support.model_server import ModelServer, Request
 
@@ -40,11 +37,11 @@ def rewording(request: Request) -> str:
     return json.dumps({"reasoning": "Other words.", "prompt": f"Answer, {mark}."})
 
 
-def simulate(folder: Path, runs: int, test_count: int, lift: float = 0) -> list[AutoFixLoop]:
-    (folder / "coin_bot.py").write_text(BOT)
-    path, loops = folder / "suite.json", []
+def simulate(caller: Caller, runs: int, test_count: int, lift: float = 0) -> list[AutoFixLoop]:
+    (caller.folder / "coin_bot.py").write_text(BOT)
+    path, loops = caller.folder / "suite.json", []
     tests = [{"question": f"Case {n}", "references": ["yes"]} for n in range(test_count)]
-    with ModelServer(rewording) as server, open_workspace() as workspace:
+    with ModelServer(rewording) as server:
         free = {"input": 0, "output": 0}
         for seed in range(runs):
             parameters = {"prompt": "Answer.", "world": seed, "lift": lift}
@@ -57,7 +54,6 @@ def simulate(folder: Path, runs: int, test_count: int, lift: float = 0) -> list[
                 "scorers": ["exact-match"],
             }
             path.write_text(json.dumps(suite))
-            caller = Caller(workspace, folder=folder)
             options = {"proposer": "m", "review": False, "seed": seed}
             loops.append(start_auto_fix_loop_file(caller, path=path, **options))
     return loops
@@ -67,10 +63,9 @@ def main() -> None:
     logging.disable(logging.WARNING)
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     print("tests  lift  runs  kept an edit  gain on tuning tests  held-out gain  claimed a gain")
-    with TemporaryDirectory() as folder:
-        os.environ["CALIBRANT_HOME"] = folder
+    with scratch_caller() as caller:
         for test_count, lift, count in ((60, 0, runs), (60, 0.4, runs // 5)):
-            loops = simulate(Path(folder), count, test_count, lift)
+            loops = simulate(caller, count, test_count, lift)
             first, last = ([loop.iterations[at] for loop in loops] for at in (0, -1))
             seeming = fmean(i.score_after for i in last) - fmean(i.score_before for i in first)
             claims = sum(loop.held_out.verdict == "gain" for loop in loops)

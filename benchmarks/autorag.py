@@ -1,6 +1,6 @@
 """What AutoRAG gains on held-out questions, and how long it takes beside one plain run.
 
-    python benchmarks/autorag.py DATA [--sets covidqa xquad-en] [--seeds 5] [--method grid]
+    python -m benchmarks.autorag DATA [--sets covidqa xquad-en] [--seeds 5] [--method grid]
 
 DATA holds covidqa/ and xquad-*/, each with docs/ and questions.jsonl. Each search starts from k = 1
 and chunks as large as the limit. Every command is a process of its own with an empty store, and
@@ -9,7 +9,6 @@ time is CPU time.
 
 import argparse
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -18,23 +17,14 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.public_data import (
+    read_tests,
+    write_suite,
+)
+from benchmarks.scratch import scratch_environment
+
 LIMITS = {"covidqa": 4000, "xquad-en": 1000, "xquad-de": 1000, "xquad-zh": 400}
 """Characters of context: about a sixth to a third of one of the set's documents."""
-
-
-def read_tests(folder: Path) -> list[dict[str, Any]]:
-    with (folder / "questions.jsonl").open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
-    kept = ("id", "group", "question", "references", "doc")
-    return [{key: row[key] for key in kept} | {"span": row["answer_span"]} for row in rows]
-
-
-def write_suite(folder: Path, tests: list[dict[str, Any]], scorer: str, **system: Any) -> Path:
-    (folder / "tests.jsonl").write_text("".join(json.dumps(test) + "\n" for test in tests))
-    systems = {"docs": {"type": "rag", **system}}
-    path = folder / "suite.json"
-    path.write_text(json.dumps({"tests": "tests.jsonl", "systems": systems, "scorers": [scorer]}))
-    return path
 
 
 def timed(*arguments: object) -> tuple[Any, float]:
@@ -45,7 +35,7 @@ def timed(*arguments: object) -> tuple[Any, float]:
         before = seconds()
         printed = subprocess.run(
             [sys.executable, "-m", "calibrant", *map(str, arguments), "--json"],
-            env=os.environ | {"CALIBRANT_HOME": home},
+            env=scratch_environment(home),
             capture_output=True,
             check=True,
         ).stdout

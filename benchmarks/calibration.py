@@ -5,7 +5,6 @@
 Exits with 1 if a figure misses its target. FOLDER holds the sets nq301 and summeval.
 """
 
-import argparse
 import json
 import random
 import sys
@@ -14,6 +13,7 @@ from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from time import process_time
 
+from benchmarks.sections import Sections
 from calibrant.domain.calibration import TableOptions
 from calibrant.features.calibration.agreement import agreement_report
 from calibrant.features.calibration.correction import corrected_score
@@ -27,20 +27,14 @@ RATINGS = 100
 CRITERIA = ("coherence", "consistency", "fluency", "relevance")
 
 
-class Benchmark:
+class Benchmark(Sections):
     def __init__(self, trials, data):
-        self.trials = trials
+        super().__init__(trials, data)
         self.rng = random.Random(0)
-        self.missed = False
-        self.data = data
         self.sets = {"nq301": (sim.public_items(data / "nq301"), "gpt-4")} | {
             f"summeval {name}": (sim.public_items(data / "summeval", name), "gpt-4o")
             for name in CRITERIA
         }
-
-    def show(self, name, figures, meets_target=True):
-        self.missed |= not meets_target
-        print(f"{name:<58} {figures}{'' if meets_target else '  MISSED'}", flush=True)
 
     def splits(self):
         for name, (items, judge) in self.sets.items():
@@ -175,20 +169,7 @@ def _rho_and_kappa(groups):
 
 def main():
     sections = ["splits", "worth", "priority", "halving", "agreement", "constant", "speed"]
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    parser.add_argument("--trials", type=int, default=300, help="for each simulated setting")
-    parser.add_argument("--data", type=Path, required=True)
-    options = parser.parse_args()
-    if unknown := set(options.sections) - set(sections):
-        parser.error(f"unknown section {min(unknown)!r}; choose from {', '.join(sections)}")
-    missed = False
-    for section in options.sections or sections:
-        # Each section starts from the seed, so its figures are the same when it is run alone.
-        benchmark = Benchmark(options.trials, options.data)
-        getattr(benchmark, section)()
-        missed |= benchmark.missed
-    return int(missed)
+    return Benchmark.main(__doc__, sections, trials=300, needs_data=True)
 
 
 if __name__ == "__main__":

@@ -5,14 +5,13 @@
 Exits with 1 if a figure misses its target. FOLDER holds the sets nq301 and summeval.
 """
 
-import argparse
 import sys
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
+from benchmarks.sections import Sections
 from calibrant.stats import corrected_mean, mean_interval, paired_difference
 from tests.support import simulation as sim
 
@@ -23,18 +22,13 @@ CORRELATIONS = (0.05, 0.3, 0.7, 1)
 GROUPED = [layout for layout in sim.LAYOUTS if layout != "no groups"]
 
 
-class Benchmark:
+class Benchmark(Sections):
     def __init__(self, trials, data):
-        self.trials, self.data = trials, data
+        super().__init__(trials, data)
         self.rng = np.random.default_rng(0)
-        self.missed = False
 
     def share(self, event, *setting):
         return fmean(event(*setting) for _ in range(self.trials))
-
-    def show(self, name, figures, meets_target):
-        self.missed |= not meets_target
-        print(f"{name:<52} {figures}{'' if meets_target else '  MISSED'}", flush=True)
 
     def coverage(self, name, shares, least=0.93):
         shares = list(shares)
@@ -169,20 +163,7 @@ class Benchmark:
 
 def main():
     sections = ["mean", "clusters", "paired", "paired_clusters", "shifts", "corrected"]
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    parser.add_argument("--trials", type=int, default=1000, help="for each simulated setting")
-    parser.add_argument("--data", type=Path)
-    options = parser.parse_args()
-    if unknown := set(options.sections) - set(sections):
-        parser.error(f"unknown section {min(unknown)!r}; choose from {', '.join(sections)}")
-    missed = False
-    for section in options.sections or sections:
-        # Each section starts from the seed, so its figures are the same when it is run alone.
-        benchmark = Benchmark(options.trials, options.data)
-        getattr(benchmark, section)()
-        missed |= benchmark.missed
-    return int(missed)
+    return Benchmark.main(__doc__, sections, trials=1000, needs_data=False)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 A scripted teacher answers with JSON, and is wrong on one test in ten. Training is killed once with
 SIGKILL, and resumed. Then the tuned model, the base model and a damaged copy each meet the gate.
 
-    python benchmarks/finetune.py [--threads 1]
+    python -m benchmarks.finetune [--threads 1]
 """
 
 import argparse
@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.scratch import scratch_environment
 
 BASE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CITIES = """Lisbon Oslo Cairo Lima Dublin Madrid Vienna Tokyo Paris Rome Berlin Prague Athens Boston
@@ -86,18 +88,22 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         write_project(folder, city_count=50, tests_per_city=4, threads=threads)
+        environment = scratch_environment(folder / ".calibrant")
         program = [sys.executable, "-m", "calibrant"]
 
         def calibrant(*arguments: str) -> tuple[int, dict]:
             ended = subprocess.run(
-                [*program, *arguments, "--json"], cwd=folder, stdout=subprocess.PIPE
+                [*program, *arguments, "--json"],
+                cwd=folder,
+                env=environment,
+                stdout=subprocess.PIPE,
             )
             return ended.returncode, json.loads(ended.stdout)
 
         [teacher] = calibrant("run", "suite.json")[1]["runs"]
         train = ["train-from-qa", teacher["id"], "--base-model", BASE_MODEL, "--prompt", PROMPT]
         train += ["--hold-out", "0.3", "--epochs", "1", "--learning-rate", "0.001", "--rank", "8"]
-        with subprocess.Popen([*program, *train], cwd=folder) as first_try:
+        with subprocess.Popen([*program, *train], cwd=folder, env=environment) as first_try:
             while first_try.poll() is None and not any(folder.glob(".calibrant/**/whole")):
                 time.sleep(0.5)
             first_try.kill()

@@ -9,23 +9,20 @@ ones without what was flagged. The system has no model, and the scorer is `answe
 """
 
 import argparse
-import json
-import os
 import random
 import shutil
 from collections import Counter, defaultdict
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from benchmarks.autorag import read_tests, write_suite
+from benchmarks.public_data import read_questions, read_tests, write_suite
+from benchmarks.scratch import scratch_caller
 from calibrant.domain.case import Case
 from calibrant.features.runs.lookup import find_run, read_rows
 from calibrant.features.tuning.splitting import split_tests
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations.audits import start_audit_file
 from calibrant.operations.evaluating import run_suite_file
 
@@ -50,10 +47,9 @@ class Outcome(NamedTuple):
 def outdated_passages(data: Path, answered: set[str], seed: int) -> list[str]:
     """Each answer gives way to one word, so that a copy is never longer than its original."""
     by_passage, rightly_answered = defaultdict(list), Counter()
-    with (data / "questions.jsonl").open(encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            by_passage[row["doc"], *row["passage_span"]].append(row["answer_span"])
-            rightly_answered[row["doc"], *row["passage_span"]] += row["id"] in answered
+    for row in read_questions(data):
+        by_passage[row["doc"], *row["passage_span"]].append(row["answer_span"])
+        rightly_answered[row["doc"], *row["passage_span"]] += row["id"] in answered
     asked = sorted(place for place, count in rightly_answered.items() if count >= LEAST_QUESTIONS)
     chance, passages = random.Random(seed), []
     for doc, start, end in chance.sample(asked, PLANTED):
@@ -126,11 +122,8 @@ def main() -> None:
     options = parser.parse_args()
     print(f"{'':30}{'flagged':>8}{'sound':>7}{'clean':>8}{'planted':>9}{'excluded':>10}")
     for name, layout, seed in product(options.sets, SYSTEMS, range(options.seeds)):
-        with TemporaryDirectory() as folder:
-            os.environ["CALIBRANT_HOME"] = folder
-            with open_workspace() as workspace:
-                caller = Caller(workspace, folder=Path(folder))
-                found = measure(caller, options.data / name, layout, seed)
+        with scratch_caller() as caller:
+            found = measure(caller, options.data / name, layout, seed)
         print(
             f"{name:10}{layout:13}seed {seed:<2}{found.flagged:8}{found.sound:7}"
             f"{found.clean:8.3f}{found.planted:9.3f}{found.excluded:10.3f}",

@@ -1,6 +1,6 @@
 """How well `grounded` and `semantic-match` agree with people.
 
-    python benchmarks/grounding.py DATA [--nli] [--sample N] [--sets NAME ...]
+    python -m benchmarks.grounding DATA [--nli] [--sample N] [--sets NAME ...]
 
 DATA holds a folder for each set, with a data.jsonl whose rows have `group`, `answer`, `human`
 (1 or 0), and `contexts` or `references`. Answers go through the harness, as in a run, so a
@@ -10,27 +10,26 @@ at the rows of the development half only. Needs the `dev` extra, and for --nli t
 
 import argparse
 import asyncio
-import hashlib
-import json
 import random
-import re
-import string
 from collections import defaultdict
 from pathlib import Path
 from time import process_time
-from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.public_data import (
+    Row,
+    is_development,
+    plain_words,
+    read_rows,
+)
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
 from calibrant.domain.suite import ScorerSpec
 from calibrant.harness.engine import Harness, WeightedScorer
 from calibrant.scorers.registry import build_scorer
-
-Row = dict[str, Any]
 
 SCORER_OF_SET = {
     "begin-wow": "grounded",
@@ -43,16 +42,10 @@ ANSWER_MATCH_THRESHOLD = 0.5
 RESAMPLES = 500
 
 
-def read_rows(folder: Path, name: str, most_groups: int | None = None) -> list[Row]:
-    with (folder / name / "data.jsonl").open(encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+def sampled(rows: list[Row], most_groups: int | None) -> list[Row]:
     groups = sorted({row["group"] for row in rows})
     kept = set(random.Random(0).sample(groups, min(most_groups or len(groups), len(groups))))
     return [row for row in rows if row["group"] in kept]
-
-
-def is_development(row: Row) -> bool:
-    return hashlib.sha256(str(row["group"]).encode()).digest()[0] % 2 == 0
 
 
 async def grade(rows: list[Row], spec: ScorerSpec) -> list[float | None]:
@@ -89,11 +82,7 @@ def interval(rows: list[Row], scores: list[float | None]) -> tuple[float, float]
 
 
 def token_overlap(row: Row) -> float:
-    def tokens(text: str) -> list[str]:
-        bare = text.lower().translate(str.maketrans("", "", string.punctuation))
-        return re.sub(r"\b(?:a|an|the)\b", " ", bare).split()
-
-    known, said = set(tokens(" ".join(row["contexts"]))), tokens(row["answer"])
+    known, said = set(plain_words(" ".join(row["contexts"]))), plain_words(row["answer"])
     return sum(token in known for token in said) / max(len(said), 1)
 
 
@@ -136,7 +125,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, metavar="N", help="use only N groups of each set")
     options = parser.parse_args()
     for name in options.sets:
-        measure(name, read_rows(options.data, name, options.sample), options.nli)
+        measure(name, sampled(read_rows(options.data / name), options.sample), options.nli)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Indexing and searching 100,000 chunks, beside bare bm25s on the very same chunks.
 
-    python benchmarks/index_scale.py [--chunks N] [--queries N]
+    python -m benchmarks.index_scale [--chunks N] [--queries N]
 
 The corpus is made-up English whose words follow Zipf's law. Calibrant starts from the files and
 keeps everything in a SQLite store; bm25s is handed the finished chunks and keeps nothing. Each
@@ -10,7 +10,6 @@ side runs in a process of its own, so that its peak memory is its own.
 import argparse
 import asyncio
 import json
-import os
 import resource
 import sys
 import tempfile
@@ -83,17 +82,17 @@ def calibrant(folder: Path) -> Figures:
 
 
 async def _calibrant(folder: Path) -> Figures:
+    from benchmarks.scratch import scratch_caller
     from calibrant.domain.progress import Listener
     from calibrant.domain.system import RagSpec
-    from calibrant.features.workspaces.opening import open_workspace
     from calibrant.rag.library import Library
     from calibrant.rag.query import Query
     from calibrant.rag.retriever import Retriever
 
     spec = RagSpec(type="rag", documents="docs", k=K)
     queries = json.loads((folder / "queries.json").read_bytes())
-    os.environ["CALIBRANT_HOME"] = str(folder / "home")
-    with open_workspace() as workspace:
+    with scratch_caller() as caller:
+        workspace = caller.workspace
         library = Library(workspace.archive, workspace.shelf, Listener())
         started = perf_counter()
         [index] = library.build(spec, folder)

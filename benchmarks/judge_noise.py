@@ -3,7 +3,7 @@
 Each test has a true score for each system, and each score is read with independent noise.
 `twice` is the interval that adding the known variance to the observed one would give.
 
-    python benchmarks/judge_noise.py
+    python -m benchmarks.judge_noise
 """
 
 import random

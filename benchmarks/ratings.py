@@ -9,20 +9,15 @@ import argparse
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from time import process_time
 
+from benchmarks.scratch import scratch_caller
 from calibrant.domain.calibration import Item
 from calibrant.features.calibration.sampling import drawn_lots, next_priority
-from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.runs import get_run
-from calibrant.store.database import Database
-from calibrant.store.schema import ensure_current
-from calibrant.store.workspaces import ensure_workspace
 from tests.support import rating_simulation as sim
 from tests.support.ratings import grade, rate_next
 
@@ -70,9 +65,7 @@ def only(judge, scores) -> dict[str, float]:
 
 def speed() -> Iterator[bool]:
     costs = {}
-    with TemporaryDirectory() as folder, closing(Database(Path(folder, "store.db"))) as database:
-        ensure_current(database)
-        caller = Caller(ensure_workspace(database, "default"), folder=Path(folder))
+    with scratch_caller() as caller:
         for size in (SMALL, LARGE):
             run = grade(caller, size, name=f"of-{size}")
             first = timed(rate_next, caller, 20, run_id=run.id)

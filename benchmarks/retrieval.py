@@ -1,6 +1,6 @@
 """How often a retrieved context holds the whole answer.
 
-    python benchmarks/retrieval.py DATA [--local]
+    python -m benchmarks.retrieval DATA [--local]
 
 DATA holds covidqa/ and xquad-en/, -de/ and -zh/, each with docs/ and questions.jsonl, whose rows
 have `question`, `references`, `doc` and `answer_span`. --local adds dense and hybrid retrieval
@@ -9,10 +9,12 @@ and the reranker on covidqa, which needs the `local` extra and takes many minute
 
 import argparse
 import asyncio
-import json
 from pathlib import Path
-from typing import Any
 
+from benchmarks.public_data import (
+    Row,
+    read_questions,
+)
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Listener
@@ -24,8 +26,6 @@ from calibrant.rag.library import Library
 from calibrant.stats import mean_interval
 from calibrant.systems.rag import RagSystem
 
-Row = dict[str, Any]
-
 XQUAD = {"chunk_size": 500, "chunk_overlap": 100, "k": 3}
 COVIDQA = {"chunk_size": 1000, "chunk_overlap": 200, "k": 4}
 DATA_SETS = {"xquad-en": XQUAD, "xquad-de": XQUAD, "xquad-zh": XQUAD, "covidqa": COVIDQA}
@@ -34,11 +34,6 @@ LOCAL_METHODS = {
     "hybrid": {"retrieval": "hybrid"},
     "hybrid + reranker": {"retrieval": "hybrid", "reranker": True},
 }
-
-
-def read_rows(folder: Path) -> list[Row]:
-    with (folder / "questions.jsonl").open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 async def answers(folder: Path, rows: list[Row], settings: Row, shelf: Shelf) -> list[Answer]:
@@ -60,7 +55,7 @@ def is_hit(row: Row, answer: Answer) -> bool:
 
 
 def measure(folder: Path, method: str, settings: Row, shelf: Shelf) -> None:
-    rows = read_rows(folder)
+    rows = read_questions(folder)
     pairs = list(zip(rows, asyncio.run(answers(folder, rows, settings, shelf)), strict=True))
     hit = mean_interval([float(is_hit(*pair)) for pair in pairs])
     quoted = sum(row["references"][0] in answer.text for row, answer in pairs) / len(rows)

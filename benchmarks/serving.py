@@ -1,25 +1,21 @@
 """What the chat endpoint saves by keeping a release ready, against building it for each question.
 
 Both answer through one server on loopback, from the same `rag` release with no model, so all the
-time is Calibrant's own. `POST ask` is the one that builds. Run: python benchmarks/serving.py
+time is Calibrant's own. `POST ask` is the one that builds. Run: python -m benchmarks.serving
 """
 
 import http.client
 import json
-import os
 import random
-import tempfile
 import threading
 import time
-from pathlib import Path
 from statistics import median
 
+from benchmarks.scratch import scratch_caller
 from calibrant.domain.access import SCOPES
 from calibrant.domain.system import RagSpec
 from calibrant.features.releases.versions import release_system
-from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.keys import create_key
-from calibrant.features.workspaces.opening import open_workspace
 from calibrant.interfaces.server.app import create_app
 from calibrant.interfaces.server.serving import listen, server_for
 
@@ -34,16 +30,15 @@ def main() -> None:
     def sentence() -> str:
         return " ".join(chance.choices(vocabulary, k=10)).capitalize() + ". "
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        os.environ["CALIBRANT_HOME"] = str(folder / ".calibrant")
+    with scratch_caller() as caller:
+        folder, workspace = caller.folder, caller.workspace
         (folder / "docs").mkdir()
         for number in range(DOCUMENTS):
             text = "".join(sentence() for _ in range(100))
             (folder / "docs" / f"{number}.txt").write_text(text, encoding="utf-8")
-        with open_workspace() as workspace, listen("127.0.0.1", 0) as listener:
+        with listen("127.0.0.1", 0) as listener:
             spec = RagSpec(type="rag", documents="docs")
-            release_system(Caller(workspace, folder=folder), "docs", spec)
+            release_system(caller, "docs", spec)
             headers = {"Authorization": f"Bearer {create_key(workspace, SCOPES, None).key}"}
             server = server_for(create_app(workspace.database, folder))
             thread = threading.Thread(target=server.run, args=([listener],))

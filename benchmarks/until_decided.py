@@ -6,18 +6,16 @@ FOLDER holds `evouna/data.jsonl`: five systems' answers, each marked right or wr
 """
 
 import argparse
-import json
-import os
 import random
 from collections import Counter, defaultdict
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
+from benchmarks.public_data import read_rows
+from benchmarks.scratch import scratch_caller
 from calibrant.features.reports.comparison import STOPPING_ROUTES
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations.evaluating import grade_answers
 from calibrant.stats.clusters import ALPHA
 from calibrant.stats.paired import Gaps
@@ -57,11 +55,10 @@ def false_verdict_rate(trials: int, count: int, rng: random.Random) -> float:
     return false_count / trials
 
 
-def read_marks(path: Path) -> dict[str, Marks]:
+def read_marks(folder: Path) -> dict[str, Marks]:
     systems: dict[str, Marks] = defaultdict(dict)
-    with path.open(encoding="utf-8") as lines:
-        for row in map(json.loads, lines):
-            systems[row["system"]][row["group"]] = row["human"]
+    for row in read_rows(folder):
+        systems[row["system"]][row["group"]] = row["human"]
     return systems
 
 
@@ -84,24 +81,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     data, rng = parser.parse_args().data, random.Random(1)
-    with TemporaryDirectory() as folder:
-        os.environ["CALIBRANT_HOME"] = folder
-        os.environ.pop("CALIBRANT_DATABASE_URL", None)
-        with open_workspace(None) as workspace:
-            caller = Caller(workspace, folder=Path(folder))
-            if data:
-                replay(caller, read_marks(data / "evouna" / "data.jsonl"))
-            for low, high in ((0.7, 0.8), (0.45, 0.55)):
-                runs = [
-                    duel(caller, simulated(low, 2000, rng), simulated(high, 2000, rng), seed)
-                    for seed in range(SIMULATIONS)
-                ]
-                verdicts, saved = zip(*runs, strict=True)
-                print(
-                    f"2,000 tests, {low} against {high}: saves {fmean(saved):.0%} on average, and "
-                    f"60% or more in {sum(each >= 0.6 for each in saved)} of {SIMULATIONS}; "
-                    f"{verdicts.count('better')} verdicts of better"
-                )
+    with scratch_caller() as caller:
+        if data:
+            replay(caller, read_marks(data / "evouna"))
+        for low, high in ((0.7, 0.8), (0.45, 0.55)):
+            runs = [
+                duel(caller, simulated(low, 2000, rng), simulated(high, 2000, rng), seed)
+                for seed in range(SIMULATIONS)
+            ]
+            verdicts, saved = zip(*runs, strict=True)
+            print(
+                f"2,000 tests, {low} against {high}: saves {fmean(saved):.0%} on average, and "
+                f"60% or more in {sum(each >= 0.6 for each in saved)} of {SIMULATIONS}; "
+                f"{verdicts.count('better')} verdicts of better"
+            )
     print(f"Equal systems, 2,000 tests: {false_verdict_rate(1000, 2000, rng):.1%} false verdicts")
 
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import answer_match as benchmark
+from benchmarks.public_data import read_rows
 from calibrant.scorers.answer_match import AnswerMatch
 from tests.support.scoring import grade
 
@@ -169,7 +170,7 @@ def test_any_text_is_scored_and_matches_itself(reference, answer):
 
 @pytest.mark.parametrize(("name", "floor"), [("nq301", 0.81), ("evouna", 0.92)])
 async def test_agreement_with_people(shared_data, name, floor):
-    rows = benchmark.read_rows(shared_data, name)
+    rows = read_rows(shared_data / name)
     verdicts = await benchmark.matches(rows)
     assert benchmark.agreement(rows, verdicts) >= floor
     assert benchmark.agreement(rows, benchmark.as_in_a_run(rows, verdicts)) >= floor

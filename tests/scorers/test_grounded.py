@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import grounding
+from benchmarks.public_data import read_rows
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import InputError
@@ -204,7 +205,7 @@ def test_support_is_a_share_whatever_the_text(answer, context):
 
 @pytest.mark.parametrize(("name", "floor"), [("begin-wow", 0.94), ("wice", 0.71)])
 async def test_it_ranks_answers_as_people_do(shared_data, name, floor):
-    rows = grounding.read_rows(shared_data, name)
+    rows = read_rows(shared_data / name)
     scores = await grounding.grade(rows, ScorerSpec(type="grounded"))
     assert grounding.auroc(rows, scores) >= floor
     assert scores.count(None) < 0.02 * len(rows)

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks import grounding
+from benchmarks.public_data import read_rows
 from calibrant.domain.suite import ScorerSpec
 from tests.support.local_models import local_extra
 from tests.support.scoring import build, grade
@@ -87,7 +88,7 @@ async def test_any_one_reference_will_do_and_none_is_a_skip():
 
 
 async def test_on_short_references_it_does_as_well_as_answer_match(shared_data):
-    rows = grounding.read_rows(shared_data, "nq301")
+    rows = read_rows(shared_data / "nq301")
     ours = await grounding.grade(rows, ScorerSpec(type="semantic-match"))
     theirs = await grounding.grade(rows, ScorerSpec(type="answer-match"))
     assert grounding.auroc(rows, ours) >= grounding.auroc(rows, theirs) - 0.01

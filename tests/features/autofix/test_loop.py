@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from benchmarks.autofix_noise import simulate
+from benchmarks.scratch import scratch_caller
 from calibrant.domain.case import Case
 from calibrant.domain.rating import DefaultJudge
 from calibrant.domain.suite import ScorerSpec
@@ -111,9 +112,10 @@ def test_a_prompt_that_gains_overall_but_breaks_other_tests_is_refused(project):
     assert "nothing to apply" in project.cli("loops", "apply", code=2).err
 
 
-def test_edits_that_change_nothing_but_noise_seem_to_help_and_claim_no_gain(project):
+def test_edits_that_change_nothing_but_noise_seem_to_help_and_claim_no_gain():
     """The first few of the benchmark's seeded runs."""
-    loops = simulate(project.folder, runs=2, test_count=24)
+    with scratch_caller() as caller:
+        loops = simulate(caller, runs=2, test_count=24)
     assert any(loop.iterations[-1].score_after > loop.iterations[0].score_before for loop in loops)
     assert all(loop.held_out.summary.startswith("No real gain") for loop in loops)
 

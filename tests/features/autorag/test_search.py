@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.autorag import read_tests, write_suite
+from benchmarks.public_data import read_tests, write_suite
 from calibrant.features.tuning.trials import Trials
 from tests.support.model_server import verdict
 from tests.support.tuning import write_plans

@@ -2,7 +2,7 @@ import pytest
 
 from calibrant.domain.score import Score
 from calibrant.errors import InputError
-from calibrant.features.reports.comparison import compare, judged_differently
+from calibrant.features.reports.comparison import NotComparableError, compare
 from calibrant.stats import paired_difference
 from tests.support.evidence import ERROR, FAILED, PENDING, SKIPPED, evidence, scorer, trial
 
@@ -139,29 +139,27 @@ def test_refuses_runs_graded_differently(other, message):
     with pytest.raises(InputError, match=message) as raised:
         compare(a, b)
     assert "calibrant rescore run-old --like run-new" in raised.value.message
-    assert judged_differently(a, b) == raised.value.message
 
 
 def test_refuses_an_alias_that_moved_to_another_model():
     a, b = new(judged_by("model-june")), old(judged_by("model-may"))
-    assert "by model-june in run-new and by model-may in run-old" in judged_differently(a, b)
-    with pytest.raises(InputError, match="model-june"):
+    with pytest.raises(InputError, match="by model-june in run-new and by model-may in run-old"):
         compare(a, b)
 
 
 def test_refuses_judges_that_only_partly_overlap():
-    assert judged_differently(new(judged_by("may", "june")), old(judged_by("may", "may")))
+    with pytest.raises(NotComparableError):
+        compare(new(judged_by("may", "june")), old(judged_by("may", "may")))
 
 
 def test_notes_a_judge_whose_name_varies_in_both_runs():
     a, b = new(judged_by("may", "june")), old(judged_by("june", "may"))
-    assert judged_differently(a, b) is None
     assert "match was judged by june, may" in notes(compare(a, b))
     assert compare(a, b).disclosure.judges == ["june", "may"]
 
 
 def test_a_threshold_changes_no_score_and_so_does_not_matter():
-    assert judged_differently(new([1]), old([1], scorers=[scorer(threshold=1)])) is None
+    assert compare(new([1]), old([1], scorers=[scorer(threshold=1)])).difference == 0
 
 
 @pytest.mark.parametrize("change", [{"id": "other"}, {"question": "Other?"}])

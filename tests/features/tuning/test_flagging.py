@@ -1,8 +1,7 @@
 import pytest
 
 from benchmarks import flagging as benchmark
-from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.opening import open_workspace
+from benchmarks.scratch import scratch_caller
 from tests.support.tuning import PRICE_LIST, PRICE_TESTS
 
 
@@ -73,9 +72,8 @@ def test_text_that_is_no_copy_must_mislead_again_and_again(project, count, flagg
     assert [chunk["doc"] for chunk in audit(project, docs, tests)] == flagged
 
 
-def test_copies_planted_in_real_articles_are_found(project, shared_data):
-    with open_workspace() as workspace:
-        caller = Caller(workspace, folder=project.folder)
+def test_copies_planted_in_real_articles_are_found(shared_data):
+    with scratch_caller() as caller:
         found = benchmark.measure(caller, shared_data / "xquad-zh", "a file each", seed=0)
     assert found.flagged >= 4
     assert found.sound <= 1

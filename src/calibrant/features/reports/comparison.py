@@ -32,12 +32,6 @@ def compare(a: Evidence, b: Evidence, *, limit: int = CHANGES_LISTED) -> Compari
     return compare_sheets(ScoreSheet(a), ScoreSheet(b), limit=limit)
 
 
-def judged_differently(a: Evidence, b: Evidence) -> str | None:
-    """Why the two runs' scores do not mean the same, if they do not."""
-    differences = list(_scorer_differences(a.run, b.run))
-    return _refusal(a.run, b.run, differences or _judge_differences(ScoreSheet(a), ScoreSheet(b)))
-
-
 def are_graded_alike(a: ScoreSheet, b: ScoreSheet) -> bool:
     return not (any(_scorer_differences(a.run, b.run)) or _judge_differences(a, b))
 
