@@ -155,7 +155,7 @@ def test_the_command_line_goes_from_a_question_to_a_confirmed_test(live):
     assert "@1" not in cli("arena", "ask", "Why?").out
     [asked] = as_json("arena", "impressions")["impressions"]
     assert "A was" in cli("arena", "pick", asked["id"], "a").out
-    assert "Scored 1 impression" in cli("arena", "judge", "live").out
+    assert "Scored 1 impression" in cli("arena", "judge").out
     assert asked["id"] in cli("arena", "candidates").out
     assert "Added 1 test" in cli("arena", "promote", "support", asked["id"]).out
     assert asked["answers"][0]["text"] in cli("arena", "references", "support").out

@@ -22,7 +22,7 @@ def test_one_question_is_enough_to_flag_an_outdated_copy(project, k):
     assert (chunk["doc"], chunk["line"], chunk["text"]) == ("2023.md", 3, old)
     assert chunk["span"] == [len(opening), len(opening) + len(old)]
     assert (chunk["conflictsWith"]["doc"], chunk["improved"]) == ("2026.md", ["price"])
-    assert f"{{doc: 2023.md, span: {chunk['span']}}}" in project.cli("audit", "last").out
+    assert f"{{doc: 2023.md, span: {chunk['span']}}}" in project.cli("audit", "--show", "last").out
 
 
 def test_a_like_sentence_about_something_else_is_no_copy(project):

@@ -6,9 +6,9 @@ from typer import Argument, Exit, Option
 
 from calibrant.interfaces.cli import arena_learning as learning
 from calibrant.interfaces.cli import arena_presets, deciding
-from calibrant.interfaces.cli.arena_presets import LimitOption, PresetArgument, PresetOption
+from calibrant.interfaces.cli.arena_presets import PresetOption, preset_named
 from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import AtMostOption, given
 
 if TYPE_CHECKING:
     from calibrant.features.arena.view import ImpressionView
@@ -18,7 +18,7 @@ ImpressionArgument = Annotated[str, Argument(metavar="IMPRESSION", help="Its id.
 
 def ask(
     *,
-    question: Annotated[str, Argument(metavar="QUESTION")],
+    question: Annotated[str, Argument(metavar="QUESTION", help="In quotes.")],
     preset: PresetOption = None,
     end_user: Annotated[
         str | None, Option(metavar="ID", help="Who asks, so that their text can be erased.")
@@ -62,7 +62,7 @@ def show(impression: ImpressionArgument, common: Common) -> None:
     _show(found, common)
 
 
-def impressions(*, preset: PresetOption = None, limit: LimitOption = 20, common: Common) -> None:
+def impressions(*, preset: PresetOption = None, limit: AtMostOption = 20, common: Common) -> None:
     """List a preset's impressions."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_arena import show_impressions
@@ -75,7 +75,7 @@ def impressions(*, preset: PresetOption = None, limit: LimitOption = 20, common:
 
 def judge(
     *,
-    preset: PresetArgument,
+    preset: PresetOption = None,
     retry_failed: Annotated[
         bool, Option("--retry-failed", help="Also those on which the judge failed.")
     ] = False,
@@ -88,7 +88,10 @@ def judge(
 
     with common.caller(runs_users_code=True) as caller:
         # A request to a server should be short; here, one progress bar is better than many.
-        request = {"preset": preset, "limit": 100 if caller.is_remote else 1000}
+        request = {
+            "preset": preset_named(caller, preset),
+            "limit": 100 if caller.is_remote else 1000,
+        }
         total = last = judge_impressions(caller, **request, retry_failed=retry_failed)
         while last.judged_count and last.waiting_count and not last.stop_reason:
             last = judge_impressions(caller, **request)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from calibrant.errors import InputError, NotFoundError
-from calibrant.interfaces.cli.arena_presets import LimitOption, PresetOption
+from calibrant.interfaces.cli.arena_presets import PresetOption
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import AtMostOption, StoredSuiteArgument, TableArgument, given
+from calibrant.interfaces.cli.references import suite_name
 
 if TYPE_CHECKING:
     from calibrant.domain.end_users import Asked
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
     from calibrant.features.workspaces.caller import Caller
     from calibrant.files.remarks import Remarks
 
-FileArgument = Annotated[
-    Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")
-]
-SuiteArgument = Annotated[str, Argument(metavar="SUITE", help="A stored suite's name or id.")]
 RedactOption = Annotated[
     bool, Option("--redact", help="Redact e-mail addresses, phone and card numbers.")
 ]
@@ -29,7 +26,11 @@ _BATCH_BYTES = 4_000_000
 
 
 def import_picks(
-    *, file: FileArgument, preset: PresetOption = None, redact: RedactOption = False, common: Common
+    *,
+    file: TableArgument,
+    preset: PresetOption = None,
+    redact: RedactOption = False,
+    common: Common,
 ) -> None:
     """Import comparisons and picks from a file. A preset that is new is made."""
     from calibrant.files.end_user_logs import read_picks
@@ -48,7 +49,7 @@ def import_picks(
 
 
 def import_conversations(
-    *, file: FileArgument, redact: RedactOption = False, common: Common
+    *, file: TableArgument, redact: RedactOption = False, common: Common
 ) -> None:
     """Import logged conversations, so that they can be promoted."""
     from calibrant.files.end_user_logs import read_conversations
@@ -62,8 +63,8 @@ def import_conversations(
 
 def conversations(
     *,
-    thumbs_down: Annotated[bool, Option("--thumbs-down", help="Only those.")] = False,
-    limit: LimitOption = 20,
+    thumbs_down: Annotated[bool, Option("--thumbs-down", help="Only those that got one.")] = False,
+    limit: AtMostOption = 20,
     common: Common,
 ) -> None:
     """List logged conversations."""
@@ -81,9 +82,9 @@ def candidates(
     *,
     preset: PresetOption = None,
     suite: Annotated[
-        str | None, Option(metavar="NAME", help="Leave out only what this suite has.")
+        str | None, Option("--suite", metavar="SUITE", help="Leave out only what this suite has.")
     ] = None,
-    limit: LimitOption = 20,
+    limit: AtMostOption = 20,
     common: Common,
 ) -> None:
     """List the picks on which the judge most disagreed with the person."""
@@ -93,14 +94,14 @@ def candidates(
 
     with common.caller() as caller:
         listed = active_learning_candidates(
-            caller, **given(preset=preset, suite=suite, limit=limit)
+            caller, **given(preset=preset, suite=suite and suite_name(suite), limit=limit)
         )
     print_json(listed) if common.json else show_candidates(listed)
 
 
 def promote(
     *,
-    suite: SuiteArgument,
+    suite: StoredSuiteArgument,
     impressions: Annotated[
         list[str], Argument(metavar="IMPRESSION...", help="Ids of picks or conversations.")
     ],
@@ -112,11 +113,11 @@ def promote(
     from calibrant.operations.arena_learning import promote_from_arena
 
     with common.caller(runs_users_code=True) as caller:
-        promotion = promote_from_arena(caller, suite=suite, impression_ids=impressions)
+        promotion = promote_from_arena(caller, suite=suite_name(suite), impression_ids=impressions)
     print_json(promotion) if common.json else show_promotion(promotion, suite)
 
 
-def references(suite: SuiteArgument, common: Common) -> None:
+def references(suite: StoredSuiteArgument, common: Common) -> None:
     """List a suite's promoted tests that wait for a reference."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_arena import show_candidate_references
@@ -124,13 +125,13 @@ def references(suite: SuiteArgument, common: Common) -> None:
     from calibrant.operations.paging import all_pages
 
     with common.caller() as caller:
-        listed = all_pages(list_candidate_references, caller, suite=suite)
+        listed = all_pages(list_candidate_references, caller, suite=suite_name(suite))
     print_json(listed) if common.json else show_candidate_references(listed.tests)
 
 
 def confirm(
     *,
-    suite: SuiteArgument,
+    suite: StoredSuiteArgument,
     test: Annotated[str, Argument(metavar="TEST", help="A promoted test's id.")],
     reference: Annotated[
         str | None, Option(metavar="TEXT", help="The right answer, in place of the picked one.")
@@ -144,7 +145,7 @@ def confirm(
 
     review = reject_reference if reject and reference is None else confirm_reference
     with common.caller(runs_users_code=True) as caller:
-        reviewed = review(caller, **given(suite=suite, test=test, reference=reference))
+        reviewed = review(caller, **given(suite=suite_name(suite), test=test, reference=reference))
     state = "has its reference" if reviewed.references else "waits for a --reference"
     print_json(reviewed) if common.json else say(f"{reviewed.test_id} {state}.")
 
@@ -182,7 +183,9 @@ def redaction(
 
 def erase(
     *,
-    impressions: Annotated[list[str] | None, Argument(metavar="[IMPRESSION]...")] = None,
+    impressions: Annotated[
+        list[str] | None, Argument(metavar="[IMPRESSION]...", help="Their ids.")
+    ] = None,
     end_user: Annotated[
         str | None, Option(metavar="ID", help="All that was sent with this end user's id.")
     ] = None,

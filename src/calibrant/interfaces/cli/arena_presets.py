@@ -5,16 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import RELEASE_HELP, given
+from calibrant.interfaces.cli.references import suite_name
 
 if TYPE_CHECKING:
     from calibrant.features.arena.view import PresetView
+    from calibrant.features.workspaces.caller import Caller
 
 PresetArgument = Annotated[str, Argument(metavar="PRESET", help="Its name or id.")]
-LimitOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="At most N.")]
 PresetOption = Annotated[
-    str | None, Option(metavar="NAME", help="The preset, if the workspace has several.")
+    str | None,
+    Option("--preset", metavar="PRESET", help="The preset, if the workspace has several."),
 ]
 
 
@@ -26,7 +29,9 @@ class Settings:
     suite: Annotated[
         str | None,
         Option(
-            metavar="NAME", help="Score impressions with this stored suite's scorers and judge."
+            "--suite",
+            metavar="SUITE",
+            help="Score impressions with this stored suite's scorers and judge.",
         ),
     ] = None
     scorer: Annotated[
@@ -39,12 +44,12 @@ class Settings:
     daily_judge_budget: Annotated[
         float | None, Option(metavar="USD", help="The most that scoring costs a day (default 1).")
     ] = None
-    wait: Annotated[
+    timeout: Annotated[
         float | None,
         Option(metavar="SECONDS", help="How long to wait for the slowest variant (default 60)."),
     ] = None
     prefilter_keep: Annotated[
-        int | None, Option(metavar="K", help="Warm variants asked each question (default 3).")
+        int | None, Option(metavar="N", help="Warm variants asked each question (default 3).")
     ] = None
     auto_demote: Annotated[
         bool | None,
@@ -58,12 +63,12 @@ class Settings:
     def fields(self) -> dict[str, Any]:
         return given(
             incumbent=self.incumbent,
-            suite=self.suite,
+            suite=self.suite and suite_name(self.suite),
             scorers=self.scorer,
             judge=self.judge,
             daily_answer_budget_usd=self.daily_answer_budget,
             daily_judge_budget_usd=self.daily_judge_budget,
-            wait_seconds=self.wait,
+            wait_seconds=self.timeout,
             prefilter_keep=self.prefilter_keep,
             auto_demote=self.auto_demote,
         )
@@ -71,10 +76,10 @@ class Settings:
 
 def create(
     *,
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="What to call it.")],
     variants: Annotated[
         list[str] | None,
-        Argument(metavar="[RELEASE]...", help="NAME@VERSION, or a system for its active release."),
+        Argument(metavar="[RELEASE]...", help=RELEASE_HELP),
     ] = None,
     settings: Settings,
     common: Common,
@@ -138,6 +143,23 @@ def delete(preset: PresetArgument, common: Common) -> None:
     print_json(deleted) if common.json else say(f"Deleted the preset {deleted.name!r}.")
 
 
+def preset_named(caller: "Caller", preset: str | None) -> str:
+    """A route needs a name, even where the workspace has only one preset."""
+    from calibrant.operations.arena import list_arena_presets
+
+    if preset is not None:
+        return preset
+    names = [each.name for each in list_arena_presets(caller).presets]
+    if len(names) != 1:
+        raise InputError(
+            f"Name the preset with --preset: one of {', '.join(names)}."
+            if names
+            else "There is no preset yet. Make one with `calibrant arena presets create`.",
+            field="preset",
+        )
+    return names[0]
+
+
 def _show(preset: "PresetView", common: Common) -> None:
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_arena import show_preset
@@ -146,4 +168,4 @@ def _show(preset: "PresetView", common: Common) -> None:
 
 
 app = new_app("Make and change the sets of releases that people compare.")
-add_commands(app, create, list_, show, edit, delete)
+add_commands(app, list_, show, create, edit, delete)

@@ -8,18 +8,22 @@ import typer
 from typer import Argument, Option
 
 from calibrant.errors import UnconfirmedCostError
-from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
+from calibrant.interfaces.cli.invocation import Common, add_command, add_commands, new_app
 from calibrant.interfaces.cli.options import (
+    AddFundsOption,
     BackgroundOption,
     ColumnsOption,
     ConcurrencyOption,
+    EstimateOption,
+    MaxCostOption,
     RpmOption,
     SuiteArgument,
+    TunedSystemOption,
     column_map,
     given,
-    suite_path,
 )
-from calibrant.interfaces.cli.tasks import exit_unless_done, follow
+from calibrant.interfaces.cli.references import suite_path
+from calibrant.interfaces.cli.tasks import exit_unless_done, follow, list_kind
 
 if TYPE_CHECKING:
     from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
@@ -30,13 +34,13 @@ LoopArgument = Annotated[str, Argument(metavar="LOOP", help="Its id, or `last`."
 MaxIterationsOption = Annotated[
     int | None, Option(min=1, max=50, metavar="N", help="At most N iterations (default 3).")
 ]
-MaxCostOption = Annotated[
-    float | None, Option(min=0, max=1e9, metavar="USD", help="Never spend more than this.")
-]
 ConfirmOption = Annotated[
     bool, Option("--confirm-cost", help="Go ahead with an escrow of $10 or more.")
 ]
-EstimateOption = Annotated[bool, Option("--estimate", help="Only say what it would cost.")]
+ReviewOption = Annotated[
+    bool,
+    Option(help="Wait for a person when stuck, as `autofix` does by default; or never wait."),
+]
 GuidelinesOption = Annotated[
     str | None, Option(metavar="TEXT", help="What any new prompt must respect.")
 ]
@@ -45,9 +49,7 @@ GuidelinesOption = Annotated[
 def autofix(
     *,
     suite: SuiteArgument,
-    system: Annotated[
-        str | None, Option(metavar="NAME", help="The system, or a release as NAME@N.")
-    ] = None,
+    system: TunedSystemOption = None,
     proposer: Annotated[
         str | None,
         Option(metavar="MODEL", help="Writes the patches. By default the merger, or the judge."),
@@ -60,9 +62,7 @@ def autofix(
     confirm_cost: ConfirmOption = False,
     estimate: EstimateOption = False,
     guidelines: GuidelinesOption = None,
-    no_review: Annotated[
-        bool, Option("--no-review", help="Use every iteration, and never wait for a person.")
-    ] = False,
+    review: ReviewOption = True,
     seed: Annotated[int, Option(metavar="N", help="Decides which tests are held out.")] = 0,
     concurrency: ConcurrencyOption = None,
     rpm: RpmOption = None,
@@ -84,7 +84,7 @@ def autofix(
         target_score=target_score,
         max_cost_usd=max_cost,
         guidelines=guidelines,
-        review=not no_review,
+        review=review,
         seed=seed,
         concurrency=concurrency,
         rpm=rpm,
@@ -154,9 +154,7 @@ def review(
     finish: Annotated[
         bool, Option("--finish", help="Measure on the held-out tests now, and end.")
     ] = False,
-    add_funds: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Add this to its escrow.")
-    ] = None,
+    add_funds: AddFundsOption = None,
     background: BackgroundOption = False,
     common: Common,
 ) -> None:
@@ -178,7 +176,7 @@ def apply(
     *,
     loop: LoopArgument = "last",
     write: Annotated[
-        Path | None, Option(metavar="FILE", help="Put the patches in this suite file instead.")
+        Path | None, Option(metavar="FILE", help="Change this suite file, and activate nothing.")
     ] = None,
     common: Common,
 ) -> None:
@@ -202,5 +200,6 @@ def apply(
     print_json(document) if common.json else say(said)
 
 
-app = new_app("Show, review and apply Auto-Fix loops.")
+app = new_app("List, show, review and apply the loops of `autofix`.")
+add_command(app, "list", list_kind("autofix"))
 add_commands(app, show, review, apply)

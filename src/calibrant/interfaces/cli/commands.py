@@ -1,6 +1,7 @@
 """Every command, by section. One is imported and built only when it is used."""
 
 import inspect
+import os
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
@@ -10,7 +11,8 @@ from typer.core import TyperGroup
 from typer.main import get_group
 
 from calibrant.domain.secrets import masked
-from calibrant.interfaces.cli.invocation import as_command, new_app
+from calibrant.interfaces.cli.invocation import add_command, new_app
+from calibrant.interfaces.cli.parsing import summary
 
 # A command's name, and the function or group of commands in this package that it stands for.
 SECTIONS = {
@@ -22,16 +24,16 @@ SECTIONS = {
         "gate": "evaluating:gate",
         "retry": "evaluating:retry",
         "rescore": "evaluating:rescore",
-        "cancel": "reading:cancel",
+        "cancel": "runs:cancel",
     },
     "Read results": {
-        "runs": "reading:runs_app",
+        "runs": "runs:app",
         "results": "reading:results",
         "compare": "reading:compare",
         "report": "reading:report",
         "suggest": "suggesting:suggest",
         "route-performance": "releases:route_performance",
-        "view": "viewing:view",
+        "view": "serving:view",
     },
     "Tests and systems": {
         "suites": "suites:app",
@@ -60,11 +62,11 @@ SECTIONS = {
         "tasks": "tasks:app",
     },
     "Fine-tune": {
-        "export-sft": "finetune:export_sft",
-        "export-pairs": "finetune:export_pairs",
-        "train-from-qa": "finetune:train_from_qa",
-        "post-finetune-qa": "finetune:post_finetune_qa",
-        "finetunes": "finetune:app",
+        "export-sft": "exporting:export_sft",
+        "export-pairs": "exporting:export_pairs",
+        "train-from-qa": "training:train_from_qa",
+        "post-finetune-qa": "training:post_finetune_qa",
+        "finetunes": "finetunes:app",
     },
     "Sign and verify": {
         "trust": "trust:app",
@@ -86,14 +88,32 @@ SECTIONS = {
         "serve": "serving:serve",
         "worker": "working:worker",
         "mcp": "mcp:mcp",
-        "keys": "serving:keys_app",
-        "members": "serving:members_app",
-        "invitations": "viewing:invitations_app",
+        "keys": "access:keys_app",
+        "members": "access:members_app",
+        "invitations": "access:invitations_app",
         "webhooks": "webhooks:app",
         "clear-cache": "setting_up:clear_cache",
     },
 }
 _PLACES = {name: place for section in SECTIONS.values() for name, place in section.items()}
+_FIRST_STEPS = {
+    "calibrant init": "Write a starter suite to edit.",
+    "calibrant run suite.yaml": "Ask your system, and score its answers.",
+    "calibrant grade answers.xlsx": "Or score answers that you already have.",
+    "calibrant view": "Read results, and rate answers, in a browser.",
+    "calibrant COMMAND --help": "See a command's options.",
+}
+# What newcomers try, and what does it here.
+_INSTEAD = {
+    "eval": "run SUITE",
+    "evaluate": "run SUITE",
+    "test": "run SUITE",
+    "score": "grade FILE",
+    "ui": "view",
+    "rate": "view",
+    "list": "runs",
+    "version": "--version",
+}
 
 
 class Commands(TyperGroup):
@@ -110,7 +130,7 @@ class Commands(TyperGroup):
         if isinstance(found, typer.Typer):
             holder.add_typer(found, name=cmd_name)
         else:
-            holder.command(cmd_name)(as_command(found))
+            add_command(holder, cmd_name, found)
         return get_group(holder).commands[cmd_name]
 
     def invoke(self, ctx: Any) -> Any:
@@ -119,6 +139,23 @@ class Commands(TyperGroup):
         except typer.TyperException as error:  # A usage error quotes what was typed.
             error.message = masked(error.message)
             raise
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        first = args[0] if args else ""
+        if first == "help":
+            args = [*args[1:], "--help"]
+        elif first in _INSTEAD:
+            ctx.fail(f"No such command {first!r}. Try `calibrant {_INSTEAD[first]}`.")
+        elif first not in _PLACES and os.path.lexists(first):
+            ctx.fail("Put a command before the file: `run` for a suite, `grade` for answers.")
+        elif first.partition("=")[0] in ("--json", "--workspace", "--server"):
+            ctx.fail("Put the options after the command, as in `calibrant runs --json`.")
+        return super().parse_args(ctx, args)
+
+    def format_help_text(self, ctx: Any, formatter: Any) -> None:
+        super().format_help_text(ctx, formatter)
+        with formatter.section("Start here"):
+            formatter.write_dl(list(_FIRST_STEPS.items()))
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _PLACES))
@@ -134,5 +171,4 @@ def _load(name: str) -> typer.Typer | Callable[..., None]:
 
 def _summary(name: str) -> str:
     found = _load(name)
-    text = found.info.help if isinstance(found, typer.Typer) else inspect.getdoc(found)
-    return (text or "").partition("\n")[0]
+    return summary(found.info.help if isinstance(found, typer.Typer) else inspect.getdoc(found))

@@ -1,41 +1,41 @@
 """The `arena` commands that decide among variants."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from calibrant.interfaces.cli.arena_presets import PresetOption
+from calibrant.interfaces.cli.arena_presets import PresetOption, preset_named
 from calibrant.interfaces.cli.evaluating import carry_out
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    AllowUncalibratedOption,
     BackgroundOption,
     Calls,
+    EstimateOption,
     Gates,
     Grading,
     LimitOption,
+    MaxCostOption,
     RepeatsOption,
     ReportsOption,
     ResumeOption,
     Stopping,
+    StoredSuiteArgument,
     SuiteArgument,
+    TableArgument,
     given,
-    suite_path,
 )
+from calibrant.interfaces.cli.references import stored_suite, suite_name
 
 if TYPE_CHECKING:
     from calibrant.domain.leaderboard import Leaderboard
     from calibrant.features.reports.outcome import Outcome
     from calibrant.features.workspaces.caller import Caller
 
-StoredSuiteArgument = Annotated[
-    str, Argument(metavar="SUITE", help="A stored suite's name, or a suite file that has been run.")
-]
-
 
 def rank(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")],
+    file: TableArgument,
     judge: Annotated[
         str | None, Option(metavar="NAME", help="Use this judge's verdicts, not people's votes.")
     ] = None,
@@ -59,7 +59,7 @@ def leaderboard(*, preset: PresetOption = None, common: Common) -> None:
     from calibrant.operations.deciding import get_arena_leaderboard
 
     with common.caller() as caller:
-        board = get_arena_leaderboard(caller, preset=_named(caller, preset))
+        board = get_arena_leaderboard(caller, preset=preset_named(caller, preset))
     _show_board(board, common)
 
 
@@ -67,9 +67,7 @@ def run(
     *,
     suite: SuiteArgument,
     preset: PresetOption = None,
-    estimate: Annotated[
-        bool, Option("--estimate", help="Only say what it would cost and take.")
-    ] = False,
+    estimate: EstimateOption = False,
     limit: LimitOption = None,
     repeats: RepeatsOption = 1,
     grading: Grading,
@@ -86,22 +84,17 @@ def run(
     from calibrant.interfaces.cli.show_records import show_estimate
     from calibrant.interfaces.cli.working import queue_runs
     from calibrant.operations.deciding import arena_run, estimate_arena_run
-    from calibrant.operations.suites import import_suite_file
 
     fields = given(preset=preset, limit=limit, repeats=repeats, background=background)
     fields |= grading.fields() | calls.fields()
 
-    def stored(caller: "Caller") -> str:
-        path = suite_path(suite)
-        return import_suite_file(caller, path=path, replace=True).id if path else suite
-
     def work(caller: "Caller") -> "Outcome":
         more = stopping.fields() | gates.fields(caller)
-        return arena_run(caller, suite=stored(caller), resume=resume, **fields, **more)
+        return arena_run(caller, suite=stored_suite(caller, suite), resume=resume, **fields, **more)
 
     if estimate:
         with common.caller(runs_users_code=True) as caller:
-            figures = estimate_arena_run(caller, suite=stored(caller), **fields)
+            figures = estimate_arena_run(caller, suite=stored_suite(caller, suite), **fields)
         print_json(figures) if common.json else show_estimate(figures)
     elif background:
         queue_runs(work, common, awaits_results=bool(report or gates != Gates()))
@@ -112,10 +105,12 @@ def run(
 def prefilter(
     *,
     suite: StoredSuiteArgument,
-    question: Annotated[str | None, Argument(metavar="[QUESTION]")] = None,
+    question: Annotated[
+        str | None, Argument(metavar="[QUESTION]", help="Choose the variants for this one.")
+    ] = None,
     preset: PresetOption = None,
-    top_k: Annotated[
-        int | None, Option(min=1, metavar="K", help="How many warm variants to keep.")
+    prefilter_keep: Annotated[
+        int | None, Option(min=1, metavar="N", help="Warm variants asked each question.")
     ] = None,
     common: Common,
 ) -> None:
@@ -124,7 +119,7 @@ def prefilter(
     from calibrant.interfaces.cli.show_deciding import show_prefilter
     from calibrant.operations.deciding import arena_prefilter
 
-    fields = given(suite=_suite_name(suite), question=question, preset=preset, top_k=top_k)
+    fields = given(suite=suite_name(suite), question=question, preset=preset, top_k=prefilter_keep)
     with common.caller() as caller:
         chosen = arena_prefilter(caller, **fields)
     print_json(chosen) if common.json else show_prefilter(chosen)
@@ -138,15 +133,11 @@ def graduate(
     ] = None,
     preset: PresetOption = None,
     apply: Annotated[bool, Option("--apply", help="Put it live, if it is eligible.")] = False,
-    allow_uncalibrated: Annotated[
-        bool, Option("--allow-uncalibrated", help="Trust a judge that people have not checked.")
-    ] = False,
+    allow_uncalibrated: AllowUncalibratedOption = False,
     fail_under: Annotated[
         float | None, Option(min=0, max=1, metavar="X", help="It must also score at least X.")
     ] = None,
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="For re-scoring the incumbent, if needed.")
-    ] = None,
+    max_cost: MaxCostOption = None,
     common: Common,
 ) -> None:
     """Show whether a release has beaten the incumbent; exit 1 if not."""
@@ -154,7 +145,7 @@ def graduate(
     from calibrant.interfaces.cli.show_deciding import show_graduation
     from calibrant.operations.deciding import graduate_to_arena
 
-    fields = given(suite=_suite_name(suite), release=release, preset=preset)
+    fields = given(suite=suite_name(suite), release=release, preset=preset)
     fields |= given(fail_under=fail_under, max_cost_usd=max_cost)
     with common.caller(runs_users_code=True) as caller:
         graduation = graduate_to_arena(
@@ -187,7 +178,7 @@ def rollback(*, preset: PresetOption = None, common: Common) -> None:
     from calibrant.operations.deciding import roll_back_arena_preset
 
     with common.caller() as caller:
-        change = roll_back_arena_preset(caller, preset=_named(caller, preset))
+        change = roll_back_arena_preset(caller, preset=preset_named(caller, preset))
     print_json(change) if common.json else show_changes([change])
 
 
@@ -196,28 +187,3 @@ def _show_board(board: "Leaderboard", common: Common) -> None:
     from calibrant.interfaces.cli.show_deciding import show_leaderboard
 
     print_json(board) if common.json else show_leaderboard(board)
-
-
-def _named(caller: "Caller", preset: str | None) -> str:
-    """A route needs a name, even where the workspace has only one preset."""
-    from calibrant.errors import InputError
-    from calibrant.operations.arena import list_arena_presets
-
-    if preset is not None:
-        return preset
-    names = [each.name for each in list_arena_presets(caller).presets]
-    if len(names) != 1:
-        raise InputError(
-            f"Name the preset with --preset: one of {', '.join(names)}."
-            if names
-            else "There is no preset yet. Make one with `calibrant arena presets create`.",
-            field="preset",
-        )
-    return names[0]
-
-
-def _suite_name(suite: str) -> str:
-    from calibrant.features.suites.loading import suite_name_in
-
-    path = suite_path(suite)
-    return suite_name_in(path) if path else suite

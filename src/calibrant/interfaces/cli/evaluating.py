@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
@@ -27,10 +27,14 @@ from calibrant.interfaces.cli.options import (
     Selection,
     Stopping,
     SuiteArgument,
+    TableArgument,
     column_map,
     given,
+)
+from calibrant.interfaces.cli.references import (
     run_reference,
     run_references,
+    stored_suite,
     suite_path,
 )
 
@@ -77,7 +81,7 @@ def run(
 
 def grade(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, YAML or xlsx.")],
+    file: TableArgument,
     by: Annotated[
         str | None,
         Option(metavar="COLUMN", help="Make a run for each value, paired by question."),
@@ -155,7 +159,10 @@ def retry(
     """Finish runs, and try their failures again."""
     from calibrant.operations.evaluating import retry_runs
 
-    carry_out(lambda caller: retry_runs(caller, runs=runs, **calls.fields()), report, common)
+    def work(caller: "Caller") -> "Outcome":
+        return retry_runs(caller, runs=run_references(caller, runs), **calls.fields())
+
+    carry_out(work, report, common)
 
 
 def rescore(
@@ -177,13 +184,14 @@ def rescore(
 ) -> None:
     """Grade a run's stored answers anew, without asking its system."""
     from calibrant.operations.evaluating import rescore_run
-    from calibrant.operations.suites import import_suite_file
 
     def work(caller: "Caller") -> "Outcome":
-        stored_suite = suite
-        if path := suite and suite_path(suite):
-            stored_suite = import_suite_file(caller, path=path, replace=True).id
-        fields = grading.fields() | calls.fields() | given(suite=stored_suite, like=like)
+        stored = suite and stored_suite(caller, suite)
+        fields = (
+            grading.fields()
+            | calls.fields()
+            | given(suite=stored, like=like and run_reference(caller, like))
+        )
         return rescore_run(caller, run=run_reference(caller, run), replace=replace, **fields)
 
     carry_out(work, report, common)

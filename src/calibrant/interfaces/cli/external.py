@@ -14,13 +14,19 @@ from calibrant.errors import InputError
 from calibrant.interfaces.cli import evaluating
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
+    SUITE_HELP,
+    AllowUnscorableOption,
+    AtMostOption,
     BatchOption,
     ConcurrencyOption,
     Grading,
+    MaxCostOption,
+    NoCacheOption,
     Selection,
+    StoredSuiteArgument,
     given,
-    suite_path,
 )
+from calibrant.interfaces.cli.references import stored_suite, suite_name
 
 if TYPE_CHECKING:
     from calibrant.features.external.reading import ExternalRun
@@ -28,29 +34,25 @@ if TYPE_CHECKING:
     from calibrant.features.workspaces.caller import Caller
     from calibrant.interfaces.cli.remote import ServerCaller
 
-StoredSuite = Annotated[
-    str, Argument(metavar="SUITE", help="A stored suite's id or name, or its file.")
-]
 ExternalRunArgument = Annotated[str, Argument(metavar="RUN", help="An external run's id.")]
 
 
 @dataclass(frozen=True)
 class Starting:
     judge_model: Annotated[
-        str | None, Option(metavar="MODEL", help="A judge in place of the suite's.")
+        str | None,
+        Option(
+            "--judge-model", "--judge", metavar="MODEL", help="A judge in place of the suite's."
+        ),
     ] = None
     confirm_cost: Annotated[
         bool, Option("--confirm-cost", help="Go ahead with more than 300 judge calls.")
     ] = False
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Never spend more than this on the judge.")
-    ] = None
+    max_cost: MaxCostOption = None
     concurrency: ConcurrencyOption = None
     batch: BatchOption = None
-    no_cache: Annotated[bool, Option("--no-cache", help="Use no cached verdict.")] = False
-    allow_unscorable: Annotated[
-        bool, Option("--allow-unscorable", help="Go ahead though no scorer fits some tests.")
-    ] = False
+    no_cache: NoCacheOption = False
+    allow_unscorable: AllowUnscorableOption = False
     wait: Annotated[
         bool, Option("--wait", help="Wait for the run to end. With no server, it always does.")
     ] = False
@@ -69,7 +71,7 @@ class Starting:
 
 def external_use(
     *,
-    suite: StoredSuite,
+    suite: StoredSuiteArgument,
     allow: Annotated[bool, Option("--allow", help="Record the owner's consent.")] = False,
     deny: Annotated[bool, Option("--deny", help="Withdraw it. Live runs stop.")] = False,
     note: Annotated[str | None, Option(metavar="TEXT", help="Who agreed, and how.")] = None,
@@ -84,7 +86,7 @@ def external_use(
     if (allow and deny) or (note is not None and not (allow or deny)):
         raise InputError("Give either --allow or --deny; with neither, and no --note, it is shown.")
     with common.caller() as caller:
-        suite = _stored(caller, suite) if allow else _name_of(suite)
+        suite = stored_suite(caller, suite) if allow else suite_name(suite)
         if allow or deny:
             use = set_external_use(caller, suite=suite, allowed=allow, note=note)
         else:
@@ -161,7 +163,7 @@ def external_target_remove(
 
 def external_run(
     *,
-    suite: StoredSuite,
+    suite: StoredSuiteArgument,
     target: Annotated[str, Option(metavar="NAME", help="What to call the system that answered.")],
     answers: Annotated[
         Path, Option(metavar="FILE", help="JSON or a table, with testId, text and any latencyMs.")
@@ -182,7 +184,7 @@ def external_run(
 
 def external_run_live(
     *,
-    suite: StoredSuite,
+    suite: StoredSuiteArgument,
     target_id: Annotated[str, Option(metavar="TARGET", help="A registered target's id or name.")],
     test_ids: Annotated[
         list[str] | None, Option(metavar="ID,ID,...", help="Only these tests, as a pilot.")
@@ -199,8 +201,8 @@ def external_run_live(
 
 def external_runs(
     *,
-    suite: StoredSuite,
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="At most N.")] = 100,
+    suite: StoredSuiteArgument,
+    limit: AtMostOption = 100,
     common: Common,
 ) -> None:
     """List a suite's external runs, newest first."""
@@ -209,7 +211,7 @@ def external_runs(
     from calibrant.operations.external import list_external_runs
 
     with common.caller() as caller:
-        listed = list_external_runs(caller, suite=_name_of(suite), limit=limit)
+        listed = list_external_runs(caller, suite=suite_name(suite), limit=limit)
     print_json(listed) if common.json else show_run_list(listed.runs)
 
 
@@ -249,9 +251,9 @@ def external_run_compare(
 
 def estimate_run(
     *,
-    suite: Annotated[str, Option("--suite", metavar="SUITE", help="Stored, or a suite file.")],
+    suite: Annotated[str, Option("--suite", metavar="SUITE", help=SUITE_HELP)],
     releases: Annotated[
-        list[str] | None, Option(metavar="NAME[@N],...", help="By default, the suite's systems.")
+        list[str] | None, Option(metavar="RELEASE,...", help="By default, the suite's systems.")
     ] = None,
     common: Common,
 ) -> None:
@@ -271,7 +273,9 @@ def _start(
     from calibrant.interfaces.cli.show_external import show_external_run, show_started
 
     with common.caller(runs_users_code=True) as caller:
-        started = operation(caller, suite=_stored(caller, suite), **fields, **starting.fields())
+        started = operation(
+            caller, suite=stored_suite(caller, suite), **fields, **starting.fields()
+        )
         run = _ended(caller, started.run_id) if starting.wait or not caller.is_remote else None
     if run is None:
         (print_json if common.json else show_started)(started)
@@ -295,21 +299,6 @@ def _ended(caller: "Caller", run_id: str) -> "ExternalRun":
     if caller.is_remote:
         cast("ServerCaller", caller).follow(get_external_run(caller, run=run_id))
     return get_external_run(caller, run=run_id)
-
-
-def _stored(caller: "Caller", suite: str) -> str:
-    """A suite file is stored first, as `run` would store it."""
-    from calibrant.operations.suites import import_suite_file
-
-    path = suite_path(suite)
-    return import_suite_file(caller, path=path, replace=True).id if path else suite
-
-
-def _name_of(suite: str) -> str:
-    from calibrant.features.suites.loading import suite_name_in
-
-    path = suite_path(suite)
-    return suite_name_in(path) if path else suite
 
 
 def _split(lists: list[str]) -> list[str]:

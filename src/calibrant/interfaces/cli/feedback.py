@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
-from calibrant.interfaces.cli.invocation import Common, add_commands, as_command, new_app
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
+from calibrant.interfaces.cli.options import OnlySuiteOption, given
 from calibrant.interfaces.cli.ratings import RaterOption, ResultArgument, rater_named
+from calibrant.interfaces.cli.references import suite_name
 
 if TYPE_CHECKING:
     from calibrant.domain.rating import Feedback
@@ -15,21 +15,19 @@ if TYPE_CHECKING:
 IdsArgument = Annotated[list[str], Argument(metavar="FEEDBACK...", help="Their ids.")]
 
 
-def list_feedback(
+def list_(
     *,
-    context: typer.Context,
-    suite: Annotated[str | None, Option("--suite", metavar="SUITE", help="Only its own.")] = None,
+    suite: OnlySuiteOption = None,
     everything: Annotated[bool, Option("--all", help="Accepted and dismissed too.")] = False,
     common: Common,
 ) -> None:
-    if context.invoked_subcommand:
-        return
+    """List the feedback that is waiting."""
     from calibrant.interfaces.cli.output import print_json, say
     from calibrant.operations.calibration import list_test_feedback
     from calibrant.operations.paging import all_pages
 
     with common.caller() as caller:
-        fields = given(suite_id=suite, status=None if everything else "open")
+        fields = given(suite_id=suite and suite_name(suite), status=None if everything else "open")
         listed = all_pages(list_test_feedback, caller, **fields)
     if common.json:
         print_json(listed)
@@ -106,6 +104,5 @@ def _show(feedback: "Feedback") -> None:
     )
 
 
-app = new_app("List, accept and dismiss raters' corrections to tests.", needs_command=False)
-app.callback()(as_command(list_feedback))
-add_commands(app, add, accept, dismiss)
+app = new_app("List, accept and dismiss raters' corrections to tests.")
+add_commands(app, list_, add, accept, dismiss)

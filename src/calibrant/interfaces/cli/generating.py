@@ -4,19 +4,26 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit, Option
 
 from calibrant.errors import ConflictError
 from calibrant.interfaces.cli.invocation import Common, ExitCode
-from calibrant.interfaces.cli.options import ConcurrencyOption, given
+from calibrant.interfaces.cli.options import (
+    ConcurrencyOption,
+    DocumentsArgument,
+    MaxCostOption,
+    NoModelOption,
+    WriterOption,
+    given,
+)
 
 if TYPE_CHECKING:
     from calibrant.features.generation.records import Generation
 
 
 def generate(
-    documents: Annotated[Path, Argument(metavar="DOCS", help="A folder of documents, or one.")],
-    common: Common,
+    *,
+    documents: DocumentsArgument,
     out: Annotated[
         Path, Option(metavar="FILE", help="Where to write them: .yaml, .json, .jsonl or .csv.")
     ] = Path("tests.yaml"),
@@ -24,28 +31,18 @@ def generate(
     count: Annotated[
         int | None, Option(min=1, max=10_000, metavar="N", help="How many tests (default 50).")
     ] = None,
-    model: Annotated[
-        str | None,
-        Option(
-            "--model",
-            metavar="MODEL",
-            help="An alias, or such as openai:gpt-5-mini. By default, the project's judge.",
-        ),
-    ] = None,
-    no_model: Annotated[
-        bool, Option("--no-model", help="Make fill-in-the-blank tests, though there is a judge.")
-    ] = False,
+    model: WriterOption = None,
+    no_model: NoModelOption = False,
     unanswerable: Annotated[
         float | None,
         Option(
             min=0, max=1, metavar="SHARE", help="The share that expect a refusal (default 0.1)."
         ),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="Another seed takes other passages.")] = 0,
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Never spend more than this.")
-    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Another seed writes other tests.")] = 0,
+    max_cost: MaxCostOption = None,
     concurrency: ConcurrencyOption = None,
+    common: Common,
 ) -> None:
     """Write tests from documents, with a model or without."""
     from calibrant.features.generation.formats import renderer_for

@@ -5,8 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import BackgroundOption, JudgeOption, given, suite_path
-from calibrant.interfaces.cli.tasks import exit_unless_done, follow
+from calibrant.interfaces.cli.options import (
+    BackgroundOption,
+    ConcurrencyOption,
+    JudgeOption,
+    MaxCostOption,
+    given,
+)
+from calibrant.interfaces.cli.references import suite_name
+from calibrant.interfaces.cli.tasks import ShowOption, exit_unless_done, follow
 
 if TYPE_CHECKING:
     from calibrant.features.calibration.improving.view import JudgeImprovement
@@ -26,30 +33,22 @@ def improve_judge(
     proposer: Annotated[
         str | None, Option(metavar="MODEL", help="Writes the guidance. By default, the judge.")
     ] = None,
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Never spend more than this.")
-    ] = None,
-    concurrency: Annotated[
-        int | None, Option(min=1, metavar="N", help="Judge calls at once.")
-    ] = None,
-    review: Annotated[bool, Option("--review", help="Pause before adopting.")] = False,
-    show: Annotated[
-        str | None, Option(metavar="TASK", help="Show an earlier attempt: its id, or `last`.")
-    ] = None,
+    max_cost: MaxCostOption = None,
+    concurrency: ConcurrencyOption = None,
+    review: Annotated[bool, Option(help="Wait for a person before adopting it.")] = False,
+    show: ShowOption = None,
     background: BackgroundOption = False,
     common: Common,
 ) -> None:
     """Propose a better rubric from people's ratings, and adopt it if others confirm it."""
-    from calibrant.features.suites.loading import suite_name_in
     from calibrant.interfaces.cli.output import print_json
     from calibrant.operations import improving
 
     with common.caller() as caller:
         task = show
         if task is None:
-            path = suite_path(suite) if suite else None
             fields = given(
-                suite_id=suite_name_in(path) if path else suite,
+                suite_id=suite and suite_name(suite),
                 scorer_key=scorer,
                 judge=judge,
                 proposer=proposer,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from calibrant.errors import CalibrantError, InputError
+from calibrant.interfaces.cli.parsing import Command, Group
 
 if TYPE_CHECKING:
     from calibrant.features.workspaces.caller import Caller
@@ -71,12 +72,12 @@ class Common:
             yield Caller(workspace, TerminalListener())
 
 
-def new_app(description: str, *, needs_command: bool = True) -> typer.Typer:
+def new_app(description: str) -> typer.Typer:
     # Plain help: drawing it with Rich would double the time that `--help` takes.
     return typer.Typer(
         help=description,
-        no_args_is_help=needs_command,
-        invoke_without_command=not needs_command,
+        cls=Group,
+        no_args_is_help=True,
         rich_markup_mode=None,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -86,10 +87,14 @@ def new_app(description: str, *, needs_command: bool = True) -> typer.Typer:
 
 def add_commands(app: typer.Typer, *functions: Callable[..., None]) -> None:
     for function in functions:
-        app.command(function.__name__.rstrip("_").replace("_", "-"))(as_command(function))
+        add_command(app, function.__name__.rstrip("_").replace("_", "-"), function)
 
 
-def as_command(function: Callable[..., None]) -> Callable[..., None]:
+def add_command(app: typer.Typer, name: str, function: Callable[..., None]) -> None:
+    app.command(name, cls=Command)(_as_command(function))
+
+
+def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     """A parameter whose type is a dataclass stands for all of that class's fields, as options."""
     own = inspect.signature(function).parameters
     groups = {

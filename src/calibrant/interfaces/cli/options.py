@@ -8,35 +8,87 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from calibrant.errors import InputError
+from calibrant.interfaces.cli.references import run_references
 
 if TYPE_CHECKING:
     from calibrant.domain.suite import ScorerSpec
     from calibrant.features.workspaces.caller import Caller
 
 RUN_HELP = "A run's id, `last`, a system's name for its latest run, or a JSON report."
+RELEASE_HELP = "NAME@VERSION, or a system's name for its active release."
+SUITE_HELP = "A suite file, a table of tests, or a stored suite's name."
 
 RunArgument = Annotated[str, Argument(metavar="RUN", help=RUN_HELP)]
-RunsArgument = Annotated[list[str], Argument(metavar="RUN...", help=RUN_HELP)]
-SuiteArgument = Annotated[
-    str, Argument(metavar="SUITE", help="A suite file, a table of tests, or a stored suite's name.")
+StoredRunArgument = Annotated[
+    str, Argument(metavar="RUN", help="A run's id, `last`, or a system's name for its latest run.")
 ]
+RunsArgument = Annotated[list[str], Argument(metavar="RUN...", help=RUN_HELP)]
+SuiteArgument = Annotated[str, Argument(metavar="SUITE", help=SUITE_HELP)]
+StoredSuiteArgument = Annotated[
+    str, Argument(metavar="SUITE", help="A stored suite's name, or the file that it came from.")
+]
+TableArgument = Annotated[
+    Path, Argument(metavar="FILE", help="CSV, TSV, xlsx, JSON, JSONL or YAML.")
+]
+DocumentsArgument = Annotated[Path, Argument(metavar="DOCS", help="A folder of documents, or one.")]
+OnlySuiteOption = Annotated[
+    str | None, Option("--suite", metavar="SUITE", help="Only this suite's, by its name or file.")
+]
+OnlySystemOption = Annotated[str | None, Option(metavar="NAME", help="Only this system's.")]
+TunedSystemOption = Annotated[
+    str | None, Option(metavar="NAME", help="The system, if there are several; or NAME@VERSION.")
+]
+AtMostOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="List at most N.")]
+MaxCostOption = Annotated[
+    float | None,
+    Option(min=0, max=1e9, metavar="USD", help="Never spend more than this on models."),
+]
+AddFundsOption = Annotated[
+    float | None, Option(min=0, metavar="USD", help="Add this to its escrow.")
+]
+EstimateOption = Annotated[bool, Option("--estimate", help="Only say what it would cost.")]
+NoCacheOption = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+AllowUnscorableOption = Annotated[
+    bool, Option("--allow-unscorable", help="Go ahead though no scorer fits some tests.")
+]
+AllowUncalibratedOption = Annotated[
+    bool, Option("--allow-uncalibrated", help="Graduate though people have not checked the judge.")
+]
+WriterOption = Annotated[
+    str | None,
+    Option(
+        "--model",
+        metavar="MODEL",
+        help="An alias, or such as openai:gpt-5-mini. By default, the project's judge.",
+    ),
+]
+NoModelOption = Annotated[
+    bool, Option("--no-model", help="Make fill-in-the-blank tests, though there is a judge.")
+]
+ScaleOption = Annotated[str | None, Option(metavar="LOW:HIGH", help="Such as 1:5 (default 0:1).")]
 ColumnsOption = Annotated[
     list[str] | None,
-    Option("--column", metavar="FIELD=NAME", help="Read a field from the column NAME. Repeatable."),
+    Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="Read question, answer, references or another field from the column NAME. Repeatable.",
+    ),
 ]
 ScorersOption = Annotated[
     list[str] | None,
     Option(
         "--scorer",
         metavar="KEY",
-        help="A scorer, by type or as '{type: regex, pattern: ...}'. Repeatable.",
+        help="One that `calibrant scorers` lists; with options, as '{type: regex, pattern: x}'. "
+        "Repeatable.",
     ),
 ]
 JudgeOption = Annotated[
     str | None, Option(metavar="MODEL", help="The judge: an alias, or such as openai:gpt-5-mini.")
 ]
 ThresholdOption = Annotated[
-    float | None, Option(min=0, max=1, metavar="X", help="The score at which a test passes.")
+    float | None,
+    Option(min=0, max=1, metavar="X", help="A test passes at this score, from 0 to 1."),
 ]
 RepeatsOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="Take each test N times.")]
 LimitOption = Annotated[int | None, Option(min=1, metavar="N", help="Only the first N tests.")]
@@ -82,7 +134,7 @@ class Selection:
     ] = None
     release: Annotated[
         list[str] | None,
-        Option(metavar="NAME[@N]", help="A stored release; with no @N the active one. Repeatable."),
+        Option(metavar="RELEASE", help="NAME@VERSION, or a name for the active one. Repeatable."),
     ] = None
     tag: Annotated[
         list[str] | None, Option("--tag", metavar="TAG", help="Only tests so tagged. Repeatable.")
@@ -124,9 +176,7 @@ class Grading:
     scorer: ScorersOption = None
     judge: JudgeOption = None
     threshold: ThresholdOption = None
-    allow_unscorable: Annotated[
-        bool, Option("--allow-unscorable", help="Go ahead though no scorer fits some tests.")
-    ] = False
+    allow_unscorable: AllowUnscorableOption = False
 
     def fields(self) -> dict[str, Any]:
         return given(
@@ -140,13 +190,8 @@ class Grading:
 @dataclass(frozen=True)
 class Calls:
     concurrency: ConcurrencyOption = None
-    max_cost: Annotated[
-        float | None,
-        Option(min=0, max=1e9, metavar="USD", help="Never spend more than this on models."),
-    ] = None
-    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")] = (
-        False
-    )
+    max_cost: MaxCostOption = None
+    no_cache: NoCacheOption = False
     cache_answers: Annotated[
         bool, Option("--cache-answers", help="Cache systems' answers too, not just verdicts.")
     ] = False
@@ -181,7 +226,8 @@ class Calls:
 @dataclass(frozen=True)
 class Gates:
     fail_under: Annotated[
-        float | None, Option(min=0, max=1, metavar="X", help="Exit 1 if the mean is below X.")
+        float | None,
+        Option(min=0, max=1, metavar="X", help="Exit 1 if the mean, from 0 to 1, is below X."),
     ] = None
     baseline: Annotated[
         list[str] | None,
@@ -220,32 +266,3 @@ def scorer_specs(texts: list[str] | None) -> "list[ScorerSpec] | None":
     entries = (text if text.lstrip().startswith("{") else json.dumps(text) for text in texts)
     content = f"scorers: [{', '.join(entries)}]"
     return parse_suite(content, "yaml", source="--scorer", folder=None).spec.scorers
-
-
-def run_references(caller: "Caller", references: list[str]) -> list[str]:
-    """A JSON report among them is imported, and stands for its runs."""
-    from calibrant.operations.runs import import_report_file
-
-    resolved = []
-    for reference in references:
-        if reference.lower().endswith(".json"):
-            resolved += [run.id for run in import_report_file(caller, path=reference).runs]
-        else:
-            resolved.append(reference)
-    return resolved
-
-
-def run_reference(caller: "Caller", reference: str) -> str:
-    runs = run_references(caller, [reference])
-    if len(runs) != 1:
-        raise InputError(
-            f"{reference} holds {len(runs)} runs, now imported. Name one: {', '.join(runs)}."
-        )
-    return runs[0]
-
-
-def suite_path(reference: str) -> Path | None:
-    """The file that a SUITE argument names; None if it names a stored suite."""
-    path = Path(reference)
-    suffixes = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
-    return path if path.is_file() or path.suffix.lower() in suffixes else None

@@ -1,20 +1,25 @@
 """The command that goes from documents to a tuned assistant."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from calibrant.interfaces.cli.autofix import (
     ConfirmOption,
-    EstimateOption,
-    MaxCostOption,
     MaxIterationsOption,
+    ReviewOption,
     confirmed,
     when_stopped,
 )
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import (
+    DocumentsArgument,
+    EstimateOption,
+    MaxCostOption,
+    NoModelOption,
+    WriterOption,
+    given,
+)
 from calibrant.interfaces.cli.tasks import exit_unless_done
 
 if TYPE_CHECKING:
@@ -23,27 +28,20 @@ if TYPE_CHECKING:
 
 def quick_start(
     *,
-    documents: Annotated[Path, Argument(metavar="DOCS", help="A folder of documents, or one.")],
+    documents: DocumentsArgument,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The suite's; by default the folder's.")
     ] = None,
     count: Annotated[
         int | None, Option(min=10, max=500, metavar="N", help="How many tests (default 50).")
     ] = None,
-    model: Annotated[
-        str | None,
-        Option(
-            "--model",
-            metavar="MODEL",
-            help="An alias, or such as openai:gpt-5-mini. By default, the project's judge.",
-        ),
-    ] = None,
-    no_model: Annotated[bool, Option("--no-model", help="Use none, though there is one.")] = False,
+    model: WriterOption = None,
+    no_model: NoModelOption = False,
     max_iterations: MaxIterationsOption = None,
     max_cost: MaxCostOption = None,
     confirm_cost: ConfirmOption = False,
     estimate: EstimateOption = False,
-    review: Annotated[bool, Option("--review", help="Have the loop wait for a person.")] = False,
+    review: ReviewOption = False,
     seed: Annotated[int, Option(metavar="N", help="Another seed writes other tests.")] = 0,
     common: Common,
 ) -> None:

@@ -8,9 +8,20 @@ from typer import Argument, Option
 
 from calibrant.interfaces.cli.evaluating import carry_out
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
-from calibrant.interfaces.cli.options import Calls, RunArgument, given, run_reference
+from calibrant.interfaces.cli.options import (
+    Calls,
+    OnlySuiteOption,
+    RunArgument,
+    ScaleOption,
+    StoredSuiteArgument,
+    TableArgument,
+    given,
+)
+from calibrant.interfaces.cli.references import run_reference, suite_name
 
-ResultArgument = Annotated[str, Argument(metavar="RESULT", help="A result's id.")]
+ResultArgument = Annotated[
+    str, Argument(metavar="RESULT", help="Its id, as `ratings next` shows it.")
+]
 RaterOption = Annotated[str | None, Option(metavar="NAME", help="Who rates. By default, you.")]
 WhoseOption = Annotated[str | None, Option(metavar="NAME", help="Only this rater's.")]
 ScorerOption = Annotated[str | None, Option(metavar="KEY", help="The scorer that is rated.")]
@@ -21,16 +32,16 @@ OutOption = Annotated[
 
 @dataclass(frozen=True)
 class Scope:
-    suite: Annotated[
-        str | None, Option("--suite", metavar="SUITE", help="A stored suite, or a graded table.")
-    ] = None
+    suite: OnlySuiteOption = None
     run: Annotated[str | None, Option("--run", metavar="RUN", help="Only this run's answers.")] = (
         None
     )
     scorer: ScorerOption = None
 
     def fields(self) -> dict[str, Any]:
-        return given(suite_id=self.suite, run_id=self.run, scorer_key=self.scorer)
+        return given(
+            suite_id=self.suite and suite_name(self.suite), run_id=self.run, scorer_key=self.scorer
+        )
 
 
 def rater_named(name: str | None) -> dict[str, str] | None:
@@ -57,15 +68,13 @@ def sheet(
 
 def import_(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, xlsx, JSON, JSONL or YAML.")],
+    file: TableArgument,
     rater: Annotated[str | None, Option(metavar="NAME", help="For rows that name none.")] = None,
     scorer: Annotated[str | None, Option(metavar="KEY", help="For rows that name none.")] = None,
     run: Annotated[
         str | None, Option("--run", metavar="RUN", help="For rows that name a test, not a result.")
     ] = None,
-    scale: Annotated[
-        str | None, Option(metavar="LOW:HIGH", help="Such as 1:5. By default 0:1.")
-    ] = None,
+    scale: ScaleOption = None,
     common: Common,
 ) -> None:
     """Take in a spreadsheet of ratings."""
@@ -191,7 +200,7 @@ def agreement(*, scope: Scope, common: Common) -> None:
 
 
 def report(
-    suite: Annotated[str, Argument(metavar="SUITE", help="A stored suite, or a graded table.")],
+    suite: StoredSuiteArgument,
     common: Common,
 ) -> None:
     """Show a suite's latest scores, raw and corrected, and each scorer's agreement."""
@@ -200,7 +209,7 @@ def report(
     from calibrant.operations.calibration import get_calibration_report
 
     with common.caller() as caller:
-        found = get_calibration_report(caller, suite=suite)
+        found = get_calibration_report(caller, suite=suite_name(suite))
     print_json(found) if common.json else show_calibration_report(found)
 
 

@@ -1,22 +1,15 @@
-"""Commands about stored runs."""
+"""Commands that read, compare and report the results of runs."""
 
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
 from typer import Argument, Option
 
-from calibrant.errors import InputError
-from calibrant.interfaces.cli.invocation import Common, add_commands, as_command, new_app
-from calibrant.interfaces.cli.options import (
-    RUN_HELP,
-    RunArgument,
-    given,
-    run_reference,
-    run_references,
-)
+from calibrant.interfaces.cli.invocation import Common
+from calibrant.interfaces.cli.options import RUN_HELP, RunArgument, given
+from calibrant.interfaces.cli.references import run_reference, run_references
 
 if TYPE_CHECKING:
     from calibrant.features.runs.result_view import ResultView
@@ -43,14 +36,15 @@ def compare(
 
 def results(
     *,
-    run: RunArgument,
+    run: RunArgument = "last",
     only: Annotated[
         Literal["passed", "failed", "unscored", "error", "refusal", "pending"] | None,
         Option(help="Only results of this kind."),
     ] = None,
     tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Only tests so tagged.")] = None,
     limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="At most N (default 20; with --json, all).")
+        int | None,
+        Option(min=1, metavar="N", help="List at most N (default 20; with --json, all)."),
     ] = None,
     common: Common,
 ) -> None:
@@ -101,71 +95,6 @@ def report(
         deliver(document.chunks, out, as_json=common.json, is_json=chosen == "json")
 
 
-def cancel(
-    *,
-    runs: Annotated[
-        list[str] | None,
-        Argument(metavar="[RUN]...", help="By default, those of the latest command still running."),
-    ] = None,
-    common: Common,
-) -> None:
-    """Stop a run, from any terminal. It can be resumed."""
-    from calibrant.interfaces.cli.output import print_json, say
-    from calibrant.operations.runs import cancel_runs
-
-    with common.caller() as caller:
-        cancelled = cancel_runs(caller, runs=runs or [])
-    if common.json:
-        print_json(cancelled)
-        return
-    for run in cancelled.runs:
-        state = "still stopping" if run.status in ("queued", "running") else run.status
-        done = run.result_count - run.pending_count
-        say(f"Run {run.id} ({run.system}) is {state}, with {done:,} of {run.result_count:,} done.")
-
-
-def list_runs(
-    *,
-    context: typer.Context,
-    suite: Annotated[str | None, Option(metavar="NAME", help="Only this suite's.")] = None,
-    system: Annotated[str | None, Option(metavar="NAME", help="Only this system's.")] = None,
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="At most N.")] = 20,
-    common: Common,
-) -> None:
-    from calibrant.interfaces.cli.output import print_json
-    from calibrant.interfaces.cli.show_records import show_run_list
-    from calibrant.operations.runs import list_runs
-
-    if context.invoked_subcommand:
-        if common != Common():
-            raise InputError(f"Put the options after `runs {context.invoked_subcommand}`.")
-        return
-    with common.caller() as caller:
-        listed = list_runs(caller, suite=suite, system=system, limit=limit)
-    print_json(listed) if common.json else show_run_list(listed.runs)
-
-
-def show(run: RunArgument, common: Common) -> None:
-    """Show a run's summary."""
-    from calibrant.interfaces.cli.output import print_json
-    from calibrant.interfaces.cli.show_findings import show_runs
-    from calibrant.operations.runs import get_run
-
-    with common.caller() as caller:
-        summary = get_run(caller, run=run_reference(caller, run))
-    print_json(summary) if common.json else show_runs([summary], [], [])
-
-
-def delete(run: RunArgument, common: Common) -> None:
-    """Delete a run and its results."""
-    from calibrant.interfaces.cli.output import print_json, say
-    from calibrant.operations.runs import delete_run
-
-    with common.caller() as caller:
-        deleted = delete_run(caller, run=run)
-    print_json(deleted) if common.json else say(f"Deleted run {deleted.id} ({deleted.system}).")
-
-
 def _every_result(caller: "Caller", **fields: Any) -> Iterator["ResultView"]:
     from calibrant.operations.runs import list_results
 
@@ -183,8 +112,3 @@ def _results_document(views: Iterator["ResultView"]) -> Iterator[str]:
     for index, view in enumerate(views):
         yield f"{',' if index else ''}\n{json_text(view)}"
     yield "\n]}\n"
-
-
-runs_app = new_app("List runs, newest first; or show or delete one.", needs_command=False)
-add_commands(runs_app, show, delete)
-runs_app.callback()(as_command(list_runs))

@@ -1,18 +1,23 @@
 """Commands about releases, their indexes and their routes."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
-from calibrant.interfaces.cli.options import SuiteArgument, given, suite_path
+from calibrant.interfaces.cli.options import (
+    RELEASE_HELP,
+    DocumentsArgument,
+    OnlySystemOption,
+    StoredSuiteArgument,
+    SuiteArgument,
+    given,
+)
+from calibrant.interfaces.cli.references import suite_name, suite_path
 
 if TYPE_CHECKING:
     from calibrant.domain.release import Release
-
-RELEASE_HELP = "NAME@VERSION, or a system's name for its active release."
 
 ReleaseArgument = Annotated[str, Argument(metavar="RELEASE", help=RELEASE_HELP)]
 
@@ -38,7 +43,7 @@ def ask(
 
 def index(
     *,
-    documents: Annotated[Path, Argument(metavar="DOCS", help="A folder of documents, or one.")],
+    documents: DocumentsArgument,
     chunk_size: Annotated[
         int | None, Option(metavar="N", help="The most characters in a chunk (default 1000).")
     ] = None,
@@ -61,20 +66,18 @@ def index(
 
 def route_performance(
     *,
-    suite: SuiteArgument,
+    suite: StoredSuiteArgument,
     limit: Annotated[
         int | None, Option(min=1, max=200, metavar="N", help="Over the last N runs (default 20).")
     ] = None,
     common: Common,
 ) -> None:
     """Show scores by index group, index and release."""
-    from calibrant.features.suites.loading import suite_name_in
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_releases import show_routes
     from calibrant.operations.reports import get_route_performance
 
-    if path := suite_path(suite):
-        suite = suite_name_in(path)
+    suite = suite_name(suite)
     with common.caller() as caller:
         performance = get_route_performance(caller, **given(suite=suite, limit=limit))
     print_json(performance) if common.json else show_routes(performance)
@@ -82,7 +85,7 @@ def route_performance(
 
 def list_(
     *,
-    system: Annotated[str | None, Argument(metavar="[SYSTEM]", help="Only this system's.")] = None,
+    system: OnlySystemOption = None,
     common: Common,
 ) -> None:
     """List releases."""
@@ -158,7 +161,9 @@ def activate(release: ReleaseArgument, common: Common) -> None:
     _confirm_active(active, common)
 
 
-def rollback(system: Annotated[str, Argument(metavar="SYSTEM")], common: Common) -> None:
+def rollback(
+    system: Annotated[str, Argument(metavar="SYSTEM", help="Its name.")], common: Common
+) -> None:
     """Go back to the release that was active before."""
     from calibrant.operations.releases import roll_back_release
 

@@ -1,27 +1,25 @@
 """The command that calibrates judges from a table of scores."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from calibrant.interfaces.cli.invocation import Common
+from calibrant.interfaces.cli.options import ScaleOption, TableArgument
 
 
 def calibrate(
     *,
-    file: Annotated[Path, Argument(metavar="FILE", help="CSV, TSV, xlsx, JSON, JSONL or YAML.")],
-    scale: Annotated[
-        str | None, Option(metavar="LOW:HIGH", help="Such as 1:5. By default 0:1.")
-    ] = None,
+    file: TableArgument,
+    scale: ScaleOption = None,
     judge_scale: Annotated[
         str | None, Option(metavar="LOW:HIGH", help="If the judges use another scale.")
     ] = None,
     human: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A rater's column. Repeat for several.")
+        list[str] | None, Option(metavar="COLUMN", help="A rater's column. Repeatable.")
     ] = None,
     judge: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="A judge's column. Repeat for several.")
+        list[str] | None, Option(metavar="COLUMN", help="A judge's column. Repeatable.")
     ] = None,
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="Also report on each of this column's values.")

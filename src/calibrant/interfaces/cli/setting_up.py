@@ -9,14 +9,16 @@ from calibrant.interfaces.cli.invocation import Common, JsonOption
 
 
 def init(
-    folder: Annotated[Path, Argument(metavar="[FOLDER]", help="Where to write it.")] = Path(),
+    folder: Annotated[
+        Path | None, Argument(metavar="[FOLDER]", help="Where to write it. By default, here.")
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Write a starter suite that runs with no key."""
     from calibrant.features.suites.starter import write_starter
     from calibrant.interfaces.cli.output import print_json, say
 
-    written = write_starter(folder)
+    written = write_starter(folder or Path())
     if json:
         print_json({"files": list(map(str, written))})
     else:
@@ -34,7 +36,7 @@ def scorers(common: Common) -> None:
     print_json(listed) if common.json else show_scorers(listed.scorers)
 
 
-def schema() -> None:
+def schema(json: JsonOption = False) -> None:
     """Print the JSON Schema of suite files, for editors."""
     from calibrant.files.suite_schema import suite_json_schema
     from calibrant.interfaces.cli.output import print_json

@@ -122,7 +122,7 @@ def show_candidates(listed: "CandidateList") -> None:
     if listed.unjudged_count:
         waiting = counted(listed.unjudged_count, "pick")
         hint = (
-            "`calibrant arena judge PRESET` scores any that wait, but a scorer skips answers "
+            "`calibrant arena judge` scores any that wait, but a scorer skips answers "
             "that lack what it needs, such as contexts."
         )
         show_line(plain(f"No scores to compare: {waiting}. {hint}", "dim"))

@@ -48,7 +48,7 @@ def show_search(search: Search, path: Path | None, *, every_trial: bool) -> None
 
 def show_audit(audit: Audit) -> None:
     if audit.status != "completed":
-        say(f"{audit.id} is {audit.status}. `calibrant audit {audit.id}` shows what it finds.")
+        say(f"{audit.id} is {audit.status}. `calibrant audit --show {audit.id}` shows its flags.")
         return
     flagged = audit.flagged_chunks
     say(f"{audit.id}: {counted(len(flagged), 'chunk')} of {audit.system!r} flagged.")

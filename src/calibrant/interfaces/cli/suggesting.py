@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from calibrant.interfaces.cli.invocation import Common
-from calibrant.interfaces.cli.options import RunArgument, given, run_reference
+from calibrant.interfaces.cli.options import RunArgument, given
+from calibrant.interfaces.cli.references import run_reference
 
 
 def suggest(

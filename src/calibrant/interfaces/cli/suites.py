@@ -10,18 +10,20 @@ from calibrant.interfaces.cli.options import (
     ColumnsOption,
     JudgeOption,
     ScorersOption,
+    TableArgument,
     ThresholdOption,
     column_map,
     scorer_specs,
 )
+from calibrant.interfaces.cli.references import suite_name
 
 if TYPE_CHECKING:
     from calibrant.features.suites.view import SuiteView
 
 SuiteArgument = Annotated[
-    str, Argument(metavar="SUITE", help="Its name or id; NAME@3 is an earlier version.")
+    str, Argument(metavar="SUITE", help="Its name or id; NAME@VERSION for an earlier version.")
 ]
-FileArgument = Annotated[Path, Argument(metavar="FILE")]
+FileArgument = Annotated[Path, Argument(metavar="FILE", help="A suite file, or a table of tests.")]
 NameOption = Annotated[str | None, Option("--name", metavar="NAME", help="A new name for it.")]
 DescriptionOption = Annotated[str | None, Option(metavar="TEXT", help="What it is for.")]
 
@@ -49,6 +51,7 @@ def show(
     from calibrant.interfaces.cli.show_records import show_suite
     from calibrant.operations.suites import get_suite, list_tests
 
+    suite = suite_name(suite)
     with common.caller() as caller:
         found = get_suite(caller, suite=suite)
         tests = list_tests(caller, suite=suite, limit=limit).tests
@@ -57,7 +60,7 @@ def show(
 
 def create(
     *,
-    name: Annotated[str, Argument(metavar="NAME")],
+    name: Annotated[str, Argument(metavar="NAME", help="What to call it.")],
     description: DescriptionOption = None,
     scorer: ScorersOption = None,
     judge: JudgeOption = None,
@@ -113,7 +116,7 @@ def edit(
 
 
 def add_tests(
-    *, suite: SuiteArgument, file: FileArgument, column: ColumnsOption = None, common: Common
+    *, suite: SuiteArgument, file: TableArgument, column: ColumnsOption = None, common: Common
 ) -> None:
     """Add the tests in a file: all of them, or none."""
     from calibrant.operations.suites import add_tests_file
@@ -201,5 +204,5 @@ def _confirm(verb: str, suite: "SuiteView", common: Common) -> None:
         say(f"{verb} the suite {suite.name!r}: version {suite.version}, {tests}.")
 
 
-app = new_app("Create, edit, copy, export and import stored suites.")
+app = new_app("List, edit, copy, export and import stored suites.")
 add_commands(app, list_, show, create, edit, add_tests, copy, delete, export, import_)

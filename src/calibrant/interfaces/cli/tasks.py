@@ -1,21 +1,33 @@
 """Commands about tasks of any kind, and what the commands that start one share."""
 
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, as_command, new_app
-from calibrant.interfaces.cli.options import BackgroundOption, given
+from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
+from calibrant.interfaces.cli.options import AddFundsOption, AtMostOption, BackgroundOption, given
 
 if TYPE_CHECKING:
     from calibrant.domain.task import Task
     from calibrant.features.workspaces.caller import Caller
 
 TaskArgument = Annotated[str, Argument(metavar="TASK", help="Its id, or `last`.")]
+ShowOption = Annotated[
+    str | None, Option(metavar="TASK", help="Only show an earlier one: its id, or `last`.")
+]
 
 _POLL_SECONDS = 0.5
+SHOWN_BY = {
+    "audit": "audit --show",
+    "autofix": "loops show",
+    "autorag": "searches show",
+    "finetune": "finetunes show",
+    "gate": "finetunes show",
+    "rubric": "improve-judge --show",
+}
 
 
 def follow(caller: "Caller", task_id: str) -> "Task":
@@ -49,15 +61,15 @@ def exit_unless_done(task: "Task") -> None:
     raise typer.Exit(ExitCode.STOPPED_EARLY)
 
 
-def list_tasks(
+def list_(
     *,
-    context: typer.Context,
-    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Such as autofix.")] = None,
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="The latest N.")] = 20,
+    kind: Annotated[
+        str | None, Option("--kind", metavar="KIND", help="Only this kind, such as autofix.")
+    ] = None,
+    limit: AtMostOption = 20,
     common: Common,
 ) -> None:
-    if context.invoked_subcommand:
-        return
+    """List tasks, newest first."""
     from calibrant.interfaces.cli.output import print_json, say
     from calibrant.operations import tasks
 
@@ -68,10 +80,20 @@ def list_tasks(
     elif listed.tasks:
         _show(*listed.tasks)
     else:
-        say("No tasks yet. `calibrant autofix` and `calibrant autorag` start one.")
+        say("None yet. `calibrant autofix` and `calibrant autorag` each start one.")
 
 
-def show(task: TaskArgument, common: Common) -> None:
+def list_kind(kind: str) -> Callable[..., None]:
+    """The `list` command of a group whose records are tasks of one kind."""
+
+    def list_of_kind(*, limit: AtMostOption = 20, common: Common) -> None:
+        """List them, newest first."""
+        list_(kind=kind, limit=limit, common=common)
+
+    return list_of_kind
+
+
+def show(*, task: TaskArgument = "last", common: Common) -> None:
     """Show a task's status and cost."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.operations.tasks import get_task
@@ -84,9 +106,7 @@ def show(task: TaskArgument, common: Common) -> None:
 def resume(
     *,
     task: TaskArgument = "last",
-    add_funds: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Add this to its escrow.")
-    ] = None,
+    add_funds: AddFundsOption = None,
     background: BackgroundOption = False,
     common: Common,
 ) -> None:
@@ -100,7 +120,7 @@ def resume(
         if not background:
             resumed = follow(caller, resumed.id)
     if resumed.kind in ("finetune", "gate"):  # Its verdict decides the exit code.
-        from calibrant.interfaces.cli.finetune import conclude
+        from calibrant.interfaces.cli.finetunes import conclude
 
         conclude(resumed.id, common)
         return
@@ -121,6 +141,7 @@ def cancel(task: TaskArgument, common: Common) -> None:
 def _show(*tasks: "Task") -> None:
     from calibrant.features.reports.formats.wording import cost
     from calibrant.interfaces.cli.layout import TableRow, moment, show_table
+    from calibrant.interfaces.cli.output import say
 
     rows: list[TableRow] = [
         [
@@ -133,8 +154,8 @@ def _show(*tasks: "Task") -> None:
         for task in tasks
     ]
     show_table([["Task", "Status", "Cost", "Started", ""], *rows])
+    say(f"`calibrant {SHOWN_BY[tasks[0].kind]} {tasks[0].id}` shows what it found.")
 
 
-app = new_app("List, resume and cancel tuning loops and fine-tunes.", needs_command=False)
-app.callback()(as_command(list_tasks))
-add_commands(app, show, resume, cancel)
+app = new_app("List, resume and cancel tuning loops and fine-tunes.")
+add_commands(app, list_, show, resume, cancel)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import Common, ExitCode, JsonOption, add_commands, new_app
+from calibrant.interfaces.cli.options import StoredRunArgument
 
 if TYPE_CHECKING:
     from calibrant.domain.trust import Attestation, TrustRun
@@ -20,7 +21,7 @@ _FOLDER_HELP = "A new or empty folder for the bundle."
 
 def publish(
     *,
-    run: Annotated[str, Argument(metavar="RUN", help="A run's id, `last`, or a system's name.")],
+    run: StoredRunArgument,
     out: Annotated[Path | None, Option(metavar="FOLDER", help=_FOLDER_HELP)] = None,
     acknowledge_third_party: Annotated[
         bool,
@@ -227,4 +228,4 @@ def _save(caller: "Caller", trust_run: "TrustRun", out: Path) -> None:
 
 
 app = new_app("Sign a run's evidence, and show it to outsiders.")
-add_commands(app, publish, key, list_, download, share, withdraw, delete)
+add_commands(app, list_, publish, key, download, share, withdraw, delete)

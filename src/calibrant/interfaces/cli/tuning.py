@@ -1,6 +1,5 @@
 """Commands that search a system's settings, and flag its chunks."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,16 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from calibrant.errors import InputError
-from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
+from calibrant.interfaces.cli.invocation import Common, add_command, add_commands, new_app
 from calibrant.interfaces.cli.options import (
+    SUITE_HELP,
     BackgroundOption,
     ConcurrencyOption,
+    MaxCostOption,
     RpmOption,
     SuiteArgument,
+    TunedSystemOption,
     given,
-    suite_path,
 )
-from calibrant.interfaces.cli.tasks import exit_unless_done, follow
+from calibrant.interfaces.cli.references import suite_path
+from calibrant.interfaces.cli.tasks import ShowOption, exit_unless_done, follow, list_kind
 
 if TYPE_CHECKING:
     from calibrant.features.autorag.records import Search
@@ -28,12 +30,8 @@ SearchArgument = Annotated[str, Argument(metavar="SEARCH", help="Its id, or `las
 
 @dataclass(frozen=True)
 class Tuning:
-    system: Annotated[
-        str | None, Option(metavar="NAME", help="The system, if there are several; or NAME@N.")
-    ] = None
-    max_cost: Annotated[
-        float | None, Option(min=0, metavar="USD", help="Never spend more than this on models.")
-    ] = None
+    system: TunedSystemOption = None
+    max_cost: MaxCostOption = None
     concurrency: ConcurrencyOption = None
     rpm: RpmOption = None
     background: BackgroundOption = False
@@ -55,7 +53,7 @@ def autorag(
         int | None, Option(min=1, metavar="N", help="The most settings to try (default 30).")
     ] = None,
     max_context_chars: Annotated[
-        int | None, Option(metavar="N", help="Bounds k × chunk_size (default: as it is now).")
+        int | None, Option(metavar="N", help="Bounds k × chunk_size (default as it is now).")
     ] = None,
     max_answer_cost: Annotated[
         float | None, Option(metavar="USD", help="The most that a typical answer may cost.")
@@ -111,7 +109,7 @@ def apply(
         int | None, Option(min=0, metavar="N", help="This trial, in place of the best.")
     ] = None,
     write: Annotated[
-        Path | None, Option(metavar="FILE", help="Change this suite file, and release nothing.")
+        Path | None, Option(metavar="FILE", help="Change this suite file, and activate nothing.")
     ] = None,
     common: Common,
 ) -> None:
@@ -140,20 +138,21 @@ def apply(
 
 def audit(
     *,
-    suite: Annotated[
-        str, Argument(metavar="SUITE", help="A suite, or an earlier audit's id or `last`.")
-    ],
+    suite: Annotated[str | None, Argument(metavar="SUITE", help=SUITE_HELP)] = None,
     tuning: Tuning,
+    show: ShowOption = None,
     common: Common,
 ) -> None:
     """Flag the chunks behind wrong answers, such as outdated copies."""
     from calibrant.operations import audits
 
     with common.caller(runs_users_code=True) as caller:
-        if path := suite_path(suite):
+        if show:
+            found = audits.get_audit(caller, audit=show)
+        elif suite is None:
+            raise InputError("Name the suite to audit, or give --show last.", field="suite")
+        elif path := suite_path(suite):
             found = audits.start_audit_file(caller, path=path, **tuning.fields())
-        elif suite == "last" or re.fullmatch("audit_[0-9a-f]{12}", suite):
-            found = audits.get_audit(caller, audit=suite)
         else:
             found = audits.start_audit(caller, suite=suite, **tuning.fields())
         if not tuning.background:
@@ -193,5 +192,6 @@ def _show_audit(found: "Audit", common: Common) -> None:
     print_json(found) if common.json else show_audit(found)
 
 
-app = new_app("Read what `autorag` found, and put it to work.")
+app = new_app("List, show and apply the searches of `autorag`.")
+add_command(app, "list", list_kind("autorag"))
 add_commands(app, show, apply)

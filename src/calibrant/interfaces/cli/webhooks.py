@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
-from calibrant.interfaces.cli.options import given
+from calibrant.interfaces.cli.options import AtMostOption, given
 
 WebhookArgument = Annotated[str, Argument(metavar="WEBHOOK", help="Its id.")]
 
@@ -61,7 +61,7 @@ def list_(common: Common) -> None:
 def deliveries(
     *,
     webhook: WebhookArgument,
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="The latest N.")] = 20,
+    limit: AtMostOption = 20,
     common: Common,
 ) -> None:
     """Show what was sent to a webhook, and what is still to be."""
@@ -114,4 +114,4 @@ def delete(webhook: WebhookArgument, common: Common) -> None:
 
 
 app = new_app("Have ended runs and failed gates posted to a URL.")
-add_commands(app, create, list_, deliveries, ping, delete)
+add_commands(app, list_, create, deliveries, ping, delete)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from calibrant.errors import InputError
-from calibrant.interfaces.cli.invocation import Common
+from calibrant.interfaces.cli.invocation import Common, JsonOption
 
 if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
@@ -21,10 +21,12 @@ def worker(
     concurrency: Annotated[
         int, Option(min=1, max=1000, metavar="N", help="Tests in flight at once, over all runs.")
     ] = 16,
+    json: JsonOption = False,
 ) -> None:
     """Do queued runs, until Ctrl-C or SIGTERM hands them on."""
     from calibrant.features.workspaces.opening import open_database
     from calibrant.files.project import read_project
+    from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.logs import configure_logging
     from calibrant.jobs.worker import Worker
 
@@ -34,8 +36,10 @@ def worker(
     with (
         open_database() as database,
         suppress(KeyboardInterrupt),
-        Worker(database, folder, concurrency),
+        Worker(database, folder, concurrency) as started,
     ):
+        if json:
+            print_json({"id": started.id})
         while True:
             time.sleep(1)
 

@@ -1,0 +1,54 @@
+"""What a RUN or a SUITE argument names: something stored, or a file that stands for it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from calibrant.errors import InputError
+
+if TYPE_CHECKING:
+    from calibrant.features.workspaces.caller import Caller
+
+
+def run_references(caller: "Caller", references: list[str]) -> list[str]:
+    """A JSON report among them is imported, and stands for its runs."""
+    from calibrant.operations.runs import import_report_file
+
+    resolved = []
+    for reference in references:
+        if reference.lower().endswith(".json"):
+            resolved += [run.id for run in import_report_file(caller, path=reference).runs]
+        else:
+            resolved.append(reference)
+    return resolved
+
+
+def run_reference(caller: "Caller", reference: str) -> str:
+    runs = run_references(caller, [reference])
+    if len(runs) != 1:
+        raise InputError(
+            f"{reference} holds {len(runs)} runs, now imported. Name one: {', '.join(runs)}."
+        )
+    return runs[0]
+
+
+def suite_path(reference: str) -> Path | None:
+    """The file that a SUITE argument names; None if it names a stored suite."""
+    path = Path(reference)
+    suffixes = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
+    return path if path.is_file() or path.suffix.lower() in suffixes else None
+
+
+def suite_name(reference: str) -> str:
+    """For reading: a file stands for the suite that running it stored."""
+    from calibrant.features.suites.loading import suite_name_in
+
+    path = suite_path(reference)
+    return suite_name_in(path) if path else reference
+
+
+def stored_suite(caller: "Caller", reference: str) -> str:
+    """For working: a file is stored first, as `run` would store it."""
+    from calibrant.operations.suites import import_suite_file
+
+    path = suite_path(reference)
+    return import_suite_file(caller, path=path, replace=True).id if path else reference
