@@ -125,6 +125,7 @@ class StoreError(RunStoppedError):
     status = 503
     is_passing = False
     """A lost connection or a busy database: trying again may work."""
+    is_full = False
 
 
 class LeaseLostError(RunStoppedError):

@@ -1,7 +1,6 @@
 """Changing a few of a system's values in a suite file, and nothing else in it."""
 
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ import yaml
 from calibrant.domain.system import SystemSpec
 from calibrant.errors import InputError
 from calibrant.files.suite_file import SuiteFormat, parse_suite, read_suite
+from calibrant.files.writing import write_whole
 from calibrant.files.yaml_writer import one_line_of
 
 
@@ -41,7 +41,7 @@ def write_settings(path: Path, name: str, settings: Mapping[str, Any], wanted: S
             f"{path} is unchanged, since the settings of {name!r} cannot be changed there alone: "
             f"it may share them through a YAML alias. Set them by hand: {json.dumps(settings)}"
         )
-    _replace(path.resolve(), mark + edited)
+    write_whole({path: [mark, edited]})
 
 
 def _edited(
@@ -95,15 +95,3 @@ def _additions(text: str, mapping: yaml.MappingNode, entries: list[str]) -> Iter
     else:
         at += len(text[at:].partition("\n")[0].removesuffix("\r"))
     yield _Splice(at, at, "".join(lead + entry for entry in entries))
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.partial")
-    try:
-        draft.write_bytes(text.encode())
-        shutil.copymode(path, draft)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -7,11 +7,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dbos import DBOS, DBOSConfig, Serializer
+from sqlalchemy import Engine, event
+from sqlalchemy.engine import ExceptionContext
 
 from calibrant.jobs.chunks import CHUNK_QUEUE
 from calibrant.jobs.runs import RUN_QUEUE
 from calibrant.jobs.tasks import TASK_QUEUE, TASKS_AT_ONCE
 from calibrant.store.database import Database
+from calibrant.store.failures import is_full
 
 WORKFLOW_VERSION = "1"
 """Recovery replays a workflow's steps, so one whose steps change needs a new name."""
@@ -33,9 +36,24 @@ class _Json(Serializer):
 
 
 def start_engine(database: Database, executor_id: str) -> None:
+    # On SQLite, a file of its own, so that polling the queues never holds up a run's commits.
+    address = database.path.with_name(JOBS_FILE) if database.path else database.url
+    # Connecting puts the file in WAL mode, and a failure within is explained as the store's are.
+    with closing(Database(address)) as jobs, jobs.read():
+        _launch(jobs.url.render_as_string(hide_password=False), executor_id)
+    event.listen(Engine, "handle_error", _wait_for_room)
+
+
+def stop_engine() -> None:
+    if event.contains(Engine, "handle_error", _wait_for_room):
+        event.remove(Engine, "handle_error", _wait_for_room)
+    DBOS.destroy()
+
+
+def _launch(url: str, executor_id: str) -> None:
     config: DBOSConfig = {
         "name": "calibrant",
-        "system_database_url": _system_database_url(database),
+        "system_database_url": url,
         "application_version": WORKFLOW_VERSION,
         "executor_id": executor_id,
         "serializer": _Json(),
@@ -66,11 +84,8 @@ def forget_old_workflows() -> None:
         DBOS.delete_workflows([workflow.workflow_id for workflow in old])
 
 
-def _system_database_url(database: Database) -> str:
-    if database.path is None:
-        return database.url.render_as_string(hide_password=False)
-    # A file of its own, so that polling the queues never holds up a run's commits.
-    path = database.path.with_name(JOBS_FILE)
-    with closing(Database(path)) as jobs, jobs.read():
-        pass  # Connecting puts it in WAL mode.
-    return f"sqlite:///{path}"
+def _wait_for_room(context: ExceptionContext) -> None:
+    """DBOS tries again only where SQLite says "locked". Any other error strands its workflow."""
+    cause, engine = context.original_exception, context.engine
+    if is_full(cause) and engine and (engine.url.database or "").endswith(JOBS_FILE):
+        cause.args = (f"database is locked until its disk has room ({cause})",)

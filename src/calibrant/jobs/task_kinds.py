@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pkgutil import resolve_name
 
+from calibrant.errors import StoreError
 from calibrant.features.runs.launch import notice_if_no_worker
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tasks.managing import find_task
@@ -47,5 +48,9 @@ def set_going(caller: Caller, stored: StoredTask, *, background: bool = False) -
         workspace.tasks.begin_attempt(task.id, holder)
         # It keeps the trust of whoever asked for it, whoever resumes it.
         owner = Caller(workspace, caller.listener, caller.folder, task.created_by, stored.is_remote)
-        ActiveTask(owner, stored, holder).carry_out(work_for(task.kind))
+        try:
+            ActiveTask(owner, stored, holder).carry_out(work_for(task.kind))
+        except StoreError:
+            caller.listener.notice(f"`calibrant tasks resume {task.id}` goes on from here.")
+            raise
     return find_task(workspace, task.id)

@@ -15,7 +15,7 @@ from calibrant.errors import ConflictError, StoreError
 from calibrant.features.runs.crew import Crew
 from calibrant.features.runs.options import DEFAULT_CONCURRENCY
 from calibrant.jobs.chores import CHORES
-from calibrant.jobs.engine import forget_old_workflows, start_engine
+from calibrant.jobs.engine import forget_old_workflows, start_engine, stop_engine
 from calibrant.jobs.runs import dispatch
 from calibrant.jobs.station import Station
 from calibrant.jobs.supplies import in_process_for
@@ -54,6 +54,8 @@ class Worker:
         if Station.current:
             raise ConflictError("This process has a worker already. Start another process.")
         with ExitStack() as exits:
+            self._database.waits_for_room = True
+            exits.callback(setattr, self._database, "waits_for_room", False)
             exits.callback(self._presence.close)
             self._presence.renew()
             crew = Crew(self._database, self._folder, self._concurrency, self.id, in_process_for)
@@ -82,7 +84,7 @@ class Worker:
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
         station.wait_until_idle(deadline)
-        DBOS.destroy()
+        stop_engine()
         Station.current = None
         station.closed.set()
 

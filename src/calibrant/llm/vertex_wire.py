@@ -137,8 +137,11 @@ def _tool(tool: dict[str, Any]) -> dict[str, Any]:
 def _usage(usage: Any) -> Usage | None:
     if not isinstance(usage, dict) or not (prompt := token_count(usage.get("promptTokenCount"))):
         return None
+    # A count of 0 is left out.
     answer, thoughts, total, cached = (
-        token_count(usage.get(f"{name}TokenCount")) or 0
+        token_count(usage.get(f"{name}TokenCount", 0))
         for name in ("candidates", "thoughts", "total", "cachedContent")
     )
+    if answer is None or thoughts is None or total is None or cached is None:
+        return None
     return Usage(prompt, max(answer + thoughts, total - prompt), min(cached, prompt))

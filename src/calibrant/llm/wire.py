@@ -51,6 +51,7 @@ class Wire(Protocol):
 
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+_MOST_TOKENS = 20_000_000
 
 
 def join_url(base_url: str, path: str) -> str:
@@ -87,4 +88,5 @@ def tool_arguments(arguments: Any) -> dict[str, Any]:
 
 
 def token_count(value: Any) -> int | None:
-    return int(value) if type(value) in (int, float) and 0 <= value < 1e12 else None
+    """None for what no call can have used, which would otherwise spend any cap at a stroke."""
+    return int(value) if type(value) in (int, float) and 0 <= value <= _MOST_TOKENS else None

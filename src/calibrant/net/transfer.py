@@ -11,6 +11,7 @@ from typing import IO, Self
 import aiohttp
 from yarl import URL
 
+from calibrant.domain.disk import no_room
 from calibrant.errors import CallError
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.failures import NotSentError, SentError
@@ -112,7 +113,9 @@ class Transfers:
         ) as error:
             raise NotSentError(f"no connection: {type(error).__name__}") from None
         except (aiohttp.ClientError, OSError, TimeoutError) as error:
-            raise SentError(f"the connection was cut: {type(error).__name__}") from None
+            raise no_room(error) or SentError(
+                f"the connection was cut: {type(error).__name__}"
+            ) from None
         reply.seek(0)
         if 200 <= response.status < 300:
             return None

@@ -5,7 +5,6 @@ checks something and then acts on it must first `lock`, or select its row `with_
 """
 
 import hashlib
-import sqlite3
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,17 +13,11 @@ from typing import Any, cast
 
 from sqlalchemy import URL, BigInteger, Connection, Executable, Table, func, literal, select
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from calibrant.errors import CalibrantError, InputError, StoreError
 from calibrant.store.address import database_url, describe
 from calibrant.store.engines import postgresql_engine, sqlite_engine
-
-_FAULTS = (DBAPIError, PoolTimeoutError, sqlite3.Error)
-_OUT_OF_RANGE = "22003"
-_TOO_LONG_FOR_AN_INDEX = "54000"
-_NUMBER_TOO_LARGE = "A number is too large for the store. Give one below 2,147,483,648."
+from calibrant.store.failures import FAULTS, NUMBER_TOO_LARGE, explain
 
 
 class Database:
@@ -34,6 +27,8 @@ class Database:
         """For messages: it holds no password."""
         self.is_postgresql = self.url.get_backend_name() == "postgresql"
         self.path = None if self.is_postgresql else Path(self.location)
+        self.waits_for_room = False
+        """Whether a full disk is a passing fault, as for a worker, which nobody would restart."""
         self._engine = (postgresql_engine if self.is_postgresql else sqlite_engine)(self.url)
         self._lookups: Connection | None = None
         self._lookup_lock = threading.Lock()
@@ -44,10 +39,10 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except _FAULTS as error:
+        except FAULTS as error:
             raise self._explain(error) from error
         except OverflowError as error:
-            raise InputError(_NUMBER_TOO_LARGE) from error
+            raise InputError(NUMBER_TOO_LARGE) from error
 
     def look_up(self, query: Executable, parameters: Mapping[str, Any]) -> Any:
         """One value, on a connection kept open: taking one from the pool costs as much again."""
@@ -55,12 +50,12 @@ class Database:
             if self._lookups:
                 try:
                     return self._lookups.scalar(query, parameters)
-                except _FAULTS:
+                except FAULTS:
                     self._forget_lookups()  # It may only have gone stale while it was idle.
             try:
                 self._lookups = self._engine.connect()
                 return self._lookups.scalar(query, parameters)
-            except _FAULTS as error:
+            except FAULTS as error:
                 self._forget_lookups()
                 raise self._explain(error) from error
 
@@ -84,27 +79,9 @@ class Database:
         self._lookups = None
 
     def _explain(self, error: Exception) -> CalibrantError:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        state = getattr(cause, "sqlstate", None)
-        if state == _OUT_OF_RANGE:
-            return InputError(_NUMBER_TOO_LARGE)
-        if state == _TOO_LONG_FOR_AN_INDEX:
-            return InputError("A name or id is too long for the store. Give a shorter one.")
-        if self.is_postgresql:
-            advice = "Check that PostgreSQL is running, and CALIBRANT_DATABASE_URL."
-            is_passing = isinstance(error, OperationalError) or (
-                isinstance(error, DBAPIError) and error.connection_invalidated
-            )
-        else:
-            advice = (
-                "Check the disk's free space and the folder's permissions, "
-                "or point CALIBRANT_HOME at another folder."
-            )
-            is_passing = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
-        # PostgreSQL's further lines quote the row.
-        reason = str(cause).partition("\n")[0].rstrip(".")
-        failure = StoreError(f"The store at {self.location} cannot be used: {reason}. {advice}")
-        failure.is_passing = is_passing or isinstance(error, PoolTimeoutError)
+        failure = explain(error, self.location, is_postgresql=self.is_postgresql)
+        if isinstance(failure, StoreError) and failure.is_full:
+            failure.is_passing = self.waits_for_room
         return failure
 
 

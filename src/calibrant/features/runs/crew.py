@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from calibrant.domain.disk import no_room
 from calibrant.domain.run import RunStatus
 from calibrant.errors import CalibrantError, LeaseLostError, StoreError
 from calibrant.features.runs.assignment import Assignment, Supplies, run_of
@@ -291,7 +292,7 @@ class Crew:
 
 
 def ending_for(error: Exception, run_id: str) -> tuple[RunStatus, str]:
-    if isinstance(error, CalibrantError):
-        return "stopped", error.message
+    if isinstance(foreseen := no_room(error) or error, CalibrantError):
+        return "stopped", foreseen.message
     logger.error("Run %s met an unforeseen failure.", run_id, exc_info=error)
     return "failed", f"A worker met an unforeseen {type(error).__name__}; its log has more."

@@ -8,8 +8,17 @@ import asyncio
 import heapq
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from contextlib import AbstractContextManager, asynccontextmanager
+from typing import Any
 
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Progress
@@ -177,12 +186,17 @@ async def execute(
             if budget := open_budget():
                 budget.holder = holder
             for run in runs:
-                await run.prepare()
+                await _see_out([run.prepare()], runs)
             if before_judging:
                 await _make_pass(caller, runs, concurrency, budget, answers_only=True)
                 await before_judging(runs)
             await _make_pass(caller, runs, concurrency, budget, answers_only=False)
     finally:
+        _release(caller, runs, budget)
+
+
+def _release(caller: Caller, runs: Sequence[ActiveRun], budget: Budget | None) -> None:
+    try:
         for run in runs:
             try:
                 run.release()
@@ -190,6 +204,10 @@ async def execute(
                 caller.listener.notice(error.message)
         if budget:
             budget.give_back()
+    except StoreError:
+        if ids := " ".join(run.stored.run.id for run in runs if not run.stored.trial_of):
+            caller.listener.notice(f"`calibrant retry {ids}` goes on from here.")
+        raise
 
 
 def _take(caller: Caller, job: Job, stored: StoredRun, cache: SqlCache, holder: str) -> ActiveRun:
@@ -228,16 +246,23 @@ async def _make_pass(
                 await run.fill(slot)
 
     with caller.listener.watch([run.progress for run in runs]):
-        lanes = [asyncio.create_task(lane()) for _ in range(concurrency)]
-        try:
-            await asyncio.wait(lanes, return_when=asyncio.FIRST_EXCEPTION)
-        finally:
-            if not all(each.done() for each in lanes):
-                for run in runs:
-                    run.stop("interrupted")
-                await asyncio.wait(lanes)
-    for finished in lanes:
-        finished.result()
+        await _see_out([lane() for _ in range(concurrency)], runs)
+
+
+async def _see_out(work: Iterable[Coroutine[Any, Any, None]], runs: Sequence[ActiveRun]) -> None:
+    """If some of it fails or this task is cancelled, the runs stop, and the rest has its grace."""
+    tasks = [asyncio.create_task(each) for each in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+    finally:
+        if not all(task.done() for task in tasks):
+            for run in runs:
+                run.stop("interrupted")
+            await asyncio.wait(tasks)
+        # Asking for each keeps asyncio from printing those after the first.
+        failures = [task.exception() for task in tasks]
+    for failure in filter(None, failures):
+        raise failure
 
 
 async def wait_for_money(budget: Budget, runs: Iterable[ActiveRun]) -> None:

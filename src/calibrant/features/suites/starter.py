@@ -4,8 +4,9 @@ import json
 from importlib.resources import files
 from pathlib import Path
 
-from calibrant.errors import ConflictError, InputError
+from calibrant.errors import ConflictError
 from calibrant.files.suite_schema import suite_json_schema
+from calibrant.files.writing import write_whole
 
 
 def write_starter(folder: Path) -> list[Path]:
@@ -20,10 +21,5 @@ def write_starter(folder: Path) -> list[Path]:
         raise ConflictError(
             f"This would overwrite {', '.join(taken)}. Name another folder: `calibrant init evals`."
         )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            path.write_text(content, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{folder} cannot be written to: {error.strerror}.") from error
+    write_whole({path: [content] for path, content in contents.items()})
     return list(contents)

@@ -15,6 +15,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
+from calibrant.domain.disk import no_room
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Record
 from calibrant.domain.task import PauseCause, TaskStatus
@@ -223,6 +224,8 @@ class ActiveTask:
         except CalibrantError as error:
             return "failed", error.message, None
         except Exception as error:
+            if full := no_room(error):
+                return "paused", full.message, "stopped"
             # It can be resumed, so that a mended Calibrant need not pay for its work again.
             logger.exception("%s met an unforeseen failure.", self.id)
             return "paused", f"It met an unforeseen {type(error).__name__}.", "stopped"

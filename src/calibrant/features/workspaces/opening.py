@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from calibrant.domain.disk import no_room
 from calibrant.errors import InputError, StoreError
 from calibrant.settings import Settings
 from calibrant.store.database import Database
@@ -37,13 +38,14 @@ def open_workspace(name: str | None = None) -> Iterator[Workspace]:
 
 
 def _make_home(home: Path) -> None:
-    if home.is_dir():
-        return
+    ignore = home / ".gitignore"
     try:
         home.mkdir(parents=True, exist_ok=True)
-        (home / ".gitignore").write_text("*\n", encoding="utf-8")
+        # A folder in use is left alone. One whose making was cut short is finished.
+        if all(path == ignore and not path.stat().st_size for path in home.iterdir()):
+            ignore.write_text("*\n", encoding="utf-8")
     except OSError as error:
-        raise StoreError(
+        raise no_room(error, f"the store's folder {home}") or StoreError(
             f"The store's folder {home} cannot be made: {error.strerror}. "
             "Point CALIBRANT_HOME at a folder that you can write to."
         ) from error

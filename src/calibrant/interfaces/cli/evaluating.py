@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from calibrant.errors import StorageError
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
     BackgroundOption,
@@ -227,7 +228,11 @@ def carry_out(
         run_ids = [run.id for run in outcome.runs]
         for path, chosen in formats.items():
             document = write_report(caller, runs=run_ids, format=chosen, gates=outcome.gates)
-            write_document(document.chunks, path)
+            try:
+                write_document(document.chunks, path)
+            except StorageError:
+                tell(f"The work is stored: `calibrant report --out {path}` needs no new run.")
+                raise
     if common.json:
         print_json(outcome)
         _tell_why_not(outcome)

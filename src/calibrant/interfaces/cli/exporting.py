@@ -1,5 +1,6 @@
 """Commands that export training data."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -87,15 +88,16 @@ def _check_out(out: Path) -> None:
 
 
 def _deliver(caller: "Caller", record: "TrainingSet", out: Path, common: Common) -> None:
-    from calibrant.interfaces.cli.output import print_json, say, write_document
+    from calibrant.files.writing import write_whole
+    from calibrant.interfaces.cli.output import print_json, say
     from calibrant.interfaces.cli.show_finetune import show_training_set
     from calibrant.operations.finetune import get_training_set_file
 
+    def chunks_of(part: str) -> Iterator[str]:
+        yield from get_training_set_file(caller, training_set=record.id, part=part).chunks
+
     provenance = _provenance_of(out)
-    for part, path in (("examples", out), ("provenance", provenance)):
-        write_document(
-            get_training_set_file(caller, training_set=record.id, part=part).chunks, path
-        )
+    write_whole({out: chunks_of("examples"), provenance: chunks_of("provenance")})
     if common.json:
         print_json(record.model_dump() | {"path": str(out), "provenancePath": str(provenance)})
     else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from calibrant.errors import ConflictError
+from calibrant.errors import ConflictError, RunStoppedError
 from calibrant.interfaces.cli.invocation import Common, ExitCode
 from calibrant.interfaces.cli.options import (
     ConcurrencyOption,
@@ -62,6 +62,11 @@ def generate(
     with common.caller() as caller:
         made = generate_tests_folder(
             caller, documents=documents, extractive=no_model, seed=seed, **fields
+        )
+    if made.status != "completed" and out.is_file():
+        raise RunStoppedError(
+            f"{_how_far(made)} {out} is left as it was. To go on, run the command again; no usable "
+            "reply is paid for twice."
         )
     if made.tests:
         _refuse_to_replace(out, force)  # It may have appeared while the model was writing.
@@ -119,16 +124,18 @@ def _next_step(documents: Path, out: Path) -> str:
     return f"\nNext, save this as {name}, and run `calibrant run {name}`:\n\n{lines.rstrip()}"
 
 
+def _how_far(made: "Generation") -> str:
+    done = f"{made.test_count:,} of {made.requested_count:,} tests"
+    return f"{made.status.capitalize()} after {done}. {made.stop_reason or ''}".rstrip()
+
+
 def _tell_why_not(made: "Generation", *, as_json: bool) -> None:
     from calibrant.features.generation.formats import describe
     from calibrant.interfaces.cli.output import tell
 
     if made.status != "completed":
         again = "again with --force" if made.tests else "again"
-        tell(
-            f"{made.status.capitalize()} after {made.test_count:,} of {made.requested_count:,} "
-            f"tests. {made.stop_reason or ''}".rstrip()
-        )
+        tell(_how_far(made))
         tell(f"To go on, run the command {again}; no usable reply is paid for twice.")
     elif not made.tests:
         cause = (

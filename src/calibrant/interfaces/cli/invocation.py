@@ -129,13 +129,17 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
 def _failures_explained(*, as_json: bool) -> Iterator[None]:
     try:
         yield
-    except (typer.Exit, typer.Abort, BrokenPipeError):
+    except (typer.Exit, typer.Abort):
         raise
     except KeyboardInterrupt:
         _fail(CalibrantError("Interrupted. What was finished is kept."), as_json)
     except CalibrantError as error:
         _fail(error, as_json)
     except Exception as error:
+        from calibrant.domain.disk import no_room
+
+        if full := no_room(error):
+            _fail(full, as_json)
         if os.environ.get("CALIBRANT_DEBUG"):
             raise
         cause = f"{type(error).__name__}: {error}"

@@ -1,9 +1,7 @@
 """The `calibrant` program: the process that its commands run in."""
 
 import gc
-import io
 import json
-import os
 import signal
 import sys
 from typing import Annotated
@@ -12,6 +10,7 @@ import typer
 
 from calibrant.interfaces.cli.commands import Commands
 from calibrant.interfaces.cli.invocation import ExitCode, new_app
+from calibrant.interfaces.cli.streams import prepare_streams
 
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
 
@@ -35,11 +34,7 @@ def _options(
 
 
 def main() -> None:
-    if "--json" in sys.argv:
-        _keep_stdout_to_ourselves()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams(for_json="--json" in sys.argv)
     # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -52,6 +47,8 @@ def main() -> None:
             _report_usage_error(ending)
         raise
     finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would print a traceback from here on.
+        sys.stdout.flush()
         gc.freeze()  # Spares the collection at exit.
 
 
@@ -59,10 +56,3 @@ def _report_usage_error(ending: SystemExit) -> None:
     """The parser has told standard error. Under --json a document is due as well."""
     if describe := getattr(ending.__context__, "format_message", None):
         print(json.dumps({"error": {"code": "usage", "message": describe(), "field": None}}))
-
-
-def _keep_stdout_to_ourselves() -> None:
-    """What users' C libraries and child processes print then goes to standard error."""
-    ours = os.dup(sys.stdout.fileno())
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    sys.stdout = os.fdopen(ours, "w", encoding="utf-8")

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from calibrant.errors import InputError
 from calibrant.features.reports.formats.text import visible
+from calibrant.files.writing import unwritable, write_whole
 
 _REPORT_FORMATS = {
     ".html": "html",
@@ -85,7 +86,7 @@ def check_writable(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Check the path.") from error
+        raise unwritable(path, error) from error
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{path} is a folder, or is read-only. Name a file that can be written.")
 
@@ -93,16 +94,4 @@ def check_writable(path: Path) -> None:
 def write_document(chunks: Iterable[str], path: Path) -> None:
     """A file that is already there is replaced only by a whole new one."""
     check_writable(path)
-    path = path.resolve()
-    is_device = path.exists() and not path.is_file()
-    draft = path if is_device else path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(chunks)
-        if not is_device:
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
-    finally:
-        if not is_device:
-            draft.unlink(missing_ok=True)
+    write_whole({path: chunks})

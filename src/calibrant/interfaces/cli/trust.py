@@ -1,6 +1,7 @@
 """Commands about TrustRuns."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -206,9 +207,10 @@ def _claim(attestation: "Attestation") -> str:
 
 def _check_folder(out: Path) -> None:
     from calibrant.features.trust.manifest import MANIFEST_FILE
+    from calibrant.files.writing import is_draft
     from calibrant.interfaces.cli.output import check_writable
 
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or not all(map(is_draft, out.iterdir()))):
         raise InputError(
             f"{out} is already there, and a bundle with any other file in it does not verify. "
             "Name a new or empty folder.",
@@ -219,12 +221,15 @@ def _check_folder(out: Path) -> None:
 
 def _save(caller: "Caller", trust_run: "TrustRun", out: Path) -> None:
     from calibrant.features.trust.manifest import stays_inside
-    from calibrant.interfaces.cli.output import write_document
+    from calibrant.files.writing import is_draft, write_whole
     from calibrant.operations.trust import get_trust_run_file
 
-    for name in filter(stays_inside, trust_run.files):
-        document = get_trust_run_file(caller, trust_run=trust_run.id, file=name)
-        write_document(document.chunks, out / name)
+    def chunks_of(name: str) -> Iterator[str]:
+        yield from get_trust_run_file(caller, trust_run=trust_run.id, file=name).chunks
+
+    for draft in filter(is_draft, out.iterdir()):
+        draft.unlink()
+    write_whole({out / name: chunks_of(name) for name in filter(stays_inside, trust_run.files)})
 
 
 app = new_app("Sign a run's evidence, and show it to outsiders.")

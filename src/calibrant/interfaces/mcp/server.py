@@ -15,6 +15,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from calibrant.domain.disk import no_room
 from calibrant.errors import CalibrantError
 from calibrant.interfaces.mcp.results import UNTRUSTED, Perform, failure_of, result_of
 from calibrant.interfaces.mcp.tools import TOOLS, describe
@@ -52,7 +53,9 @@ def create_server(
             )
         except CalibrantError as error:
             return failure_of(error)
-        except Exception:
+        except Exception as error:
+            if full := no_room(error):
+                return failure_of(full)
             logger.exception("The tool %s failed.", params.name)
             return failure_of(CalibrantError("The tool failed. The MCP server's log says why."))
 

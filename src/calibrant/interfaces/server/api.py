@@ -1,6 +1,5 @@
 """One request, from its key to its reply."""
 
-import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -9,15 +8,14 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 
-from calibrant.errors import CalibrantError, NotFoundError, StoreError
+from calibrant.errors import NotFoundError
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.keys import Grant, authenticate
+from calibrant.interfaces.failures import for_the_caller
 from calibrant.interfaces.server.replies import problem, refusal, reply
 from calibrant.interfaces.server.requests import bearer_key, fields_of, path_segments, read_body
 from calibrant.interfaces.server.routes import Route
 from calibrant.store.database import Database
-
-logger = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 
@@ -80,11 +78,4 @@ class Api:
 
 
 def failure(error: Exception) -> Response:
-    """What only the operator should know goes to the log, and not to the caller."""
-    if isinstance(error, StoreError):
-        logger.error("The store is unavailable: %s", error.message)
-        return problem(error.status, error.code, "The server's store is unavailable. Try again.")
-    if isinstance(error, CalibrantError):
-        return refusal(error)
-    logger.error("A request failed", exc_info=error)
-    return problem(500, "error", "The server failed. Its log says why.")
+    return refusal(for_the_caller(error))

@@ -1,6 +1,5 @@
 """One request to the web app, from its cookie to its reply."""
 
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
@@ -15,15 +14,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from calibrant.errors import (
-    CalibrantError,
     ForbiddenError,
     InputError,
     NotFoundError,
-    StoreError,
     UnauthenticatedError,
 )
 from calibrant.features.workspaces import invitations
 from calibrant.features.workspaces.invitations import SIGN_IN_PATH, Visitor
+from calibrant.interfaces.failures import for_the_caller
 from calibrant.interfaces.server.replies import problem, reply
 from calibrant.interfaces.server.requests import MAX_BODY_BYTES, read_body
 from calibrant.interfaces.web import guard
@@ -31,8 +29,6 @@ from calibrant.interfaces.web.page import Page, all_pages
 from calibrant.interfaces.web.rendering import assets, render
 from calibrant.interfaces.web.visit import Visit
 from calibrant.store.database import Database
-
-logger = logging.getLogger(__name__)
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -159,16 +155,9 @@ async def _form(request: Request, body: bytes) -> FormData:
         raise InputError("The form cannot be read. Reload the page.", field="body") from None
 
 
-def _failure(request: Request, error: Exception) -> Response:
-    """What only the operator should know goes to the log, and not to the page."""
-    if isinstance(error, ClientDisconnect):
-        error = InputError("The form was cut short.")
-    elif isinstance(error, StoreError):
-        logger.error("The store is unavailable: %s", error.message)
-        error = StoreError("The server's store is unavailable. Try again.")
-    if not isinstance(error, CalibrantError):
-        logger.error("A page failed", exc_info=error)
-        error = CalibrantError("The server failed. Its log says why.")
+def _failure(request: Request, cause: Exception) -> Response:
+    is_cut_short = isinstance(cause, ClientDisconnect)
+    error = InputError("The form was cut short.") if is_cut_short else for_the_caller(cause)
     if request.method != "GET" or guard.CSRF_HEADER in request.headers:
         return problem(error.status, error.code, error.message, error.field)
     visit = getattr(request.state, "visit", None)
