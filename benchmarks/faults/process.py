@@ -1,0 +1,136 @@
+"""A `calibrant` command in a process of its own, with a blow dealt at a chosen step.
+
+A step is a statement or commit sent to the store, or a file being opened for writing or renamed.
+Counting steps, and not seconds, lets a seed pick much the same moment on any machine. Processes
+are forked from one that has loaded Calibrant, which spares each of them a second.
+"""
+
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import NamedTuple
+
+SIGNALS = {"kill": signal.SIGKILL, "interrupt": signal.SIGINT, "terminate": signal.SIGTERM}
+BALLAST = "ballast"
+LONGEST_SECONDS = 120
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["benchmarks.faults.preloaded"])
+
+
+class Blow(NamedTuple):
+    kind: str
+    """One of `SIGNALS`; `fill`, for the folder's disk; or `forbid`, so that no file may grow."""
+    step: int
+    delay: float = 0
+    """Seconds after that step, so as to land between steps too."""
+
+
+class Ended(NamedTuple):
+    code: int
+    out: str
+    err: str
+    steps: int
+    is_hung: bool
+
+
+class Command:
+    def __init__(self, folder, arguments, blow=None):
+        self._steps = _forks.RawValue("i", 0)
+        (out, child_out), (err, child_err) = _forks.Pipe(False), _forks.Pipe(False)
+        self._streams = {out: bytearray(), err: bytearray()}
+        self._open = [out, err]
+        given = (folder, list(map(str, arguments)), blow, self._steps, child_out, child_err)
+        self.process = _forks.Process(target=_carry_out, args=given)
+        self.process.start()
+        child_out.close()
+        child_err.close()
+
+    def runs_on(self, seconds=0.1):
+        """Reads what it prints for a moment. False once it has exited."""
+        for stream in wait(self._open, seconds) if self._open else ():
+            if chunk := os.read(stream.fileno(), 1 << 16):
+                self._streams[stream] += chunk
+            else:
+                self._open.remove(stream)
+                stream.close()
+        return bool(self._open)
+
+    def finish(self, until=None):
+        """A command that never ends by itself is terminated once `until()` holds."""
+        deadline, is_hung = time.monotonic() + LONGEST_SECONDS, False
+        while self.runs_on():
+            if until and until():
+                until = None
+                self.process.terminate()
+            if time.monotonic() > deadline:
+                is_hung = True
+                self.process.kill()
+        self.process.join()
+        out, err = (text.decode(errors="replace") for text in self._streams.values())
+        return Ended(self.process.exitcode, out, err, self._steps.value, is_hung)
+
+
+def _carry_out(folder, arguments, blow, steps, out, err):
+    from calibrant.interfaces.cli.main import main
+
+    os.dup2(out.fileno(), 1)
+    os.dup2(err.fileno(), 2)
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1) for number in (1, 2))
+    os.chdir(folder)
+    for name in [name for name in os.environ if name.startswith("CALIBRANT_")]:
+        del os.environ[name]
+    tempfile.tempdir = str(Path(folder, "tmp"))
+    _count_steps(steps, blow)
+    sys.argv = ["calibrant", *arguments]
+    main()
+
+
+def _count_steps(steps, blow):
+    from sqlalchemy import Engine, event
+
+    numbers = itertools.count(1)
+
+    def step(*_):
+        number = steps.value = next(numbers)
+        if blow and number == blow.step:
+            if blow.delay:
+                threading.Timer(blow.delay, _deal, [blow.kind]).start()
+            else:
+                _deal(blow.kind)
+
+    def audit(name, details):
+        if name == "os.rename" or (name == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)):
+            step()
+
+    event.listen(Engine, "before_cursor_execute", step)
+    event.listen(Engine, "commit", step)
+    sys.addaudithook(audit)
+
+
+def _deal(kind):
+    if kind in SIGNALS:
+        os.kill(os.getpid(), SIGNALS[kind])
+    elif kind == "forbid":
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    else:
+        fill(Path.cwd())
+
+
+def fill(folder):
+    """Takes all the room on the folder's disk, which must be a small one."""
+    disk = os.statvfs(folder)
+    if disk.f_blocks * disk.f_frsize > 2**28:
+        raise RuntimeError(f"{folder} is on a real disk.")
+    with suppress(OSError), (folder / BALLAST).open("ab", buffering=0) as file:
+        while True:
+            file.write(bytes(1 << 20))

@@ -1,0 +1,152 @@
+"""One operation, disturbed and then taken up again, held to the same operation undisturbed."""
+
+import random
+import re
+
+from benchmarks.faults.operations import is_queue_empty
+from benchmarks.faults.process import Blow
+
+FAULT_SHARE = 0.25
+_UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignored|never retrieved")
+_PYTHON_ERROR = re.compile(r"\b(?:Type|Value|Key|Attribute|Index|Overflow|Validation|OS)Error\b")
+_SAYS_FULL = re.compile(r"full|no room|no space|too large", re.IGNORECASE)
+_ROUNDING_USD = 1e-6
+
+
+class Trials:
+    """Each method gives a line for each thing that went wrong."""
+
+    def __init__(self, stage, operation, timeout=60):
+        """`timeout` is the models'. A short one keeps hangs short."""
+        self._stage, self._operation, self._provider = stage, operation, stage.provider
+        self._command = operation.command.split()
+        self._provider.reset()
+        stage.clear(timeout)
+        operation.prepare(stage)
+        stage.keep()
+        self._older = stage.outputs()
+        self._set()
+        ended = self._begin()
+        assert ended.code == 0, ended
+        self._steps, self._outputs = ended.steps, stage.outputs()
+        self.bill_usd, self._served = self._provider.billed_usd, self._provider.served.total()
+        self._result = operation.result(stage)
+        self._served_in_all = self._provider.served.total()
+        assert not (found := self._leftovers()), found
+
+    def blow(self, kind, seed):
+        chance, stage = random.Random(seed), self._stage
+        is_delayed = kind not in ("fill", "forbid") and chance.random() < 0.5
+        blow = Blow(kind, chance.randint(1, self._steps), chance.uniform(0, 0.003) * is_delayed)
+        self._set()
+        struck = self._begin(blow)
+        stage.make_room()
+        found = []
+        if (
+            kind in ("fill", "forbid")
+            and struck.code
+            and not _SAYS_FULL.search(struck.err + struck.out)
+        ):
+            found.append(f"it does not say that the disk is full: {struck.err[-400:]}")
+        if struck.code not in (0, 3, -9) and not (kind != "kill" and struck.code < 0):
+            found.append(f"it exited with {struck.code}: {struck.err[-400:]}")
+        if struck.code and not self._is_whole_or_as_before():
+            found.append(f"it left part of its output: {list(stage.outputs())}")
+        if struck.code or self._operation.queues:
+            self._operation.go_on(stage, self._command)
+        if stage.said[-1].code:
+            found.append(f"going on failed: {stage.said[-1].err[-400:]}")
+        elif (result := self._operation.result(stage)) != self._result:
+            found.append(f"its result differs: {_difference(self._result, result)}")
+        # An orderly stop waits for the calls in flight.
+        allowed = 0 if kind in ("interrupt", "terminate") else self._operation.in_flight
+        twice = self._provider.served.total() - len(self._provider.served)
+        if twice > allowed and self._provider.served.total() - self._served_in_all > allowed:
+            found.append(f"{twice} requests were paid for twice")
+        return [f"{blow}: {line}" for line in found + self._leftovers() + self._ugliness()]
+
+    def nonsense(self, seed):
+        """Under a cap that is likely to be reached."""
+        chance, stage, provider = random.Random(seed), self._stage, self._provider
+        cap = (
+            round(self.bill_usd * chance.uniform(0.5, 3), 3) if self._operation.takes_cap else None
+        )
+        self._set()
+        provider.misbehave(seed, FAULT_SHARE)
+        before = self._counted_usd()
+        ended = self._begin(extra=[] if cap is None else ["--max-cost", cap + before])
+        found, counted = [], self._counted_usd() - before
+        if ended.code not in (0, 2, 3):
+            found.append(f"it exited with {ended.code}: {ended.err[-400:]}")
+        if cap is not None and max(provider.billed_usd, counted) > cap + _ROUNDING_USD:
+            found.append(f"${provider.billed_usd} was billed, ${counted} counted, cap ${cap}")
+        if cap is not None and counted < provider.billed_usd - _ROUNDING_USD:
+            found.append(f"${provider.billed_usd} was billed, but only ${counted} counted")
+        stored = stage.rows("SELECT body FROM results UNION SELECT state FROM tasks")
+        for text in [*(row[0] or "" for row in stored), ended.err, ended.out]:
+            if error := _PYTHON_ERROR.search(text):
+                found.append(f"a raw error: {text[max(0, error.start() - 80) :][:300]}")
+                break
+        if stage.last("tasks", "status") == "failed":
+            found.append(f"its task failed for good: {stage.last('tasks', 'stop_reason')}")
+        is_listed = stage.rows("SELECT 1 FROM runs WHERE trial_of IS NULL")
+        if is_listed and not stage.call("report", "--format", "html").out:
+            found.append(f"it has no report: {stage.said[-1].err[-400:]}")
+        return found + self._ugliness()
+
+    def _set(self):
+        self._stage.set_as_kept()
+        self._provider.reset()
+
+    def _begin(self, blow=None, extra=()):
+        stage, queues = self._stage, self._operation.queues
+        if not queues:
+            return stage.call(*self._command, *extra, blow=blow)
+        if (queued := stage.call(*queues.split(), *extra)).code:
+            return queued
+        # With a full disk, a worker waits for room. It has then had its say.
+        looks = iter(range(40 if blow and blow.kind in ("fill", "forbid") else 10**9))
+        return stage.call(
+            *self._command,
+            blow=blow,
+            until=lambda: is_queue_empty(stage) or next(looks, None) is None,
+        )
+
+    def _is_whole_or_as_before(self):
+        if self._stage.said[-1].code == 3 and "stopped early" in self._stage.said[-1].err:
+            return True
+        now = self._stage.outputs()
+        if any(name.startswith("bundle") for name in self._outputs):
+            return list(now) in (list(self._older), list(self._outputs))
+        return all(text in (self._older.get(n), self._outputs.get(n)) for n, text in now.items())
+
+    def _counted_usd(self):
+        return sum(row[0] for row in self._stage.rows("SELECT drawn FROM budgets")) / 1e6
+
+    def _leftovers(self):
+        checks = {
+            "an escrow is frozen": "budgets WHERE frozen IS NOT NULL AND escrow_spent IS NULL",
+            "a lease is held": "leases",
+            "a batch is open": "batches WHERE ending IS NULL",
+            "the store is damaged": "pragma_integrity_check WHERE integrity_check != 'ok'",
+        }
+        return [say for say, rows in checks.items() if self._stage.rows(f"SELECT 1 FROM {rows}")]
+
+    def _ugliness(self):
+        found = []
+        for ended in self._stage.said:
+            if ended.is_hung:
+                found.append(f"it hung: {ended.err[-400:]}")
+            if match := _UNFORESEEN.search(ended.err + ended.out):
+                text = ended.err + ended.out
+                found.append(
+                    f"unforeseen: {text[max(0, match.start() - 200) :][:500]} … {text[-500:]}"
+                )
+        return found
+
+
+def _difference(expected, found):
+    expected, found = str(expected), str(found)
+    pairs = enumerate(zip(expected, found, strict=False))
+    start = max(0, next((n for n, (a, b) in pairs if a != b), 0) - 60)
+    return f"…{found[start : start + 200]} in place of …{expected[start : start + 200]}"
