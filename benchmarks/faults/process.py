@@ -85,7 +85,7 @@ def _carry_out(folder, arguments, blow, steps, out, err):
 
     os.dup2(out.fileno(), 1)
     os.dup2(err.fileno(), 2)
-    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1) for number in (1, 2))
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", closefd=False) for number in (1, 2))
     os.chdir(folder)
     for name in [name for name in os.environ if name.startswith("CALIBRANT_")]:
         del os.environ[name]

@@ -15,7 +15,7 @@ def prepare_streams(*, for_json: bool) -> None:
     """With `for_json`, what users' C libraries and child processes print goes to standard error."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # It was closed before the program began.
-            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w"))
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", closefd=False))
     if for_json:
         ours = os.dup(sys.stdout.fileno())
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
