@@ -64,7 +64,7 @@ def main() -> None:
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     print("tests  lift  runs  kept an edit  gain on tuning tests  held-out gain  claimed a gain")
     with scratch_caller() as caller:
-        for test_count, lift, count in ((60, 0, runs), (60, 0.4, runs // 5)):
+        for test_count, lift, count in ((60, 0, runs), (60, 0.4, max(runs // 5, 1))):
             loops = simulate(caller, count, test_count, lift)
             first, last = ([loop.iterations[at] for loop in loops] for at in (0, -1))
             seeming = fmean(i.score_after for i in last) - fmean(i.score_before for i in first)

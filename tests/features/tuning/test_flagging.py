@@ -2,6 +2,9 @@ import pytest
 
 from benchmarks import flagging as benchmark
 from benchmarks.scratch import scratch_caller
+from calibrant.domain.case import Case
+from calibrant.features.tuning.copies import CopyFinder
+from calibrant.features.tuning.places import Place
 from tests.support.tuning import PRICE_LIST, PRICE_TESTS
 
 
@@ -38,6 +41,26 @@ def test_sections_from_one_template_are_no_copies(project, files):
         docs[name] += f"The heat warning is set at {degrees} degrees.\n\n{'Water it. ' * 12}\n\n"
     question = "At what degrees is the heat warning set for lettuce?"
     assert audit(project, docs, [{"question": question, "references": ["29"]}], k=3) == []
+
+
+@pytest.mark.parametrize(
+    ("title", "opening", "is_copy"),
+    [
+        ("Sprout S2 Pro sensor", "The Sprout S2 Pro hangs anywhere.", False),
+        ("Sprout S1 sensor", "The Sprout S1 hangs anywhere.", False),
+        ("Sprout S2 sensor, 2023", "The Sprout S2 hangs anywhere.", True),
+        ("Sprout S2 sensor", "Every Sprout hangs anywhere.", True),
+    ],
+)
+def test_a_page_on_a_sibling_product_is_no_copy(title, opening, is_copy):
+    fact = "A reading is sent every {} minutes by default."
+    texts = {
+        "s2.md": f"# Sprout S2 sensor\n\nThe Sprout S2 is sealed.\n\n{fact.format(5)}",
+        "other.md": f"# {title}\n\n{opening}\n\n{fact.format(2)}",
+    }
+    source, chunk = (Place(doc, (text.index("A read"), len(text))) for doc, text in texts.items())
+    case = Case(question="How often is a reading sent?", references=["5"])
+    assert (CopyFinder(texts, [case]).copy_in(chunk, source, case) is not None) == is_copy
 
 
 def test_what_another_test_names_as_its_source_is_no_copy(project):

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -61,6 +61,18 @@ class _Document:
     def words_in(self, sentences: range) -> list[str]:
         return [word for at in sentences for word in self.words[at]]
 
+    @cached_property
+    def title(self) -> list[str]:
+        is_titled = self._headings and self._headings[0].span[0] < self.spans[0][1]
+        return words(self._headings[0].title) if is_titled else []
+
+    @cached_property
+    def subject(self) -> list[str]:
+        """What the page says it is about: the start of its title, as its opening repeats it."""
+        opening = f" {' '.join(self.words[1])} " if len(self.words) > 1 else ""
+        starts = (self.title[:length] for length in range(len(self.title), 0, -1))
+        return next((start for start in starts if f" {' '.join(start)} " in opening), [])
+
     def topic_of(self, sentence: int) -> set[str]:
         """The words of the headings that it stands under."""
         above: dict[int, str] = {}
@@ -92,6 +104,8 @@ class CopyFinder:
     def copy_in(self, chunk: Place, source: Place, case: Case) -> Copy | None:
         """The whole of the copy, which may reach beyond the chunk."""
         ours, theirs = self._document(chunk.doc), self._document(source.doc)
+        if _are_about_siblings(ours, theirs):
+            return None
         answering = theirs.within(source.span)
         if not (pairs := _aligned(ours, ours.within(chunk.span), theirs, answering)):
             return None
@@ -106,8 +120,8 @@ class CopyFinder:
         our_words, asked = ours.words_in(copied), _uncommon_words(question_text(case.question))
         our_topic, their_topic = ours.topic_of(copied[0]), theirs.topic_of(answering[0])
         # Pages and sections on like things are often written from one template.
-        is_sibling = ours is theirs or not our_topic.isdisjoint(their_topic)
-        if is_sibling and (asked & their_topic).difference(our_topic, our_words):
+        is_related = ours is theirs or not our_topic.isdisjoint(their_topic)
+        if is_related and (asked & their_topic).difference(our_topic, our_words):
             return None
         is_passage = _is_copied_passage(ours, theirs, pairs)
         if not (twins := [pair for pair in pairs if pair[1] in answering]):
@@ -137,6 +151,14 @@ class CopyFinder:
             for at in document.within(place.span):
                 if any(len(each & document.sets[at]) >= 0.8 * len(each) for each in references):
                     yield document.place(range(at, at + 1))
+
+
+def _are_about_siblings(a: _Document, b: _Document) -> bool:
+    """Such as the Model 2 and the Model 2 Pro, whether or not a question says which it means."""
+    if not (a.subject and b.subject and a.subject[0] == b.subject[0]):
+        return False
+    length = max(len(a.subject), len(b.subject))
+    return a.title[:length] != b.title[:length]
 
 
 def _aligned(ours: _Document, within: range, theirs: _Document, around: range) -> list[_Pair]:
