@@ -64,7 +64,8 @@ class Wizard:
         self._model = self._choose_model()
         self._assistant = RagSpec(type="rag", documents=source, model=self._model)
         loop_options = self._loop_options(options.max_cost_usd)
-        self._loop_estimate = estimate_loop(caller, self._spec(), loop_options, options.count)
+        judged = self._spec().model_copy(update={"judge": self._model})
+        self._loop_estimate = estimate_loop(caller, judged, loop_options, options.count)
         self.estimate = with_writing(caller, self._loop_estimate, loop_options, texts)
 
     def require_funding(self) -> None:
@@ -134,7 +135,8 @@ class Wizard:
         return SuiteSpec(
             name=self._name,
             description="Made by quick-start, with generated tests.",
-            judge=self._model,
+            # A suite's own judge would outrank the one that people's ratings nominate.
+            judge=None if self._model == self._caller.project.judge else self._model,
             systems={f"{self._name}-assistant": self._assistant},
             scorers=scorers if self._model else [*scorers, ScorerSpec(type="context-hit")],
         )

@@ -131,7 +131,7 @@ def _statement(envelope: Envelope) -> Statement:
     except ValidationError as error:
         raise UnreadableError(
             f"{MANIFEST_FILE} is not the manifest of a TrustRun, or is that of a later "
-            f"Calibrant: {_first_fault(error)}."
+            f"Calibrant: {_first_fault(error)}. Upgrade Calibrant, and verify it again."
         ) from None
 
 

@@ -66,8 +66,7 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
     if verdict == "unproven":
         new_groups = ", in new groups," if in_groups else ""
         summary += f" About {gaps.more_needed(alpha):,} more held-out tests{new_groups} would tell."
-    if errors := baseline.error_count + tuned.error_count:
-        summary += f" Results with an error or a failed score count as 0: there were {errors:,}."
+    summary += _counted_as_zero(baseline.error_count + tuned.error_count)
     return HeldOut(
         baseline=before,
         tuned=after,
@@ -80,13 +79,18 @@ def compare_held_out(baseline: Trial, tuned: Trial, alpha: float = ALPHA) -> Hel
     )
 
 
+def _counted_as_zero(errors: int) -> str:
+    said = f" Results with an error or a failed score count as 0: there were {errors:,}."
+    return said if errors else ""
+
+
 def _unchanged(baseline: Trial) -> HeldOut:
     score, count = baseline.score, len(baseline.scores)
     summary = "No real gain: no held-out test could be scored."
     if score is not None:
         summary = (
             f"No real gain: the system is unchanged. It scores {score:.3f} on {count:,} held-out "
-            "tests."
+            f"tests.{_counted_as_zero(baseline.error_count)}"
         )
     return HeldOut(
         baseline=score,
