@@ -1,7 +1,5 @@
 """Operations on Auto-Fix loops. Those in `tasks` resume and cancel them, too."""
 
-from typing import Self
-
 from pydantic import Field
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
@@ -18,6 +16,7 @@ from calibrant.features.suites.loading import LoadedSuite, load_file, load_store
 from calibrant.features.tasks import managing
 from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.task_kinds import set_going
+from calibrant.operations.autorag import TuneStoredSuite
 from calibrant.operations.evaluating import LocalFile
 from calibrant.operations.operation import operation
 from calibrant.operations.paging import Page, PageRequest
@@ -29,17 +28,8 @@ class LoopSettings(LoopOptions):
     """Needed for an escrow of $10 or more."""
 
 
-class StartLoop(LoopSettings):
-    suite: str
-    release_id: str | None = None
-    """A release, in place of `system`."""
-
-    def in_one_spelling(self) -> Self:
-        if self.release_id is None:
-            return self
-        if self.system is not None:
-            raise InputError("Give `system` or `releaseId`, not both.", field="releaseId")
-        return self.model_copy(update={"system": self.release_id})
+class StartLoop(TuneStoredSuite, LoopSettings):
+    pass
 
 
 class StartLoopFile(LocalFile, LoopSettings):

@@ -1,23 +1,39 @@
 """Operations that search a system's settings, and put what they find to work."""
 
 from pathlib import Path
+from typing import Self
 
 from calibrant.domain.record import Record
 from calibrant.domain.release import Release
+from calibrant.errors import InputError
 from calibrant.features.autorag.applying import apply_trial
 from calibrant.features.autorag.records import KIND, Search, SearchOptions
 from calibrant.features.autorag.starting import create_search
 from calibrant.features.autorag.view import view_of
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.tasks.managing import find_task
+from calibrant.features.tuning.subject import TuningOptions
 from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.task_kinds import set_going
 from calibrant.operations.operation import operation
 
 
-class StartSearch(SearchOptions):
+class TuneStoredSuite(TuningOptions):
     suite: str
     """A stored suite's id or name."""
+    release_id: str | None = None
+    """A release, in place of `system`."""
+
+    def in_one_spelling(self) -> Self:
+        if self.release_id is None:
+            return self
+        if self.system is not None:
+            raise InputError("Give `system` or `releaseId`, not both.", field="releaseId")
+        return self.model_copy(update={"system": self.release_id})
+
+
+class StartSearch(TuneStoredSuite, SearchOptions):
+    pass
 
 
 class StartSearchFile(SearchOptions):
@@ -37,7 +53,7 @@ class ApplyTrial(SearchReference):
 @operation("POST auto-fix/autorag", "spend")
 def start_autorag_cycle(caller: Caller, request: StartSearch) -> Search:
     """Search a system's retrieval settings or parameters. Read the search until it has ended."""
-    return _start(caller, load_stored(caller, request.suite), request)
+    return _start(caller, load_stored(caller, request.suite), request.in_one_spelling())
 
 
 @operation(None, "spend")
