@@ -17,6 +17,13 @@ Question = Text | list[Message] | dict[str, Any]
 Span = tuple[int, int]
 """[start, end) in code points."""
 
+
+def checked_span(span: Span) -> Span:
+    if not 0 <= span[0] < span[1]:
+        raise ValueError("a span is [start, end) with 0 <= start < end")
+    return span
+
+
 CRITICAL_TAG = "critical"
 
 _DERIVED_ID = re.compile(r"(q-[0-9a-f]{10})(?:-\d+)?")
@@ -78,9 +85,7 @@ class Case(Record):
     @field_validator("span")
     @classmethod
     def _is_ordered(cls, span: Span | None) -> Span | None:
-        if span is not None and not 0 <= span[0] < span[1]:
-            raise ValueError("a span is [start, end) with 0 <= start < end")
-        return span
+        return None if span is None else checked_span(span)
 
     @property
     def is_critical(self) -> bool:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from calibrant.domain.findings import Comparison
 from calibrant.domain.record import Record, Share
+from calibrant.domain.suite import DEFAULT_THRESHOLD
 from calibrant.domain.task import Task
 
 SkipReason = Literal[
@@ -26,7 +27,7 @@ LeftOutReason = Literal["trainedOn", "sameGroup", "passedOver"]
 
 
 class ExportOptions(Record):
-    min_score: Share = 0.7
+    min_score: Share = DEFAULT_THRESHOLD
     hold_out: float = Field(0.2, ge=0, lt=1)
     """The share of tests that is kept for the gate, in whole groups."""
     include_contexts: bool = False

@@ -5,22 +5,17 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from calibrant.domain.case import Span
+from calibrant.domain.case import Span, checked_span
 from calibrant.domain.record import Record, Spec, Text
 
 
-def _is_ordered(span: Span) -> Span:
-    if not 0 <= span[0] < span[1]:
-        raise ValueError("a span is [start, end) with 0 <= start < end")
-    return span
-
-
-def _as_indexed(doc: str) -> str:
+def as_indexed(doc: str) -> str:
+    """A document's name in the one spelling by which exclusions and patches find it."""
     return normpath(doc.replace("\\", "/"))
 
 
-_Doc = Annotated[Text, AfterValidator(_as_indexed)]
-_OrderedSpan = Annotated[Span, AfterValidator(_is_ordered)]
+_Doc = Annotated[Text, AfterValidator(as_indexed)]
+_OrderedSpan = Annotated[Span, AfterValidator(checked_span)]
 
 
 class Exclusion(Spec):

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, TypeVar, get_type_hints
 
 from pydantic import ValidationError
 
+from calibrant.domain.access import Scope
 from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record
 from calibrant.errors import CalibrantError, ForbiddenError
@@ -23,7 +24,6 @@ Output = TypeVar("Output")
 
 Risk = Literal["read", "write", "spend", "destroy", "critical"]
 """`critical`: it changes consent, or sends data to a third party."""
-Permission = Literal["qa:read", "qa:write"]
 
 
 class Nothing(Record):
@@ -74,7 +74,7 @@ class Operation(Generic[Input, Output]):
         return area_of(self.handler.__module__)
 
     @property
-    def permission(self) -> Permission:
+    def permission(self) -> Scope:
         return "qa:read" if self.risk == "read" else "qa:write"
 
     @cached_property

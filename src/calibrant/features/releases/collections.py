@@ -2,12 +2,12 @@
 
 import base64
 from collections.abc import Sequence
-from posixpath import normpath
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from calibrant.domain.collection import DocumentCollection, StoredDocument
+from calibrant.domain.index import as_indexed
 from calibrant.domain.record import Record, Text
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.store.names import LONGEST_NAME, check_name
@@ -42,8 +42,7 @@ def add_documents(
     texts: dict[str, str] = {}
     for number, upload in enumerate(uploads):
         field = f"documents[{number}]"
-        # As exclusions and patches spell it, so that they can name it.
-        name = normpath(upload.name.replace("\\", "/"))
+        name = as_indexed(upload.name)
         if name in texts:
             raise InputError(f"{field}: {name!r} is given twice.", field=f"{field}.name")
         texts[name] = _text_of(upload, field)
