@@ -143,6 +143,20 @@ async def test_spellings_of_a_document(wanted, reported, score):
         assert (await verdict("recall", contexts, **source)).score == score
 
 
+@pytest.mark.parametrize(("wanted", "reported"), [("a.md", "docs/a.md"), ("faq/a.md", "a.md")])
+async def test_a_path_that_may_be_the_document_is_settled_by_the_quoted_words(wanted, reported):
+    source = SPAN | {"doc": wanted}
+    quoting = source | {"passages": [DOCUMENT[100:199]]}
+    assert (await verdict("hit", [chunk(0, 300, reported)], **quoting)).score == 1
+    outdated = Context(text="Other words.", doc=reported, span=(0, 300))
+    assert (await verdict("hit", [outdated], **quoting)).score == 0
+    unsettled = await verdict("hit", [chunk(0, 300, reported)], **source)
+    assert unsettled.score == 0
+    assert unsettled.reasoning.startswith(
+        f"If {reported} is the test's {wanted}, spell both alike."
+    )
+
+
 async def test_of_two_absolute_paths_with_one_name_the_nearer_is_meant():
     contexts = [chunk(0, 300, "/kb/old/a.md"), chunk(0, 300, "/kb/a.md")]
     assert (await verdict("mrr", contexts, **SPAN)).score == 0.5

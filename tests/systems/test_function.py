@@ -2,6 +2,7 @@ import asyncio
 import sys
 import threading
 import time
+from types import SimpleNamespace as Object
 
 import pytest
 
@@ -26,6 +27,27 @@ async def stream(question):
 )
 async def test_kinds_of_function(function):
     assert (await FunctionSystem(function).answer(CASE)).text == "HI"
+
+
+@pytest.mark.parametrize(
+    ("streamed", "texts"),
+    [
+        (
+            iter([{"question": "hi"}, {"context": ["abc"]}, {"answer": "H"}, {"answer": "I"}]),
+            ["abc"],
+        ),
+        (Object(response="", response_gen=iter("HI"), source_nodes=["abc"]), ["abc"]),
+        (Object(achat_stream=1, async_response_gen=lambda: stream("hi"), source_nodes=[]), []),
+        (iter([Object(delta="H", text="H"), Object(delta="I", text="HI")]), None),
+        (iter([{"choices": [{"delta": {"content": "HI"}}]}, {"choices": []}]), None),
+    ],
+)
+async def test_a_library_s_stream_gives_its_text_and_its_contexts(streamed, texts):
+    answer = await FunctionSystem(lambda question: streamed).answer(CASE)
+    assert (answer.text, answer.contexts and [each.text for each in answer.contexts]) == (
+        "HI",
+        texts,
+    )
 
 
 @pytest.mark.parametrize(
@@ -74,3 +96,11 @@ async def test_rpm():
     started = time.monotonic()
     await asyncio.gather(*(system.answer(CASE) for _ in range(3)))
     assert time.monotonic() - started >= 0.19
+
+
+async def test_a_response_that_is_not_streamed_is_not_asked_for_its_stream():
+    class Response:
+        response = "HI"
+        response_gen = property(lambda self: 1 / 0)
+
+    assert (await FunctionSystem(lambda question: Response()).answer(CASE)).text == "HI"

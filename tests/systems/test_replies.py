@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from datetime import date
 from enum import Enum
@@ -59,6 +60,34 @@ NODE = Object(text="abc", node_id="7", start_char_idx=4, metadata={"file_name": 
 )
 def test_the_contexts(value, contexts):
     assert to_answer(value) == Answer(text="Hi", contexts=contexts)
+
+
+FOUND = Object(content="abc", id="7", meta={"file_path": "a.md"})
+GENERATED = Object(data="Hi", query="Why?", meta={}, documents=[FOUND])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        GENERATED,
+        {"llm": {"meta": []}, "answer_builder": {"answers": [GENERATED]}},
+        {
+            "retriever": {"documents": [FOUND, FOUND]},
+            "ranker": {"documents": [FOUND]},
+            "llm": {"replies": [Object(text="Hi")]},
+        },
+        {"messages": [Object(content="abc", artifact=[FOUND]), Object(content="Hi")]},
+    ],
+)
+def test_a_pipeline_or_an_agent_gives_its_answer_and_its_documents(value):
+    assert to_answer(value) == Answer(text="Hi", contexts=[Context(text="abc", id="7", doc="a.md")])
+
+
+def test_a_retriever_alone_answers_with_what_it_found():
+    found = to_answer([DOCUMENT, Object(node=NODE)])
+    assert found == Answer(text="abc\n\nabc", contexts=[LOCATED, LOCATED])
+    for structured in [{"content": "abc", "meta": {}}], {"answers": ["a"]}, {"replies": [{"n": 1}]}:
+        assert to_answer(structured).text == json.dumps(structured, separators=(",", ":"))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from calibrant.domain.record import digest
 from calibrant.domain.score import Score
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.sources import Source, has_source, sources_of
+from calibrant.scorers.sources import Source, has_source, namesake_of, sources_of
 from calibrant.scorers.wording import listed, percent
 
 _REVISION = 1
@@ -68,8 +68,11 @@ class RetrievalScorer(Scorer):
         if not sources:
             return Score.skipped(_why_not_checkable(case))
         retrieved = Retrieved(sources, contexts)
+        reasoning = self._explain(retrieved)
+        if not case.passages and (namesake := namesake_of(case, contexts)):
+            reasoning = f"If {namesake} is the test's {case.doc}, spell both alike. {reasoning}"
         # The parts of one source can add up to a hair more or less than the whole.
-        return Score(score=round(self._measure(retrieved), 12), reasoning=self._explain(retrieved))
+        return Score(score=round(self._measure(retrieved), 12), reasoning=reasoning)
 
     @abstractmethod
     def _measure(self, retrieved: Retrieved) -> float: ...

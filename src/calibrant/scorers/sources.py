@@ -200,7 +200,9 @@ def sources_of(case: Case, contexts: Sequence[Context]) -> list[Source]:
     are_named = not contexts or any(map(_doc_of, contexts))
     are_placed = not contexts or any(each.span for each in contexts)
     have_text = not contexts or any(each.text for each in contexts)
-    if case.doc and case.span and are_named and are_placed:
+    # docs/a.md may or may not be the test's a.md. Its words tell, if the test quotes them.
+    is_in_doubt = bool(case.passages and have_text and namesake_of(case, contexts))
+    if case.doc and case.span and are_named and are_placed and not is_in_doubt:
         return [SpanSource(case.doc, case.span)]
     if case.context_ids and are_named:
         return [IdSource(each) for each in dict.fromkeys(case.context_ids)]
@@ -210,6 +212,17 @@ def sources_of(case: Case, contexts: Sequence[Context]) -> list[Source]:
     if case.doc and are_named:
         return [DocumentSource(case.doc)]
     return []
+
+
+def namesake_of(case: Case, contexts: Sequence[Context]) -> str | None:
+    """A context's document that is not the test's, though one's path is the end of the other's."""
+    if not case.doc or _from_document(case.doc, contexts):
+        return None
+    wanted = _path(case.doc)
+    for doc in map(_doc_of, contexts):
+        if _path(doc).endswith(f"/{wanted}") or wanted.endswith(f"/{_path(doc)}"):
+            return doc
+    return None
 
 
 def _doc_of(context: Context) -> str:

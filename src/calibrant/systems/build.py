@@ -16,6 +16,8 @@ from calibrant.systems.chat import ChatSystem
 from calibrant.systems.function import FunctionSystem
 from calibrant.systems.http import HttpSystem
 
+_USUAL_METHODS = ("invoke", "query", "chat", "retrieve")
+
 
 def build_system(
     spec: ChatSpec | PythonSpec | HttpSpec,
@@ -44,9 +46,11 @@ def build_system(
 def _load_function(target: str, values: dict[str, Any], folder: Path | None) -> Callable[..., Any]:
     function: Callable[..., Any] = load_object(target, folder)
     if not callable(function) or inspect.isclass(function):
+        method = next((name for name in _USUAL_METHODS if hasattr(function, name)), None)
+        example = f"{target}.{method}" if method and not callable(function) else "bot:chain.invoke"
         raise InputError(
             f"{target!r} is not a function. Name a function, or an object's method such as "
-            "bot:chain.invoke."
+            f"{example}."
         )
     try:
         signature = inspect.signature(function, follow_wrapped=False)

@@ -1,8 +1,7 @@
 """A Python function, as a system."""
 
 import asyncio
-import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from copy import deepcopy
 from time import perf_counter
 from typing import Any
@@ -14,7 +13,7 @@ from calibrant.errors import CallError, RunStoppedError
 from calibrant.files.user_code import call_user_code, describe_exception
 from calibrant.net.limiter import LocalLimiter
 from calibrant.net.secrets import Redactor
-from calibrant.systems.replies import to_answer
+from calibrant.systems.replies import joined, to_answer
 
 
 class FunctionSystem:
@@ -70,11 +69,16 @@ class FunctionSystem:
 
 
 async def _gather_stream(value: Any) -> Any:
-    """A generator's pieces as one text; any other value as it is."""
+    """A stream's pieces as one answer; any other value as it is."""
     if isinstance(value, AsyncIterator):
-        pieces = [piece async for piece in value]
-    elif inspect.isgenerator(value):
-        pieces = await call_user_code(list, value)
+        return joined([piece async for piece in value])
+    if isinstance(value, Iterator):
+        return joined(await call_user_code(list, value))
+    # LlamaIndex keeps the stream in a response, beside the sources.
+    if getattr(value, "achat_stream", None) is not None:
+        stream = value.async_response_gen()
+    elif getattr(value, "chat_stream", None) or "response_gen" in getattr(value, "__dict__", ()):
+        stream = value.response_gen  # Of a chat response that is not streamed, asking this raises.
     else:
         return value
-    return "".join(to_answer(piece).text for piece in pieces if piece is not None)
+    return await _gather_stream(stream), getattr(value, "source_nodes", None)

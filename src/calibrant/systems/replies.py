@@ -44,6 +44,9 @@ def to_answer(value: Any) -> Answer:
         return value.model_copy(update={"metadata": _plain(value.metadata)})
     if isinstance(value, tuple) and not hasattr(value, "_fields") and len(value) == 2:
         return to_answer(value[0]).model_copy(update={"contexts": to_contexts(value[1])})
+    if _are_documents(value):  # A retriever by itself
+        found = to_contexts(value) or []
+        return Answer(text="\n\n".join(context.text for context in found), contexts=found)
     whole, value = value, _message_of(value)
     said = _field(value, _ANSWER)
     tool_calls = to_tool_calls(_field(value, _TOOL_CALLS))
@@ -68,6 +71,16 @@ def to_answer(value: Any) -> Answer:
         route=to_route(_field(whole, _INDEX_ID), _field(whole, _INDEX_GROUP_ID)),
         tool_calls=tool_calls,
         metadata=_plain(metadata) if isinstance(metadata, Mapping) else {},
+    )
+
+
+def joined(pieces: Sequence[Any]) -> Answer:
+    """A stream's pieces as one answer. A chain streams its contexts, and its question, too."""
+    said = [text for piece in pieces if (text := _piece_text(piece)) is not None]
+    found = (_field(piece, _CONTEXTS) for piece in pieces if isinstance(piece, Mapping))
+    return Answer(
+        text="".join(said or (to_answer(piece).text for piece in pieces if piece is not None)),
+        contexts=to_contexts(next((each for each in found if each is not None), None)),
     )
 
 
@@ -183,7 +196,7 @@ def _tool_call(item: Any) -> ToolCall:
 
 
 def _message_of(value: Any) -> Any:
-    """The message inside a chat completion or an agent's final state, or else the value."""
+    """The message inside a chat completion, an agent's state or a pipeline's outputs."""
     if _field(value, _ANSWER) is not None:
         return value
     choices, messages = _field(value, ("choices",)), _field(value, ("messages",))
@@ -191,10 +204,63 @@ def _message_of(value: Any) -> Any:
         return _field(choices[0], ("message",)) or value
     if isinstance(messages, list) and messages and _field(messages[-1], ("content",)) is not None:
         calls = [call for each in messages for call in _field(each, _TOOL_CALLS) or ()]
-        contexts = _field(value, _CONTEXTS)
+        artifacts = [_field(each, ("artifact",)) for each in messages]
+        retrieved = [document for each in artifacts if _are_documents(each) for document in each]
+        contexts = _first(_field(value, _CONTEXTS), retrieved or None)
         return {"answer": messages[-1], "tool_calls": calls, "contexts": contexts}
+    if (generated := _generated_in(value)) is not None:
+        return generated
     message = _field(value, ("message",))
     return value if _field(message, ("content",)) is None else message
+
+
+def _generated_in(value: Any) -> dict[str, Any] | None:
+    """Haystack's answer: by itself, in a component's outputs, or in a whole pipeline's."""
+    if not isinstance(value, Mapping):
+        is_answer = all(hasattr(value, name) for name in ("data", "query", "meta"))
+        documents = _field(value, ("documents", "document"))
+        return {"answer": value.data, "contexts": documents} if is_answer else None
+    latest_first = [
+        value,
+        *(each for each in reversed([*value.values()]) if isinstance(each, Mapping)),
+    ]
+
+    def latest(name: str) -> Any:
+        lists = (outputs.get(name) for outputs in latest_first)
+        return next((each for each in lists if isinstance(each, list)), None)
+
+    if (answers := latest("answers")) and not isinstance(answers[0], Mapping):
+        return _generated_in(answers[0])
+    if (replies := latest("replies")) and not isinstance(replies[0], Mapping):
+        calls = _field(replies[0], _TOOL_CALLS)
+        said = replies[0] if isinstance(replies[0], str) else _field(replies[0], ("text",))
+        return {"answer": said, "tool_calls": calls, "contexts": latest("documents")}
+    return None
+
+
+def _are_documents(value: Any) -> bool:
+    """A library's own objects only: a list of plain dicts may well be the answer itself."""
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(
+            hasattr(each, "page_content")
+            or hasattr(each, "node")
+            or (hasattr(each, "content") and hasattr(each, "meta"))
+            for each in value
+        )
+    )
+
+
+def _piece_text(piece: Any) -> str | None:
+    """Where a piece has a `delta`, its other fields may repeat all that came before."""
+    if isinstance(piece, str):
+        return piece
+    if isinstance(choices := _field(piece, ("choices",)), list):
+        piece = _field(choices[0], ("delta", "message")) if choices else None
+        return to_text(_field(piece, ("content",)) or "")
+    said = _field(piece, ("delta", *_ANSWER))
+    return None if said is None else to_text(said)
 
 
 def _field(value: Any, names: Iterable[str]) -> Any:
