@@ -3,11 +3,12 @@ from contextlib import closing, nullcontext
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import inspect
 
 from calibrant.errors import StoreError
 from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current, migrate, whole_schema
-from calibrant.store.tables import SCHEMA_REVISION
+from calibrant.store.tables import RESULT_FILTERS, SCHEMA_REVISION
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -32,6 +33,13 @@ def test_the_migrations_and_a_new_store_give_the_same_schema(database, by_migrat
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == SCHEMA_REVISION
         assert compare_metadata(context, whole_schema()) == []
+        # Alembic does not compare these.
+        restricted = {
+            index["name"]
+            for index in inspect(connection).get_indexes("results")
+            if f"{connection.dialect.name}_where" in index.get("dialect_options", {})
+        }
+        assert restricted == {f"ix_results_{name}" for name in RESULT_FILTERS}
 
 
 def test_a_store_from_a_newer_version_is_left_alone(database):

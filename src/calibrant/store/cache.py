@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from calibrant.store.database import Database, upsert_into
+from calibrant.store.database import Database, overwrite
 from calibrant.store.tables import cache
 
 _lookup = select(cache.c.value).where(
@@ -40,11 +40,7 @@ class SqlCache:
                 {"workspace_id": self._workspace_id, "key": key, "value": value}
                 for key, value in sorted(entries.items())
             ]
-            insert = upsert_into(connection, cache)
-            upsert = insert.on_conflict_do_update(
-                index_elements=list(cache.primary_key), set_={"value": insert.excluded.value}
-            )
-            connection.execute(upsert, rows)
+            overwrite(connection, cache, rows)
 
     def clear(self) -> int:
         with self._database.write() as connection:

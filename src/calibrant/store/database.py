@@ -6,7 +6,7 @@ checks something and then acts on it must first `lock`, or select its row `with_
 
 import hashlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -93,6 +93,23 @@ def upsert_into(connection: Connection, table: Table) -> sqlite.Insert:
 
     # The two have the same methods but no common type.
     return cast(sqlite.Insert, postgresql.insert(table))
+
+
+_overwrites: dict[tuple[str, Table], Executable] = {}
+
+
+def overwrite(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert whole rows, in place of any that have their primary keys."""
+    key = connection.dialect.name, table
+    if key not in _overwrites:  # Building the statement costs more than running it.
+        insert = upsert_into(connection, table)
+        _overwrites[key] = insert.on_conflict_do_update(
+            index_elements=list(table.primary_key),
+            set_={
+                each.name: insert.excluded[each.name] for each in table.c if not each.primary_key
+            },
+        )
+    connection.execute(_overwrites[key], rows)
 
 
 def lock(connection: Connection, name: str) -> None:

@@ -6,12 +6,12 @@ from operator import add, attrgetter
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, Executable, func, select, true
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
 from calibrant.store.cases import PAGE_SIZE, pages
-from calibrant.store.database import Database, upsert_into
+from calibrant.store.database import Database, overwrite
 from calibrant.store.tables import results, tests
 
 FIRST_PAGE_SIZE = 128
@@ -61,21 +61,6 @@ class Tally:
 
 
 _counts = attrgetter(*(field.name for field in fields(Tally)))
-_upserts: dict[str, Executable] = {}
-
-
-def _upsert(connection: Connection) -> Executable:
-    """Built once for each dialect, since building it costs more than running it."""
-    dialect = connection.dialect.name
-    if dialect not in _upserts:
-        insert = upsert_into(connection, results)
-        _upserts[dialect] = insert.on_conflict_do_update(
-            index_elements=list(results.primary_key),
-            set_={
-                each.name: insert.excluded[each.name] for each in results.c if not each.primary_key
-            },
-        )
-    return _upserts[dialect]
 
 
 def write_results(
@@ -98,7 +83,7 @@ def write_results(
             }
             for position, result in page
         ]
-        connection.execute(_upsert(connection), rows)
+        overwrite(connection, results, rows)
 
 
 def read_slots(

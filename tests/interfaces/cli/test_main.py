@@ -53,6 +53,7 @@ def test_a_run_loads_only_what_it_uses(project):
         "genai_prices",
         "jinja2",
         "prometheus_client",
+        "sqlalchemy.dialects.postgresql",
         "torch",
     }
 

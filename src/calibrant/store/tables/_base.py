@@ -5,11 +5,15 @@ from datetime import UTC, datetime
 
 from sqlalchemy import (
     Column,
+    Connection,
     DateTime,
     Dialect,
     ForeignKey,
+    Index,
     MetaData,
     TypeDecorator,
+    event,
+    text,
     types,
 )
 
@@ -61,3 +65,15 @@ def workspace_column(*, primary_key: bool = False) -> Column[str]:
     return Column(
         "workspace_id", Text, ForeignKey("workspaces.id"), nullable=False, primary_key=primary_key
     )
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    """A migration that adds one must spell out both `sqlite_where` and `postgresql_where`."""
+    index = Index(name, *columns, sqlite_where=text(where))
+
+    # Naming PostgreSQL any sooner would load its dialect for every command, on any store.
+    @event.listens_for(index, "before_create")
+    def restrict(_index: Index, connection: Connection, **_: object) -> None:
+        index.dialect_options[connection.dialect.name]["where"] = text(where)
+
+    return index

@@ -10,10 +10,9 @@ from sqlalchemy import (
     Integer,
     Table,
     UniqueConstraint,
-    text,
 )
 
-from calibrant.store.tables._base import Moment, Text, metadata, workspace_column
+from calibrant.store.tables._base import Moment, Text, metadata, partial_index, workspace_column
 
 runs = Table(
     "runs",
@@ -149,13 +148,7 @@ results = Table(
     Column("score", Double),
     Column("body", Text, nullable=False),
     *(
-        Index(
-            f"ix_results_{name}",
-            "run",
-            "position",
-            sqlite_where=text(sql),
-            postgresql_where=text(sql),
-        )
+        partial_index(f"ix_results_{name}", "run", "position", where=sql)
         for name, sql in RESULT_FILTERS.items()
     ),
 )
