@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import calibrant.features.arena.intake
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
 from calibrant.domain.collection import DocumentCollection, StoredDocument
 from calibrant.domain.end_users import Conversation, LoggedAnswer, LoggedImpression, Redaction
@@ -24,13 +23,15 @@ from calibrant.domain.task import Task
 from calibrant.domain.trust import Exposure, SigningKey, TrustRun, Verification
 from calibrant.domain.webhook import NewWebhook, Webhook
 from calibrant.features.arena.erasing import Erasure
+from calibrant.features.arena.intake import ImportedImpressions
 from calibrant.features.arena.judging import JudgingReport
 from calibrant.features.arena.promoting import Promotion
 from calibrant.features.arena.references import PromotedCase
 from calibrant.features.arena.view import ImpressionView, PresetView
 from calibrant.features.autorag.records import Search
-from calibrant.features.calibration.evidence import ScorerAgreement
-from calibrant.features.calibration.importing import Imported
+from calibrant.features.calibration.evidence import ScorerAgreement, ScorerInterRater
+from calibrant.features.calibration.importing import ImportedRatings
+from calibrant.features.calibration.improving.view import JudgeImprovement
 from calibrant.features.calibration.score_table import TableReport
 from calibrant.features.external.comparing import ExternalComparison
 from calibrant.features.external.reading import ExternalRun
@@ -47,6 +48,7 @@ from calibrant.features.workspaces.invitations import NewInvitation
 from calibrant.interfaces.server.routes import Route
 from calibrant.operations.arena import ImpressionList, PresetList
 from calibrant.operations.arena_learning import CandidateList, CandidateReferenceList
+from calibrant.operations.autofix import FlaggedChunkList
 from calibrant.operations.calibration import (
     CalibrationReport,
     DefaultJudges,
@@ -54,7 +56,6 @@ from calibrant.operations.calibration import (
     PriorityCards,
     RatingList,
     Retracted,
-    ScorerInterRater,
     SettledFeedback,
     Triples,
 )
@@ -63,7 +64,6 @@ from calibrant.operations.documents import CollectionList, DocumentList
 from calibrant.operations.evaluating import RunOutcome
 from calibrant.operations.external import ExternalRunList, ExternalUse, TargetList
 from calibrant.operations.finetune import FinetuneChoices, FinetuneList, GateList, TrainingSetList
-from calibrant.operations.improving import JudgeImprovement
 from calibrant.operations.invitations import InvitationList
 from calibrant.operations.quick_start import QuickStart
 from calibrant.operations.releases import ReleaseList, Reply
@@ -122,7 +122,6 @@ class Methods:
         suite: str,
         *,
         preset: str | None = None,
-        preset_id: str | None = None,
         question: str | Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None,
         variants: list[str] = ...,
         top_k: int | None = None,
@@ -159,7 +158,6 @@ class Methods:
         until_decided: bool = False,
         seed: int = 0,
         preset: str | None = None,
-        preset_id: str | None = None,
     ) -> RunOutcome:
         """Run a suite against every variant of a preset; comparisons are corrected for their number."""
     def ask_arena(
@@ -182,18 +180,20 @@ class Methods:
     def calculate_escrow(
         self,
         *,
+        system: str | None = None,
+        max_cost_usd: float | None = None,
+        concurrency: int = 16,
+        rpm: float | None = None,
+        background: bool = False,
         proposer: str | None = None,
         max_iterations: int = 3,
         target_score: float = 0.95,
-        max_cost_usd: float | None = None,
         guidelines: str | None = None,
         review: bool = True,
         seed: int = 0,
-        concurrency: int = 16,
-        system: str | None = None,
         confirm_cost: bool = False,
-        background: bool = False,
         suite: str,
+        release_id: str | None = None,
     ) -> EscrowCalculation:
         """Say what a loop would cost, usually and at worst, without making a call."""
     def calibrate(
@@ -285,6 +285,7 @@ class Methods:
         *,
         user: str,
         role: Literal["rater", "viewer", "editor", "admin"] = "rater",
+        suite: str | None = None,
         days: float = 30,
     ) -> NewInvitation:
         """Make a link that signs one person in to the web app."""
@@ -302,10 +303,6 @@ class Methods:
         activate: bool = False,
     ) -> Release:
         """Release a system as it is now. A slug's first release becomes its active one."""
-    def create_releases(
-        self, suite: str, *, systems: list[str] = ..., activate: bool = False
-    ) -> ReleaseList:
-        """Release a stored suite's systems as they are now, without running them."""
     def create_suite(
         self,
         *,
@@ -323,6 +320,10 @@ class Methods:
         tests: Sequence[Mapping[str, Any]] = ...,
     ) -> SuiteView:
         """Create a suite, with or without its systems and tests."""
+    def create_suite_releases(
+        self, suite: str, *, systems: list[str] = ..., activate: bool = False
+    ) -> ReleaseList:
+        """Release a stored suite's systems as they are now, without running them."""
     def create_test_feedback(
         self,
         *,
@@ -448,7 +449,6 @@ class Methods:
         allow_unscorable: bool = False,
         background: bool = False,
         preset: str | None = None,
-        preset_id: str | None = None,
     ) -> Estimate:
         """Say what running a suite against a preset's variants would cost, without making a call."""
     def estimate_quick_start(
@@ -491,7 +491,6 @@ class Methods:
         allow_unscorable: bool = False,
         background: bool = False,
         release_id: str | None = None,
-        release_ids: list[str] = ...,
         max_tests: int | None = None,
     ) -> Estimate:
         """Say what running a stored suite would cost, without making a call."""
@@ -536,7 +535,7 @@ class Methods:
         runs: list[str],
     ) -> Outcome:
         """Hold finished runs to a gate. It spends only if a baseline must be re-scored."""
-    def generate_collection_tests(
+    def generate_tests(
         self,
         collection: str,
         *,
@@ -586,6 +585,10 @@ class Methods:
         """List the base models, training back ends and launchers that the operator configured."""
     def get_finetune_gate(self, gate: str) -> FinetuneGate:
         """Read a gate's progress and verdict."""
+    def get_flagged_chunks(
+        self, loop: str, *, start: int = 0, limit: int = 100
+    ) -> FlaggedChunkList:
+        """List the chunks that a loop has found behind wrong answers."""
     def get_impression(self, impression: str) -> ImpressionView:
         """Read an impression or a logged conversation."""
     def get_inter_rater_agreement(
@@ -596,7 +599,7 @@ class Methods:
         scorer_key: str | None = None,
     ) -> ScorerInterRater:
         """Say how far the raters agree with each other under one scorer."""
-    def get_judge_improvement(self, task: str) -> JudgeImprovement:
+    def get_judge_improvement(self, improvement: str) -> JudgeImprovement:
         """Show a proposed rubric, its agreement on held-out ratings, and whether it was adopted."""
     def get_rating_sheet(
         self,
@@ -620,6 +623,10 @@ class Methods:
         """Read a suite's definition."""
     def get_task(self, task: str) -> Task:
         """Read a task's status, activity and escrow."""
+    def get_training_set_file(
+        self, training_set: str, *, part: Literal["examples", "provenance"] = "examples"
+    ) -> str:
+        """Read a training set's examples, or their provenance, as JSON Lines."""
     def get_trust_run(self, trust_run: str) -> TrustRun:
         """Read what a TrustRun attests, and whether it is public."""
     def get_trust_run_exposure(self, trust_run: str) -> Exposure:
@@ -655,10 +662,10 @@ class Methods:
         background: bool = False,
         until_decided: bool = False,
         seed: int = 0,
-        rows: Sequence[Mapping[str, Any]],
-        name: str = "answers",
         columns: Mapping[str, str] = ...,
         by: str | None = None,
+        rows: Sequence[Mapping[str, Any]],
+        name: str = "answers",
     ) -> Outcome:
         """Grade rows that already hold answers. The runs come back best first."""
     def graduate_to_arena(
@@ -667,12 +674,10 @@ class Methods:
         *,
         fail_under: float | None = None,
         margin: float | None = None,
-        preset: str | None = None,
-        preset_id: str | None = None,
         release: str | None = None,
-        release_id: str | None = None,
         mode: Literal["dry-run", "apply"] = "dry-run",
         allow_uncalibrated: bool = False,
+        preset: str | None = None,
         max_cost_usd: float | None = None,
     ) -> Graduation:
         """Show whether a release has beaten a preset's incumbent; in `apply` mode, put it live."""
@@ -685,11 +690,11 @@ class Methods:
         run_id: str | None = None,
         scorer_key: str | None = None,
         rater: Rater | Mapping[str, Any] | None = None,
-    ) -> Imported:
+    ) -> ImportedRatings:
         """Take in a spreadsheet of ratings, such as a filled-in rating sheet."""
     def import_conversations(
         self, *, conversations: Sequence[Conversation | Mapping[str, Any]], redact: bool = False
-    ) -> calibrant.features.arena.intake.Imported:
+    ) -> ImportedImpressions:
         """Record ordinary conversations, with or without a thumbs-down, so they can be promoted."""
     def import_picks(
         self,
@@ -697,7 +702,7 @@ class Methods:
         preset: str | None = None,
         impressions: Sequence[LoggedImpression | Mapping[str, Any]],
         redact: bool = False,
-    ) -> calibrant.features.arena.intake.Imported:
+    ) -> ImportedImpressions:
         """Record many earlier comparisons and their picks, all or none."""
     def import_report(self, *, content: str) -> ImportedRuns:
         """Take in the runs of a JSON report, to serve as baselines. They keep their ids."""
@@ -769,8 +774,6 @@ class Methods:
         """List logged conversations, newest first."""
     def list_default_judges(self, *, start: int = 0, limit: int = 100) -> DefaultJudges:
         """List the nominated judges, which runs use unless another is pinned."""
-    def list_deliveries(self, webhook: str, *, start: int = 0, limit: int = 100) -> DeliveryList:
-        """List a webhook's deliveries of the last 30 days, newest first."""
     def list_documents(self, collection: str, *, start: int = 0, limit: int = 100) -> DocumentList:
         """List a collection's documents."""
     def list_external_runs(
@@ -844,6 +847,10 @@ class Methods:
         """List training sets, newest first."""
     def list_trust_runs(self, *, start: int = 0, limit: int = 100) -> TrustRunList:
         """List TrustRuns, newest first."""
+    def list_webhook_deliveries(
+        self, webhook: str, *, start: int = 0, limit: int = 100
+    ) -> DeliveryList:
+        """List a webhook's deliveries of the last 30 days, newest first."""
     def list_webhooks(self, *, start: int = 0, limit: int = 100) -> WebhookList:
         """List webhooks, oldest first."""
     def log_impression(
@@ -891,7 +898,6 @@ class Methods:
         until_decided: bool = False,
         seed: int = 0,
         release_id: str | None = None,
-        release_ids: list[str] = ...,
         max_tests: int | None = None,
     ) -> RunOutcome:
         """Run a stored suite against its systems, or against some releases."""
@@ -969,10 +975,6 @@ class Methods:
         """Make a suite with tests written from documents, and start a loop on a default assistant."""
     def rank_matchups(self, *, matchups: Sequence[Matchup | Mapping[str, Any]]) -> Leaderboard:
         """Rate systems from picks between their answers, storing nothing."""
-    def read_training_set(
-        self, training_set: str, *, part: Literal["examples", "provenance"] = "examples"
-    ) -> str:
-        """Read a training set's examples, or their provenance, as JSON Lines."""
     def reject_reference(self, suite: str, test: str) -> PromotedCase:
         """Say that the picked answer is not right. The test stays, without a reference."""
     def rescore_run(
@@ -1090,18 +1092,20 @@ class Methods:
     def start_auto_fix_loop(
         self,
         *,
+        system: str | None = None,
+        max_cost_usd: float | None = None,
+        concurrency: int = 16,
+        rpm: float | None = None,
+        background: bool = False,
         proposer: str | None = None,
         max_iterations: int = 3,
         target_score: float = 0.95,
-        max_cost_usd: float | None = None,
         guidelines: str | None = None,
         review: bool = True,
         seed: int = 0,
-        concurrency: int = 16,
-        system: str | None = None,
         confirm_cost: bool = False,
-        background: bool = False,
         suite: str,
+        release_id: str | None = None,
     ) -> AutoFixLoop:
         """Start a loop that patches a system's prompt and chunks. Read it by its id until it stops."""
     def start_autorag_cycle(
@@ -1118,7 +1122,8 @@ class Methods:
         max_context_chars: int | None = None,
         max_answer_cost_usd: float | None = None,
         vary: Mapping[str, Sequence[bool | int | float | str]] = ...,
-        suite_id: str,
+        suite: str,
+        release_id: str | None = None,
     ) -> Search:
         """Search a system's retrieval settings or parameters. Read the search until it has ended."""
     def start_external_run(
@@ -1261,7 +1266,6 @@ class AsyncMethods:
         suite: str,
         *,
         preset: str | None = None,
-        preset_id: str | None = None,
         question: str | Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None,
         variants: list[str] = ...,
         top_k: int | None = None,
@@ -1298,7 +1302,6 @@ class AsyncMethods:
         until_decided: bool = False,
         seed: int = 0,
         preset: str | None = None,
-        preset_id: str | None = None,
     ) -> RunOutcome:
         """Run a suite against every variant of a preset; comparisons are corrected for their number."""
     async def ask_arena(
@@ -1321,18 +1324,20 @@ class AsyncMethods:
     async def calculate_escrow(
         self,
         *,
+        system: str | None = None,
+        max_cost_usd: float | None = None,
+        concurrency: int = 16,
+        rpm: float | None = None,
+        background: bool = False,
         proposer: str | None = None,
         max_iterations: int = 3,
         target_score: float = 0.95,
-        max_cost_usd: float | None = None,
         guidelines: str | None = None,
         review: bool = True,
         seed: int = 0,
-        concurrency: int = 16,
-        system: str | None = None,
         confirm_cost: bool = False,
-        background: bool = False,
         suite: str,
+        release_id: str | None = None,
     ) -> EscrowCalculation:
         """Say what a loop would cost, usually and at worst, without making a call."""
     async def calibrate(
@@ -1424,6 +1429,7 @@ class AsyncMethods:
         *,
         user: str,
         role: Literal["rater", "viewer", "editor", "admin"] = "rater",
+        suite: str | None = None,
         days: float = 30,
     ) -> NewInvitation:
         """Make a link that signs one person in to the web app."""
@@ -1441,10 +1447,6 @@ class AsyncMethods:
         activate: bool = False,
     ) -> Release:
         """Release a system as it is now. A slug's first release becomes its active one."""
-    async def create_releases(
-        self, suite: str, *, systems: list[str] = ..., activate: bool = False
-    ) -> ReleaseList:
-        """Release a stored suite's systems as they are now, without running them."""
     async def create_suite(
         self,
         *,
@@ -1462,6 +1464,10 @@ class AsyncMethods:
         tests: Sequence[Mapping[str, Any]] = ...,
     ) -> SuiteView:
         """Create a suite, with or without its systems and tests."""
+    async def create_suite_releases(
+        self, suite: str, *, systems: list[str] = ..., activate: bool = False
+    ) -> ReleaseList:
+        """Release a stored suite's systems as they are now, without running them."""
     async def create_test_feedback(
         self,
         *,
@@ -1587,7 +1593,6 @@ class AsyncMethods:
         allow_unscorable: bool = False,
         background: bool = False,
         preset: str | None = None,
-        preset_id: str | None = None,
     ) -> Estimate:
         """Say what running a suite against a preset's variants would cost, without making a call."""
     async def estimate_quick_start(
@@ -1630,7 +1635,6 @@ class AsyncMethods:
         allow_unscorable: bool = False,
         background: bool = False,
         release_id: str | None = None,
-        release_ids: list[str] = ...,
         max_tests: int | None = None,
     ) -> Estimate:
         """Say what running a stored suite would cost, without making a call."""
@@ -1675,7 +1679,7 @@ class AsyncMethods:
         runs: list[str],
     ) -> Outcome:
         """Hold finished runs to a gate. It spends only if a baseline must be re-scored."""
-    async def generate_collection_tests(
+    async def generate_tests(
         self,
         collection: str,
         *,
@@ -1727,6 +1731,10 @@ class AsyncMethods:
         """List the base models, training back ends and launchers that the operator configured."""
     async def get_finetune_gate(self, gate: str) -> FinetuneGate:
         """Read a gate's progress and verdict."""
+    async def get_flagged_chunks(
+        self, loop: str, *, start: int = 0, limit: int = 100
+    ) -> FlaggedChunkList:
+        """List the chunks that a loop has found behind wrong answers."""
     async def get_impression(self, impression: str) -> ImpressionView:
         """Read an impression or a logged conversation."""
     async def get_inter_rater_agreement(
@@ -1737,7 +1745,7 @@ class AsyncMethods:
         scorer_key: str | None = None,
     ) -> ScorerInterRater:
         """Say how far the raters agree with each other under one scorer."""
-    async def get_judge_improvement(self, task: str) -> JudgeImprovement:
+    async def get_judge_improvement(self, improvement: str) -> JudgeImprovement:
         """Show a proposed rubric, its agreement on held-out ratings, and whether it was adopted."""
     async def get_rating_sheet(
         self,
@@ -1761,6 +1769,10 @@ class AsyncMethods:
         """Read a suite's definition."""
     async def get_task(self, task: str) -> Task:
         """Read a task's status, activity and escrow."""
+    async def get_training_set_file(
+        self, training_set: str, *, part: Literal["examples", "provenance"] = "examples"
+    ) -> str:
+        """Read a training set's examples, or their provenance, as JSON Lines."""
     async def get_trust_run(self, trust_run: str) -> TrustRun:
         """Read what a TrustRun attests, and whether it is public."""
     async def get_trust_run_exposure(self, trust_run: str) -> Exposure:
@@ -1796,10 +1808,10 @@ class AsyncMethods:
         background: bool = False,
         until_decided: bool = False,
         seed: int = 0,
-        rows: Sequence[Mapping[str, Any]],
-        name: str = "answers",
         columns: Mapping[str, str] = ...,
         by: str | None = None,
+        rows: Sequence[Mapping[str, Any]],
+        name: str = "answers",
     ) -> Outcome:
         """Grade rows that already hold answers. The runs come back best first."""
     async def graduate_to_arena(
@@ -1808,12 +1820,10 @@ class AsyncMethods:
         *,
         fail_under: float | None = None,
         margin: float | None = None,
-        preset: str | None = None,
-        preset_id: str | None = None,
         release: str | None = None,
-        release_id: str | None = None,
         mode: Literal["dry-run", "apply"] = "dry-run",
         allow_uncalibrated: bool = False,
+        preset: str | None = None,
         max_cost_usd: float | None = None,
     ) -> Graduation:
         """Show whether a release has beaten a preset's incumbent; in `apply` mode, put it live."""
@@ -1826,11 +1836,11 @@ class AsyncMethods:
         run_id: str | None = None,
         scorer_key: str | None = None,
         rater: Rater | Mapping[str, Any] | None = None,
-    ) -> Imported:
+    ) -> ImportedRatings:
         """Take in a spreadsheet of ratings, such as a filled-in rating sheet."""
     async def import_conversations(
         self, *, conversations: Sequence[Conversation | Mapping[str, Any]], redact: bool = False
-    ) -> calibrant.features.arena.intake.Imported:
+    ) -> ImportedImpressions:
         """Record ordinary conversations, with or without a thumbs-down, so they can be promoted."""
     async def import_picks(
         self,
@@ -1838,7 +1848,7 @@ class AsyncMethods:
         preset: str | None = None,
         impressions: Sequence[LoggedImpression | Mapping[str, Any]],
         redact: bool = False,
-    ) -> calibrant.features.arena.intake.Imported:
+    ) -> ImportedImpressions:
         """Record many earlier comparisons and their picks, all or none."""
     async def import_report(self, *, content: str) -> ImportedRuns:
         """Take in the runs of a JSON report, to serve as baselines. They keep their ids."""
@@ -1910,10 +1920,6 @@ class AsyncMethods:
         """List logged conversations, newest first."""
     async def list_default_judges(self, *, start: int = 0, limit: int = 100) -> DefaultJudges:
         """List the nominated judges, which runs use unless another is pinned."""
-    async def list_deliveries(
-        self, webhook: str, *, start: int = 0, limit: int = 100
-    ) -> DeliveryList:
-        """List a webhook's deliveries of the last 30 days, newest first."""
     async def list_documents(
         self, collection: str, *, start: int = 0, limit: int = 100
     ) -> DocumentList:
@@ -1989,6 +1995,10 @@ class AsyncMethods:
         """List training sets, newest first."""
     async def list_trust_runs(self, *, start: int = 0, limit: int = 100) -> TrustRunList:
         """List TrustRuns, newest first."""
+    async def list_webhook_deliveries(
+        self, webhook: str, *, start: int = 0, limit: int = 100
+    ) -> DeliveryList:
+        """List a webhook's deliveries of the last 30 days, newest first."""
     async def list_webhooks(self, *, start: int = 0, limit: int = 100) -> WebhookList:
         """List webhooks, oldest first."""
     async def log_impression(
@@ -2036,7 +2046,6 @@ class AsyncMethods:
         until_decided: bool = False,
         seed: int = 0,
         release_id: str | None = None,
-        release_ids: list[str] = ...,
         max_tests: int | None = None,
     ) -> RunOutcome:
         """Run a stored suite against its systems, or against some releases."""
@@ -2118,10 +2127,6 @@ class AsyncMethods:
         self, *, matchups: Sequence[Matchup | Mapping[str, Any]]
     ) -> Leaderboard:
         """Rate systems from picks between their answers, storing nothing."""
-    async def read_training_set(
-        self, training_set: str, *, part: Literal["examples", "provenance"] = "examples"
-    ) -> str:
-        """Read a training set's examples, or their provenance, as JSON Lines."""
     async def reject_reference(self, suite: str, test: str) -> PromotedCase:
         """Say that the picked answer is not right. The test stays, without a reference."""
     async def rescore_run(
@@ -2241,18 +2246,20 @@ class AsyncMethods:
     async def start_auto_fix_loop(
         self,
         *,
+        system: str | None = None,
+        max_cost_usd: float | None = None,
+        concurrency: int = 16,
+        rpm: float | None = None,
+        background: bool = False,
         proposer: str | None = None,
         max_iterations: int = 3,
         target_score: float = 0.95,
-        max_cost_usd: float | None = None,
         guidelines: str | None = None,
         review: bool = True,
         seed: int = 0,
-        concurrency: int = 16,
-        system: str | None = None,
         confirm_cost: bool = False,
-        background: bool = False,
         suite: str,
+        release_id: str | None = None,
     ) -> AutoFixLoop:
         """Start a loop that patches a system's prompt and chunks. Read it by its id until it stops."""
     async def start_autorag_cycle(
@@ -2269,7 +2276,8 @@ class AsyncMethods:
         max_context_chars: int | None = None,
         max_answer_cost_usd: float | None = None,
         vary: Mapping[str, Sequence[bool | int | float | str]] = ...,
-        suite_id: str,
+        suite: str,
+        release_id: str | None = None,
     ) -> Search:
         """Search a system's retrieval settings or parameters. Read the search until it has ended."""
     async def start_external_run(

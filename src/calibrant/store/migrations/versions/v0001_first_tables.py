@@ -165,6 +165,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("user_name", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("suite_id", sa.Text(), nullable=True),
         sa.Column("created_by", sa.Text(), nullable=False),
         sa.Column("key_id", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
@@ -575,6 +576,7 @@ def upgrade() -> None:
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("folder", sa.Text(), nullable=True),
         sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("test_count", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["suite_id"], ["suites.id"], name=op.f("fk_suite_versions_suite_id"), ondelete="CASCADE"
@@ -601,6 +603,7 @@ def upgrade() -> None:
         sa.Column("created_by", sa.Text(), nullable=False),
         sa.Column("is_remote", sa.Boolean(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("crash_count", sa.Integer(), nullable=False),
         sa.Column("is_for_workers", sa.Boolean(), nullable=False),
         sa.Column("is_cancelling", sa.Boolean(), nullable=False),
         sa.Column("holder", sa.Text(), nullable=True),
@@ -736,6 +739,7 @@ def upgrade() -> None:
         sa.Column("suggestions", sa.Text(), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("tally", sa.Text(), nullable=True),
+        sa.Column("crash_count", sa.Integer(), nullable=False),
         sa.Column("stopping", sa.Text(), nullable=True),
         sa.Column("options", sa.Text(), nullable=True),
         sa.Column("queued_by", sa.Text(), nullable=True),
