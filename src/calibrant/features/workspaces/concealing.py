@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from calibrant.domain.findings import Failure
 from calibrant.domain.record import Spec
 from calibrant.domain.score import BareScore, ScorerInfo
+from calibrant.domain.secrets import masked
 from calibrant.features.workspaces.caller import Caller
 
 Value = TypeVar("Value")
@@ -29,7 +30,9 @@ def without_paths(caller: Caller, text: str) -> str:
     """Of each path only the last name is left, and of the database's address nothing."""
     if not caller.is_remote:
         return text
-    text = text.replace(caller.workspace.database.location, "this server")
+    location = caller.workspace.database.location
+    for spelling in (location, masked(location)):  # An error's message has been masked already.
+        text = text.replace(spelling, "this server")
     # The pattern would stop at a space in these.
     for folder in (caller.folder, Path.home()):
         if " " in str(folder):
