@@ -15,6 +15,8 @@ from calibrant.store.spool import Spool
 from calibrant.store.tables import runs, suite_versions, test_sets, test_tags, tests
 
 PAGE_SIZE = 500
+FIRST_PAGE_SIZE = 128
+"""Enough for a usual page of a list, whose reader wants no more."""
 
 Item = TypeVar("Item")
 
@@ -93,13 +95,15 @@ def tag_key(tag: str) -> str:
     return text_digest(tag.casefold())
 
 
-def read_test_page(connection: Connection, test_set: int, start: int) -> list[str]:
+def read_test_page(
+    connection: Connection, test_set: int, start: int, size: int = PAGE_SIZE
+) -> list[str]:
     """The bodies of the tests from position `start` on, a page's worth."""
     query = (
         select(tests.c.body)
         .where(tests.c.test_set == test_set, tests.c.position >= start)
         .order_by(tests.c.position)
-        .limit(PAGE_SIZE)
+        .limit(size)
     )
     return list(connection.scalars(query))
 
@@ -109,13 +113,14 @@ def read_tests(database: Database, test_set: int, start: int = 0) -> Iterator[Ca
 
 
 def read_test_bodies(database: Database, test_set: int, start: int = 0) -> Iterator[str]:
+    size = FIRST_PAGE_SIZE
     while True:
         with database.read() as connection:
-            bodies = read_test_page(connection, test_set, start)
+            bodies = read_test_page(connection, test_set, start, size)
         yield from bodies
-        if len(bodies) < PAGE_SIZE:
+        if len(bodies) < size:
             return
-        start += PAGE_SIZE
+        start, size = start + size, PAGE_SIZE
 
 
 def drop_unused_tests(connection: Connection, workspace_id: str) -> None:

@@ -7,9 +7,9 @@ from sqlalchemy import Select, exists, func, select, text
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result, ResultFilter
-from calibrant.store.cases import tag_key
+from calibrant.store.cases import FIRST_PAGE_SIZE, tag_key
 from calibrant.store.database import Database
-from calibrant.store.results import FIRST_PAGE_SIZE, Slot
+from calibrant.store.results import Slot
 from calibrant.store.runs import StoredRun
 from calibrant.store.tables import RESULT_FILTERS, results, test_tags, tests
 

@@ -22,6 +22,30 @@ class Releases:
         with self._database.read() as connection:
             return self._select(connection, *([] if slug is None else [releases.c.slug == slug]))
 
+    def find(self, slug: str, version: int | None = None) -> Release | None:
+        """By default, the active one."""
+        wanted = self._active_version(slug) if version is None else version
+        with self._database.read() as connection:
+            found = self._select(connection, releases.c.slug == slug, releases.c.version == wanted)
+        return found[0] if found else None
+
+    def recent(self, count: int) -> dict[str, bool]:
+        """Whether each is active, by id: of every slug, the last `count` and the active one."""
+        others, active = releases.alias(), self._active_version(releases.c.slug)
+        newest = select(func.max(others.c.version)).filter_by(
+            workspace_id=self._workspace_id, slug=releases.c.slug
+        )
+        is_active = releases.c.version == active
+        query = (
+            select(releases.c.slug, releases.c.version, is_active)
+            .where(releases.c.workspace_id == self._workspace_id)
+            .where((releases.c.version > newest.scalar_subquery() - count) | is_active)
+            .order_by(releases.c.slug, releases.c.version)
+        )
+        with self._database.read() as connection:
+            rows = connection.execute(query)
+            return {f"{slug}@{version}": bool(is_active) for slug, version, is_active in rows}
+
     def put(self, slug: str, setup: Setup) -> Release:
         """The slug's release with this setup, made now if it has none. Its first is activated."""
         check_name(slug, "system")
@@ -84,23 +108,29 @@ class Releases:
         )
         return list(connection.execute(query))
 
+    def _active_version(self, slug: str | ColumnElement[str]) -> ColumnElement[int]:
+        return (
+            select(activations.c.version)
+            .filter_by(workspace_id=self._workspace_id, slug=slug, undone_at=None)
+            .order_by(activations.c.number.desc())
+            .limit(1)
+            .scalar_subquery()
+        )
+
     def _select(self, connection: Connection, *conditions: ColumnElement[bool]) -> list[Release]:
         query = (
-            select(releases)
+            select(releases, self._active_version(releases.c.slug).label("active_version"))
             .where(releases.c.workspace_id == self._workspace_id, *conditions)
             .order_by(releases.c.slug, releases.c.version)
         )
-        rows = connection.execute(query).all()
-        slugs = {row.slug for row in rows}
-        active = {slug: self._standing(connection, slug)[0].version for slug in slugs}
         return [
             Release(
                 id=f"{row.slug}@{row.version}",
                 slug=row.slug,
                 version=row.version,
-                is_active=row.version == active[row.slug],
+                is_active=row.version == row.active_version,
                 setup=Setup.model_validate_json(row.setup),
                 created_at=row.created_at,
             )
-            for row in rows
+            for row in connection.execute(query)
         ]

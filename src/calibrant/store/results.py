@@ -10,12 +10,9 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
-from calibrant.store.cases import PAGE_SIZE, pages
+from calibrant.store.cases import FIRST_PAGE_SIZE, PAGE_SIZE, pages
 from calibrant.store.database import Database, overwrite
 from calibrant.store.tables import results, tests
-
-FIRST_PAGE_SIZE = 128
-"""Enough for a usual page of results, whose reader wants no more."""
 
 Placed = tuple[int, Result]
 """A result and its test's position."""

@@ -7,7 +7,18 @@ from itertools import groupby
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    delete,
+    exists,
+    insert,
+    select,
+    union,
+    update,
+)
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
@@ -59,6 +70,8 @@ class StoredRun:
     trial_of: str | None
     suggestions: str | None = None
     """As JSON, if a model has made some since the run last changed."""
+    corrections: str | None = None
+    """As JSON, as they were last worked out from people's ratings."""
 
 
 class Runs:
@@ -116,8 +129,6 @@ class Runs:
         skip: int = 0,
     ) -> list[StoredRun]:
         conditions: list[ColumnElement[bool]] = [runs.c.trial_of.is_(None)]
-        if suite is not None:
-            conditions.append((runs.c.suite == suite) | (runs.c.suite_id == suite))
         if systems:
             conditions.append(runs.c.system.in_(systems))
         if unfinished:
@@ -130,6 +141,13 @@ class Runs:
             conditions.append(~(runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)))
         if before:
             conditions.append(runs.c.number < before.number)
+        if suite is not None:
+            # One index for each. Given an OR, a database would go through every run.
+            newest = (
+                self._numbers(column == suite, *conditions).limit(skip + limit).subquery().select()
+                for column in (runs.c.suite, runs.c.suite_id)
+            )
+            conditions = [runs.c.number.in_(union(*newest))]
         return self._select(*conditions, limit=limit, skip=skip)
 
     def tests(self, stored: StoredRun) -> Iterator[Case]:
@@ -173,6 +191,11 @@ class Runs:
                 .values(summary=summary)
             )
 
+    def keep_corrections(self, stored: StoredRun, corrections: str) -> None:
+        with self._database.write() as connection:
+            own = update(runs).filter_by(number=stored.number)
+            connection.execute(own.values(corrections=corrections))
+
     def cancel(self, stored: StoredRun) -> None:
         """Ask the run's holders to stop; with no live holder, mark it cancelled at once."""
         with self._database.write() as connection:
@@ -202,16 +225,14 @@ class Runs:
         origin = digest([handed_over, new.tests.digest, run.repeats]) if handed_over else run.id
         return f"{digest(run.suite)}/{origin}"
 
+    def _numbers(self, *conditions: ColumnElement[bool]) -> Select[Any]:
+        own = select(runs.c.number).where(runs.c.workspace_id == self._workspace_id, *conditions)
+        return own.order_by(runs.c.number.desc())
+
     def _select(
         self, *conditions: ColumnElement[bool], limit: int | None = None, skip: int = 0
     ) -> list[StoredRun]:
-        chosen = (
-            select(runs.c.number)
-            .where(runs.c.workspace_id == self._workspace_id, *conditions)
-            .order_by(runs.c.number.desc())
-            .limit(limit)
-            .offset(skip or None)
-        )
+        chosen = self._numbers(*conditions).limit(limit).offset(skip or None)
         # One statement, since a lease that ends moves its totals to the run's row.
         query = _runs_with_leases.where(runs.c.number.in_(chosen.correlate(None)))
         with self._database.read() as connection:
@@ -299,4 +320,5 @@ def _stored(rows: list[Row[Any]]) -> StoredRun:
         trial_of=row.trial_of,
         answer_set=row.answer_set,
         suggestions=row.suggestions,
+        corrections=row.corrections,
     )

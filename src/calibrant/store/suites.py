@@ -34,6 +34,12 @@ class Suites:
         with self._database.read() as connection:
             return list(map(_suite, connection.execute(self._query().order_by(suites.c.name))))
 
+    def names(self) -> dict[str, str]:
+        """By id, in the order of the names."""
+        query = select(suites.c.id, suites.c.name).filter_by(workspace_id=self._workspace_id)
+        with self._database.read() as connection:
+            return dict(connection.execute(query.order_by(suites.c.name)).all())
+
     def find(self, name_or_id: str, version: int | None = None) -> Suite | None:
         with self._database.read() as connection:
             return self._find(connection, name_or_id, version)
@@ -67,8 +73,8 @@ class Suites:
         with self._editing() as connection:
             return self._save(connection, self._find(connection, spec.name), spec, tests, folder)
 
-    def revise(self, suite: Suite, spec: SuiteSpec, tests: Spool[Case]) -> Suite:
-        """The next version after `suite`, which must still be the latest."""
+    def revise(self, suite: Suite, spec: SuiteSpec, tests: Spool[Case] | None = None) -> Suite:
+        """The next version after `suite`, which must still be the latest. None keeps its tests."""
         with self._editing() as connection:
             latest = self._find(connection, suite.id)
             if latest is None or latest.version != suite.version:
@@ -97,14 +103,18 @@ class Suites:
         connection: Connection,
         latest: Suite | None,
         spec: SuiteSpec,
-        tests: Spool[Case],
+        tests: Spool[Case] | None,
         folder: str | None,
     ) -> Suite:
         """An edit that changes nothing makes no version."""
         check_name(spec.name, "suite")
-        if latest:
-            grow_tests(connection, self._workspace_id, latest, tests)
-        test_set = save_tests(connection, self._workspace_id, tests)
+        if tests is None:
+            assert latest is not None
+            test_set, test_count = latest.test_set, latest.test_count
+        else:
+            if latest:
+                grow_tests(connection, self._workspace_id, latest, tests)
+            test_set, test_count = save_tests(connection, self._workspace_id, tests), len(tests)
         if latest is None:
             suite_id, version = new_id("suite"), 1
             connection.execute(
@@ -112,7 +122,7 @@ class Suites:
                     id=suite_id, workspace_id=self._workspace_id, name=spec.name, version=version
                 )
             )
-        elif (latest.test_set, latest.test_count) == (test_set, len(tests)) and (
+        elif (latest.test_set, latest.test_count) == (test_set, test_count) and (
             (_dump(latest.spec), latest.folder) == (_dump(spec), folder)
         ):
             return latest
@@ -128,7 +138,7 @@ class Suites:
                 spec=_dump(spec),
                 folder=folder,
                 test_set=test_set,
-                test_count=len(tests),
+                test_count=test_count,
                 created_at=datetime.now(UTC),
             )
         )

@@ -1,5 +1,7 @@
 """Making, finding, activating and rolling back releases."""
 
+import re
+
 from calibrant.domain.release import Release, Setup, slug_of
 from calibrant.domain.system import RecordedSpec, SystemSpec
 from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
@@ -31,14 +33,13 @@ def release_system(caller: Caller, slug: str, system: SystemSpec | str) -> Relea
 
 def find_release(workspace: Workspace, reference: str) -> Release:
     """`slug@version`, or a slug alone for its active release."""
-    for release in workspace.releases.all(reference):
-        if release.is_active:
-            return release
-    slug = slug_of(reference)
-    versions = {release.id: release for release in workspace.releases.all(slug)}
-    if reference in versions:
-        return versions[reference]
-    known = versions or {release.slug for release in workspace.releases.all()}
+    releases, slug = workspace.releases, slug_of(reference)
+    release = releases.find(reference)
+    if release is None and (version := re.fullmatch(r".*@([1-9][0-9]{0,8})", reference, re.S)):
+        release = releases.find(slug, int(version[1]))
+    if release:
+        return release
+    known = [each.id for each in releases.all(slug)] or {each.slug for each in releases.all()}
     hint = choices_hint(reference, known) if known else "Running a suite makes the first."
     raise NotFoundError(f"There is no release {reference!r}. {hint}", field="release")
 

@@ -49,6 +49,8 @@ def edit_suite(
     # Each change replaces a whole field, so what the operator stored stays as it was or goes.
     check_suite(caller, changed_spec(SuiteSpec(name=suite.name), changes), suite.spec.models)
     _check_scorers(spec)
+    if not removed_test_ids:
+        return workspace.suites.revise(suite, spec)
     unseen = set(removed_test_ids)
     kept = Spool(Case)
     for case in workspace.suites.tests(suite):

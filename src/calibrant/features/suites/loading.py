@@ -66,7 +66,7 @@ def find_suite(workspace: Workspace, reference: str) -> Suite:
     if suite is None and version.isdecimal():
         suite = workspace.suites.find(name, int(version[:9]))
     if suite is None:
-        names = [known.name for known in workspace.suites.all()]
+        names = list(workspace.suites.names().values())
         raise NotFoundError(
             f"There is no suite {reference!r} in the workspace {workspace.name!r}. "
             + choices_hint(reference, names),

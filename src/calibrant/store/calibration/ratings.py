@@ -148,6 +148,20 @@ class Ratings:
                 return None
             return digest([count, latest, *map(tuple, connection.execute(scored))])
 
+    def bases(self, answer_set: str) -> dict[str, str]:
+        """By each scorer that these answers are rated under: a digest of its ratings and skips."""
+        score = ratings.c.score
+        query = (
+            select(ratings.c.scorer_key, func.count(), func.max(ratings.c.updated_at))
+            # A change may be committed after a later one, so the time alone would miss it.
+            .add_columns(func.sum(score))
+            .filter_by(workspace_id=self._workspace_id, answer_set=answer_set)
+            .group_by(ratings.c.scorer_key)
+            .having(func.count(score) > 0)
+        )
+        with self._database.read() as connection:
+            return {key: digest(state) for key, *state in connection.execute(query)}
+
     def drop_if_unused(self, answer_set: str) -> None:
         """The ratings of answers that no run holds any more."""
         with self._database.write() as connection:

@@ -71,6 +71,7 @@ deliveries = Table(
     Column("next_attempt_at", Moment),
     Column("created_at", Moment, nullable=False),
     Index(None, "webhook_id", "next_attempt_at"),
+    Index(None, "webhook_id", "created_at"),
 )
 
 metric_series = Table(

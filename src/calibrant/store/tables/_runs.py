@@ -45,6 +45,8 @@ runs = Table(
     Column("stop_reason", Text),
     Column("cost_usd", Double),
     Column("summary", Text),
+    # Its scores as people would give them, with a digest of the ratings that they came from.
+    Column("corrections", Text),
     Column("suggestions", Text),
     # Each time that it is taken up or queued is an attempt. `tally` counts this one's results.
     Column("attempt", Integer, nullable=False),
@@ -66,7 +68,12 @@ runs = Table(
     Index(None, "announced_at"),
     UniqueConstraint("workspace_id", "id"),
     Index(None, "workspace_id", "number"),
-    Index(None, "workspace_id", "answer_set"),
+    Index(None, "workspace_id", "suite", "number"),
+    Index(None, "suite_id", "workspace_id", "number"),
+    Index(None, "workspace_id", "system", "number"),
+    Index(None, "workspace_id", "answer_set", "number"),
+    Index(None, "test_set"),
+    Index(None, "budget_id"),
     Index(None, "launch_id"),
     Index(None, "trial_of"),
     Index(None, "status"),

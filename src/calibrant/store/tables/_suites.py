@@ -63,6 +63,7 @@ suite_versions = Table(
     # Its tests are the first so many of the set.
     Column("test_count", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
+    Index(None, "test_set"),
 )
 
 releases = Table(
@@ -88,5 +89,5 @@ activations = Table(
     Column("created_at", Moment, nullable=False),
     Column("undone_at", Moment),
     ForeignKeyConstraint(["workspace_id", "slug", "version"], list(releases.primary_key)),
-    Index(None, "workspace_id", "slug"),
+    Index(None, "workspace_id", "slug", "number"),
 )

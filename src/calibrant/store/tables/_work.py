@@ -67,7 +67,9 @@ tasks = Table(
     Column("heartbeat_at", Moment),
     Column("created_at", Moment, nullable=False),
     Column("finished_at", Moment),
+    Index(None, "workspace_id", "number"),
     Index(None, "workspace_id", "kind", "number"),
+    Index(None, "suite_id"),
     Index(None, "status"),
     sqlite_autoincrement=True,
 )

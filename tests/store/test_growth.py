@@ -1,0 +1,94 @@
+"""What should stay the same as a store fills. `benchmarks.growth` checks the whole product."""
+
+from datetime import UTC, datetime
+
+import pytest
+from sqlalchemy import UniqueConstraint
+
+from calibrant.domain.case import Case
+from calibrant.domain.release import Setup
+from calibrant.domain.run import Plan, Run
+from calibrant.domain.suite import SuiteSpec
+from calibrant.errors import NotFoundError
+from calibrant.features.releases.versions import find_release
+from calibrant.features.suites.editing import edit_suite
+from calibrant.features.workspaces.caller import Caller
+from calibrant.features.workspaces.opening import open_workspace
+from calibrant.store.runs import NewRun
+from calibrant.store.schema import whole_schema
+from calibrant.store.spool import Spool
+from tests.support.effort import effort
+
+NEVER_DELETED = {"workspaces", "users", "budgets"}
+
+
+@pytest.fixture
+def workspace(any_database):
+    with open_workspace() as workspace:
+        yield workspace
+
+
+def add_runs(workspace, ids, **fields):
+    fields |= {"scorers": [], "threshold": 1, "test_count": 0, "created_at": datetime.now(UTC)}
+    runs = [Run(**{"id": each, "system": "bot", "status": "completed"} | fields) for each in ids]
+    workspace.runs.create([NewRun(run, Plan(scorers=[]), Spool(Case)) for run in runs], ids[0])
+
+
+def release(workspace, slug, prompt):
+    spec = {"type": "chat", "model": "m", "prompt": prompt}
+    return workspace.releases.put(slug, Setup(spec=spec, folder="."))
+
+
+def test_deleting_a_row_finds_those_that_refer_to_it_by_an_index():
+    for table in whole_schema().tables.values():
+        unique = (each for each in table.constraints if isinstance(each, UniqueConstraint))
+        leading = {key.columns.keys()[0] for key in (table.primary_key, *table.indexes, *unique)}
+        for reference in table.foreign_key_constraints:
+            if reference.referred_table.name not in NEVER_DELETED:
+                assert reference.column_keys[0] in leading, (table.name, reference.column_keys)
+
+
+def test_a_suites_runs_are_found_without_going_through_the_others(workspace):
+    suite = workspace.suites.create(SuiteSpec(name="old"), Spool(Case), None)
+    add_runs(workspace, ["a", "b", "c"], suite="old", suite_id=suite.id, system="first")
+
+    def steps():
+        with effort() as spent:
+            for choice in ({"suite": "old"}, {"suite": suite.id}, {"systems": ["first"]}):
+                found = workspace.runs.latest(1, skip=1, **choice)
+                assert [stored.run.id for stored in found] == ["b"]
+        return spent.steps
+
+    before = steps()
+    add_runs(workspace, [f"run_{n}" for n in range(30)], suite="new")
+    assert steps() <= before + 20
+
+
+def test_releases_are_listed_in_one_query_and_found_without_their_siblings(workspace):
+    for prompt in "abc":
+        release(workspace, "bot", prompt)
+    release(workspace, "other", "a")
+    workspace.releases.activate(release(workspace, "other", "b"))
+    with effort() as listing:
+        active = [each.id for each in workspace.releases.all() if each.is_active]
+    assert (active, len(listing.statements)) == (["bot@1", "other@2"], 1)
+    assert workspace.releases.recent(1) == {"bot@1": True, "bot@3": False, "other@2": True}
+
+    with effort() as before:
+        assert find_release(workspace, "bot@2").version == 2
+    for prompt in "defghijk":
+        release(workspace, "bot", prompt)
+    with effort() as after:
+        assert find_release(workspace, "bot@2").version == 2
+    assert after.steps <= before.steps + 10
+    for unknown in ("bot@0", "bot@02", "bot@99999999999999999999", "bot@"):
+        with pytest.raises(NotFoundError):
+            find_release(workspace, unknown)
+
+
+def test_changing_a_suites_settings_leaves_its_tests_unread(workspace):
+    first = workspace.suites.create(SuiteSpec(name="s"), Spool(Case, [Case(question="Q")]), None)
+    with effort() as spent:
+        second = edit_suite(Caller(workspace), "s", {"threshold": 0.1})
+    assert not spent.touches("tests")
+    assert (second.version, second.test_set, second.test_count) == (2, first.test_set, 1)
