@@ -50,5 +50,5 @@ def test_training_from_a_run_and_reading_why_it_is_blocked(
     assert address in editor.get("/finetunes/gates").text
 
     address = editor.post("/finetunes/gates", **form).json["location"]
-    cancelled = editor.post(f"/finetunes/tasks/{address.rpartition('/')[2]}/cancel")
+    cancelled = editor.post(f"/tasks/{address.rpartition('/')[2]}/cancel")
     assert cancelled.json["location"] == address and "cancelled" in viewer.get(address).text

@@ -1,19 +1,18 @@
 """Presets, their picks and candidates, logged conversations, and promoting them to tests."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import Response
 
-from calibrant.domain.case import question_text
 from calibrant.features.reports.rows import counted
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import arena
 from calibrant.operations import arena_learning as learning
-from calibrant.operations.paging import all_pages
-from calibrant.operations.releases import list_releases
-from calibrant.operations.suites import get_suite, list_suites
+from calibrant.operations.suites import get_suite
 
 _ICON = "M4 5h16v11H10l-4 4v-4H4zM8 9h8M8 12.5h5"
 _PAGE_SIZE = 25
@@ -23,7 +22,7 @@ _NUMBERS = ("daily_answer_budget_usd", "daily_judge_budget_usd", "wait_seconds",
 @page("GET /arena", "viewer", menu=Menu("Improve", "Arena", 20, _ICON))
 def presets(visit: Visit) -> Response:
     listed = arena.list_arena_presets(visit.caller, **visit.fields("start"))
-    return _render(visit, "presets.html", listed=listed, releases=_releases(visit))
+    return _render(visit, "presets.html", listed=listed, releases=choices.releases(visit))
 
 
 @page("POST /arena", "editor", is_slow=True)
@@ -71,7 +70,8 @@ def picks(visit: Visit, preset: str) -> Response:
 
 @page("GET /arena/{preset}/settings", "viewer", tab=Tab("Settings", 30))
 def settings(visit: Visit, preset: str) -> Response:
-    return _render(visit, "settings.html", preset, releases=_releases(visit))
+    offered = partial(choices.releases, visit)
+    return _render(visit, "settings.html", preset, releases_with=offered)
 
 
 @page("POST /arena/{preset}/settings", "editor", is_slow=True)
@@ -107,7 +107,6 @@ def references(visit: Visit, suite: str) -> Response:
         "arena/references.html",
         suite=get_suite(visit.caller, suite=suite),
         listed=learning.list_candidate_references(visit.caller, **fields),
-        question_text=question_text,
     )
 
 
@@ -123,15 +122,11 @@ def review_reference(visit: Visit, suite: str, test: str) -> Response:
     return visit.redirect(url("suites", suite, "references"), notice)
 
 
-def _releases(visit: Visit) -> list[str]:
-    return [each.id for each in all_pages(list_releases, visit.caller).releases]
-
-
 def _render(visit: Visit, template: str, preset: str | None = None, **values: Any) -> Response:
+    found = arena.get_arena_preset(visit.caller, preset=preset) if preset else None
+    suites = choices.suite_names(visit)
+    wanted = (visit.text("suite"), found and found.suite, *suites)
+    destination = next((suite for suite in wanted if suite in suites), None)
     return visit.render(
-        f"arena/{template}",
-        preset=preset and arena.get_arena_preset(visit.caller, preset=preset),
-        suites={each.id: each.name for each in all_pages(list_suites, visit.caller).suites},
-        question_text=question_text,
-        **values,
+        f"arena/{template}", preset=found, suites=suites, destination=destination, **values
     )

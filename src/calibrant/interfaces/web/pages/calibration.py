@@ -8,10 +8,12 @@ from fastapi import Response
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE, RHO_TO_NOMINATE
 from calibrant.domain.improvement import HEADLINES
+from calibrant.domain.rating import Feedback
 from calibrant.features.calibration.evidence import ScorerAgreement
 from calibrant.features.calibration.improving.brief import KIND
 from calibrant.features.calibration.improving.view import JudgeImprovement
 from calibrant.features.workspaces.caller import Caller
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.pages.runs import result_by_id
@@ -21,13 +23,13 @@ from calibrant.operations.evaluating import rescore_run
 from calibrant.operations.improving import get_judge_improvement
 from calibrant.operations.paging import all_pages
 from calibrant.operations.runs import list_runs
-from calibrant.operations.suites import list_suites
 from calibrant.operations.tasks import list_tasks
 from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
 
 _ICON = "M4 4v16h16M7.5 16.5l11-11M9 9.5h.01M15.5 14.5h.01M12.5 6.5h.01"
 _RUNS_LOOKED_AT = 50
 _ATTEMPTS_LOOKED_AT = 20
+_REMARKS_SHOWN = 25
 _LARGEST_RADIUS = 17
 
 
@@ -44,14 +46,14 @@ class Bubble(NamedTuple):
 def overview(visit: Visit) -> Response:
     caller = visit.caller
     runs = list_runs(caller, limit=_RUNS_LOOKED_AT).runs
-    stored = {each.id: each.name for each in all_pages(list_suites, caller).suites}
+    stored = choices.suite_names(visit)
     suites = {run.suite_id or run.suite: run.suite for run in runs} | stored
     suite = visit.text("suite_id") or next(iter(suites), None)
     report = calibration.get_calibration_report(caller, suite=suite) if suite else None
     scorers = {each.scorer_key: each for each in report.scorers} if report else {}
     agreement = scorers.get(visit.text("scorer_key")) or next(iter(scorers.values()), None)
-    feedback = all_pages(calibration.list_test_feedback, caller, status="open").feedback
     suite_id = suite if suite in stored else None
+    feedback, has_more_feedback = _open_feedback(visit, suite_id)
     return visit.render(
         "calibration/overview.html",
         suites=suites,
@@ -61,7 +63,8 @@ def overview(visit: Visit) -> Response:
         bar=RHO_TO_NOMINATE,
         bubbles=_bubbles,
         result_by_id=lambda result: result_by_id(caller, result),
-        feedback=[each for each in feedback if each.suite_id == suite_id],
+        feedback=feedback,
+        has_more_feedback=has_more_feedback,
         can_improve=visit.may("editor")
         and report
         and agreement
@@ -91,6 +94,17 @@ def rescore(visit: Visit) -> Response:
     for run in visit.texts("runs"):
         rescore_run(visit.caller, run=run, **fields)
     return visit.redirect("/runs", "The stored answers are scored again, in new runs.")
+
+
+def _open_feedback(visit: Visit, suite_id: str | None) -> tuple[list[Feedback], bool]:
+    """The oldest, and whether more are waiting. Settling these brings up the next."""
+    listing, caller = calibration.list_test_feedback, visit.caller
+    if suite_id:
+        found = listing(caller, suite_id=suite_id, status="open", limit=_REMARKS_SHOWN + 1).feedback
+    else:  # Remarks on graded tables belong to no suite, so they cannot be asked for alone.
+        every = all_pages(listing, caller, status="open").feedback
+        found = [each for each in every if each.suite_id is None]
+    return found[:_REMARKS_SHOWN], len(found) > _REMARKS_SHOWN
 
 
 def _can_improve(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> bool:

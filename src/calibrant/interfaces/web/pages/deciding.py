@@ -11,15 +11,13 @@ from calibrant.domain.run import UNFINISHED
 from calibrant.errors import InputError
 from calibrant.features.arena import wording as words
 from calibrant.features.reports.formats.charts import Axis
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import deciding
 from calibrant.operations.arena import get_arena_preset, list_arena_presets
-from calibrant.operations.paging import all_pages
-from calibrant.operations.releases import list_releases
 from calibrant.operations.runs import list_runs
-from calibrant.operations.suites import list_suites
 
 _ICON = "M3 20h18M5 20v-7h4.5M9.5 20V5h5v15M14.5 10H19v10"
 _AXIS_STEP = 50
@@ -79,7 +77,7 @@ def roll_back(visit: Visit, preset: str) -> Response:
 def _graduation(visit: Visit, preset: str, **values: Any) -> Response:
     caller = visit.caller
     arena = get_arena_preset(caller, preset=preset)
-    suites = {each.id: each.name for each in all_pages(list_suites, caller).suites}
+    suites = choices.suite_names(visit)
     suite = visit.text("suite") or arena.suite or next(iter(suites), None)
     estimate = problem = None
     runs = list_runs(caller, suite=suite, limit=max(len(arena.variants), 2)).runs if suite else []
@@ -89,7 +87,7 @@ def _graduation(visit: Visit, preset: str, **values: Any) -> Response:
             estimate = deciding.estimate_arena_run(caller, suite=suite, preset=preset)
         except InputError as error:
             problem = error.message
-    releases = [each.id for each in all_pages(list_releases, caller).releases]
+    releases = choices.releases(visit, arena.variants)
     return visit.render(
         "graduation.html",
         preset=arena,

@@ -4,46 +4,46 @@ from typing import Any
 
 from fastapi import Response
 
-from calibrant.domain.task import Task
 from calibrant.features.finetune import wording
-from calibrant.features.finetune.orders import GATE
 from calibrant.features.reports.formats.wording import score
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
+from calibrant.interfaces.web.pages.tasks import to_page_of
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import finetune as operations
 from calibrant.operations.runs import list_runs
-from calibrant.operations.suites import list_suites
-from calibrant.operations.tasks import cancel_task, resume_task
 
 _ICON = "M4 7h9M17 7h3M15 4v6M4 17h3M11 17h9M9 14v6"
+_LISTED = 20
 _TERMS = ("fail_under", "margin", "launcher", "activate", "served_as", "max_cost_usd")
 _EXPORT = ("run", "min_score", "hold_out", "include_contexts")
 
 
 @page("GET /finetunes", "viewer", menu=Menu("Improve", "Fine-tunes", 70, _ICON))
 def finetunes(visit: Visit) -> Response:
-    listed = operations.list_finetunes(visit.caller, **visit.fields("start"))
-    choices = operations.get_finetune_choices(visit.caller)
-    return _render(visit, "finetunes.html", listed=listed, choices=choices, runs=_runs(visit))
+    listed = operations.list_finetunes(visit.caller, limit=_LISTED, **visit.fields("start"))
+    offered = operations.get_finetune_choices(visit.caller)
+    return _render(visit, "finetunes.html", listed=listed, choices=offered, runs=_runs(visit))
 
 
 @page("POST /finetunes", "editor", is_slow=True)
 def train(visit: Visit) -> Response:
     fields = visit.fields("base_model", "backend", "epochs", "learning_rate", *_EXPORT, *_TERMS)
-    return visit.redirect(url("finetunes", operations.train_from_qa(visit.caller, **fields).id))
+    return to_page_of(visit, operations.train_from_qa(visit.caller, background=True, **fields))
 
 
 @page("GET /finetunes/gates", "viewer")
 def gates(visit: Visit) -> Response:
     caller = visit.caller
+    latest = operations.list_finetunes(caller, limit=_LISTED).finetunes
     return _render(
         visit,
         "finetune_gates.html",
-        listed=operations.list_finetune_gates(caller, **visit.fields("start")),
+        listed=operations.list_finetune_gates(caller, limit=_LISTED, **visit.fields("start")),
         choices=operations.get_finetune_choices(caller),
-        suites={suite.id: suite.name for suite in list_suites(caller).suites},
-        trained=[each.id for each in operations.list_finetunes(caller).finetunes if each.training],
+        suites=choices.suite_names(visit),
+        trained=[each.id for each in latest if each.training],
         runs=_runs(visit),
     )
 
@@ -53,8 +53,7 @@ def start_gate(visit: Visit) -> Response:
     fields = visit.fields("suite", "finetune", "model", "baseline", *_TERMS)
     if "model" in fields:  # The form always sends a launcher, and this candidate needs none.
         fields.pop("launcher", None)
-    started = operations.post_finetune_qa(visit.caller, **fields)
-    return visit.redirect(url("finetunes", "gates", started.id))
+    return to_page_of(visit, operations.post_finetune_qa(visit.caller, background=True, **fields))
 
 
 @page("GET /finetunes/gates/{gate}", "viewer")
@@ -86,20 +85,6 @@ def download(visit: Visit, training_set: str, part: str) -> Response:
 def finetune(visit: Visit, finetune: str) -> Response:
     found = operations.get_finetune(visit.caller, finetune=finetune)
     return _render(visit, "finetune.html", finetune=found)
-
-
-@page("POST /finetunes/tasks/{task}/cancel", "editor", is_slow=True)
-def cancel(visit: Visit, task: str) -> Response:
-    return _back_to(visit, cancel_task(visit.caller, task=task))
-
-
-@page("POST /finetunes/tasks/{task}/resume", "editor")
-def resume(visit: Visit, task: str) -> Response:
-    return _back_to(visit, resume_task(visit.caller, task=task, **visit.fields("add_funds_usd")))
-
-
-def _back_to(visit: Visit, task: Task) -> Response:
-    return visit.redirect(url("finetunes", *["gates"] * (task.kind == GATE), task.id))
 
 
 def _runs(visit: Visit) -> dict[str, str]:

@@ -7,13 +7,14 @@ from fastapi import Response
 from calibrant.errors import InputError
 from calibrant.features.autofix import wording as loop_wording
 from calibrant.features.autofix.applying import can_be_applied
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import autofix
 from calibrant.operations.releases import roll_back_release
-from calibrant.operations.suites import get_suite, list_suites
-from calibrant.operations.tasks import list_tasks, resume_task
+from calibrant.operations.suites import get_suite
+from calibrant.operations.tasks import list_tasks
 
 _ICON = "M20 12a8 8 0 1 1-2.6-5.9M20 4v4h-4M9 12l2 2 4-4"
 _SETTINGS = ("system", "proposer", "max_iterations", "target_score", "max_cost_usd")
@@ -28,7 +29,7 @@ def loops(visit: Visit) -> Response:
         "list",
         loops=[autofix.get_auto_fix_loop(caller, loop=task.id) for task in listed.tasks],
         next_start=listed.next_start,
-        suites={suite.id: suite.name for suite in list_suites(caller).suites},
+        suites=choices.suite_names(visit),
     )
 
 
@@ -51,7 +52,8 @@ def new_loop(visit: Visit) -> Response:
 @page("POST /loops", "editor", is_slow=True)
 def start(visit: Visit) -> Response:
     fields = visit.fields("suite", "guidelines", "confirm_cost", *_SETTINGS)
-    begun = autofix.start_auto_fix_loop(visit.caller, review=bool(visit.text("review")), **fields)
+    fields["review"] = bool(visit.text("review"))
+    begun = autofix.start_auto_fix_loop(visit.caller, background=True, **fields)
     return visit.redirect(url("loops", begun.id))
 
 
@@ -71,15 +73,8 @@ def review(visit: Visit, loop: str) -> Response:
     fields = visit.fields("guidelines", "more_iterations", "finish", "add_funds_usd")
     for verb in ("accept", "reject"):
         fields[verb] = [patch for chosen, _, patch in decisions if chosen == verb]
-    autofix.review_auto_fix_loop(visit.caller, loop=loop, **fields)
+    autofix.review_auto_fix_loop(visit.caller, loop=loop, background=True, **fields)
     return visit.redirect(url("loops", loop), "Your review is recorded, and the loop goes on.")
-
-
-@page("POST /loops/{loop}/resume", "editor")
-def resume(visit: Visit, loop: str) -> Response:
-    found = autofix.get_auto_fix_loop(visit.caller, loop=loop)
-    resume_task(visit.caller, task=found.id, **visit.fields("add_funds_usd"))
-    return visit.redirect(url("loops", loop))
 
 
 @page("POST /loops/{loop}/cancel", "editor")

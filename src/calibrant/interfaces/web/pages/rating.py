@@ -6,11 +6,10 @@ from fastapi import Response
 
 from calibrant.domain.calibration import FEWEST_TO_CONFIRM
 from calibrant.interfaces.server.replies import reply
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
-from calibrant.operations.paging import all_pages
-from calibrant.operations.suites import list_suites
 
 _ICON = "M12 3l2.7 5.8 6.3.8-4.6 4.4 1.2 6.3-5.6-3.1-5.6 3.1 1.2-6.3L3 9.6l6.3-.8z"
 _SUBJECT = ("testResultId", "scorerKey", "shownRubricVersion")
@@ -18,8 +17,7 @@ _SUBJECT = ("testResultId", "scorerKey", "shownRubricVersion")
 
 @page("GET /rate", "rater", menu=Menu("Calibrate", "Rate", 10, _ICON))
 def rate(visit: Visit) -> Response:
-    offered = [] if visit.caller.suite_id else all_pages(list_suites, visit.caller).suites
-    suites = {each.id: each.name for each in offered}
+    suites = {} if visit.caller.suite_id else choices.suite_names(visit)
     return visit.render("calibration/rate.html", suites=suites, goal=FEWEST_TO_CONFIRM)
 
 

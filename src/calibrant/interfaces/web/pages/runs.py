@@ -7,14 +7,13 @@ from calibrant.domain.run import UNFINISHED
 from calibrant.errors import NotFoundError
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.workspaces.caller import Caller
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import runs
 from calibrant.operations.evaluating import retry_runs
-from calibrant.operations.paging import all_pages
 from calibrant.operations.reports import write_report
-from calibrant.operations.suites import list_suites
 
 _ICON = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M10 8.5l5.5 3.5-5.5 3.5z"
 _PAGE_SIZE = 25
@@ -25,7 +24,7 @@ _SUFFIXES = {"markdown": "md", "junit": "xml"}
 def list_runs(visit: Visit) -> Response:
     filters = visit.fields("suite", "system", "start")
     listed = runs.list_runs(visit.caller, limit=_PAGE_SIZE, **filters)
-    suites = [each.name for each in all_pages(list_suites, visit.caller).suites]
+    suites = list(choices.suite_names(visit).values())
     suites += [run.suite for run in listed.runs] + visit.texts("suite")
     return visit.render(
         "runs/list.html",

@@ -4,16 +4,15 @@ from typing import Any
 
 from fastapi import Response
 
-from calibrant.domain.task import Task
 from calibrant.features.autorag import wording
-from calibrant.interfaces.web import frontier_chart
+from calibrant.interfaces.web import choices, frontier_chart
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
+from calibrant.interfaces.web.pages.tasks import to_page_of
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations.audits import get_audit, start_audit
 from calibrant.operations.autorag import apply_autorag_trial, get_autorag_cycle, start_autorag_cycle
-from calibrant.operations.suites import list_suites
-from calibrant.operations.tasks import cancel_task, list_tasks, resume_task
+from calibrant.operations.tasks import list_tasks
 
 _SEARCH_ICON = "M4 4v16h16M7 16l4-6 4-2 5-1"
 _FLAG_ICON = "M6 21V4h12l-3 4.5 3 4.5H6"
@@ -32,7 +31,7 @@ def start_search(visit: Visit) -> Response:
     fields = visit.fields(
         "suite_id", "system", "method", "trials", "max_context_chars", "max_cost_usd"
     )
-    return _back_to(visit, start_autorag_cycle(visit.caller, **fields))
+    return to_page_of(visit, start_autorag_cycle(visit.caller, background=True, **fields))
 
 
 @page("GET /searches/{search}", "viewer")
@@ -58,7 +57,7 @@ def audits(visit: Visit) -> Response:
 @page("POST /audits", "editor", is_slow=True)
 def begin_audit(visit: Visit) -> Response:
     fields = visit.fields("suite", "system", "max_cost_usd")
-    return _back_to(visit, start_audit(visit.caller, **fields))
+    return to_page_of(visit, start_audit(visit.caller, background=True, **fields))
 
 
 @page("GET /audits/{audit}", "viewer")
@@ -66,23 +65,8 @@ def audit(visit: Visit, audit: str) -> Response:
     return _render(visit, "audit", audit=get_audit(visit.caller, audit=audit))
 
 
-@page("POST /searches/tasks/{task}/cancel", "editor", is_slow=True)
-def cancel(visit: Visit, task: str) -> Response:
-    return _back_to(visit, cancel_task(visit.caller, task=task))
-
-
-@page("POST /searches/tasks/{task}/resume", "editor")
-def resume(visit: Visit, task: str) -> Response:
-    return _back_to(visit, resume_task(visit.caller, task=task, **visit.fields("add_funds_usd")))
-
-
-def _back_to(visit: Visit, task: Task) -> Response:
-    return visit.redirect(url("audits" if task.kind == "audit" else "searches", task.id))
-
-
 def _suites(visit: Visit) -> dict[str, str]:
-    suites = list_suites(visit.caller).suites if visit.may("editor") else []
-    return {suite.id: suite.name for suite in suites}
+    return choices.suite_names(visit) if visit.may("editor") else {}
 
 
 def _render(visit: Visit, template: str, **values: Any) -> Response:
