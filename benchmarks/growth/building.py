@@ -195,7 +195,7 @@ class _Builder:
         attempt = do(
             "improve_judge", run_id=run.id, proposer="proposer", max_cost_usd=9, review=True
         )
-        names["improvement"] = self._task(attempt.task)
+        names["improvement"] = self._task(attempt)
 
     def fill_the_arena(self):
         do, names, numbers = self._do, self.names, range(IMPRESSIONS * self._scale)
