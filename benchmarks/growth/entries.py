@@ -13,8 +13,8 @@ init out/new
 scorers
 schema
 cancel {queued}
-runs
-runs --suite support
+runs list
+runs list --suite support
 runs show {run}
 results {run} --limit 20
 results {run} --only failed --tag topic-1 --limit 20
@@ -35,12 +35,14 @@ ratings retract {rating}
 ratings default-judges
 feedback add {result} --comment Unclear.
 feedback dismiss {remark}
+loops list
 loops show {loop}
 loops review {reviewed} --finish --background
 loops apply {loop}
+searches list
 searches show {search}
 searches apply {search} --trial 1
-tasks
+tasks list
 tasks show {audit}
 tasks resume {paused} --background
 tasks cancel {paused}
@@ -57,7 +59,7 @@ arena rollback --preset live
 arena presets create new prompt@1
 arena presets show live
 arena presets edit live --wait 5
-finetunes
+finetunes list
 finetunes show {finetune}
 finetunes gates
 finetunes choices
@@ -166,7 +168,7 @@ keys list
 members list
 invitations list
 trust list
-feedback
+feedback list
 ratings list
 GET /suites
 GET /arena
