@@ -193,6 +193,15 @@ OPERATIONS = {
         lambda stage: suite(stage, judge="claude"), f"{_RUN} --batch", with_resume
     ),
     "worker": Operation(suite, _WORKER, work_again, queues="run suite.yaml --background"),
+    "serve": Operation(
+        suite, "serve --port 0", work_again, in_flight=16, queues="run suite.yaml --background"
+    ),
+    "worker-batch": Operation(
+        lambda stage: suite(stage, judge="batched"),
+        _WORKER,
+        work_again,
+        queues="run suite.yaml --background --batch",
+    ),
     "worker-task": Operation(
         promptable, _WORKER, work_again, Stage.last_task, queues=f"{_AUTOFIX} --background"
     ),

@@ -20,6 +20,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 SIGNALS = {"kill": signal.SIGKILL, "interrupt": signal.SIGINT, "terminate": signal.SIGTERM}
+STARVING = ("fill", "forbid")
+SECONDS_WITHOUT_ROOM = 1.5
 BALLAST = "ballast"
 LONGEST_SECONDS = 120
 
@@ -45,6 +47,7 @@ class Ended(NamedTuple):
 
 class Command:
     def __init__(self, folder, arguments, blow=None):
+        self._folder, self._blow, self._starved_at = folder, blow, None
         self._steps = _forks.RawValue("i", 0)
         (out, child_out), (err, child_err) = _forks.Pipe(False), _forks.Pipe(False)
         self._streams = {out: bytearray(), err: bytearray()}
@@ -66,9 +69,11 @@ class Command:
         return bool(self._open)
 
     def finish(self, until=None):
-        """A command that never ends by itself is terminated once `until()` holds."""
+        """One that never ends by itself gets its room back, and is ended once `until()` holds."""
         deadline, is_hung = time.monotonic() + LONGEST_SECONDS, False
         while self.runs_on():
+            if until:
+                self._relent()
             if until and until():
                 until = None
                 self.process.terminate()
@@ -79,9 +84,22 @@ class Command:
         out, err = (text.decode(errors="replace") for text in self._streams.values())
         return Ended(self.process.exitcode, out, err, self._steps.value, is_hung)
 
+    @property
+    def out(self):
+        return next(iter(self._streams.values())).decode(errors="replace")
+
+    def _relent(self):
+        blow = self._blow
+        if blow and blow.kind in STARVING and self._steps.value >= blow.step:
+            self._starved_at = self._starved_at or time.monotonic()
+            if time.monotonic() - self._starved_at > SECONDS_WITHOUT_ROOM:
+                (self._folder / BALLAST).unlink(missing_ok=True)
+                with suppress(ProcessLookupError):
+                    limit_files(self.process.pid, resource.RLIM_INFINITY)
+
 
 def _carry_out(folder, arguments, blow, steps, out, err):
-    from calibrant.interfaces.cli.main import main
+    from benchmarks.faults.preloaded import main
 
     os.dup2(out.fileno(), 1)
     os.dup2(err.fileno(), 2)
@@ -121,9 +139,13 @@ def _deal(kind):
     if kind in SIGNALS:
         os.kill(os.getpid(), SIGNALS[kind])
     elif kind == "forbid":
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        limit_files(os.getpid(), 0)
     else:
         fill(Path.cwd())
+
+
+def limit_files(pid, size):
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
 def fill(folder):

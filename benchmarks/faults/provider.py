@@ -64,6 +64,9 @@ class Provider(BatchServer):
     def reset(self, seed=None, fault_share=0.0):
         self.served = Counter()
         """How often each request was served, and so billed."""
+        self.by_batch = set()
+        self.bought_again = 0
+        """Requests that were served though a batch had served them already."""
         self.billed_usd = 0.0
         self.faults_dealt = Counter()
         self.batches.clear()
@@ -137,6 +140,8 @@ class Provider(BatchServer):
         """Close to the worst case, so that a cap has little slack. Gives the input tokens."""
         asked = json.dumps([body["model"], body.get("system"), body["messages"]])
         self.served[asked] += 1
+        self.bought_again += asked in self.by_batch
+        self.by_batch.update([asked] if price_share < 1 else [])
         tokens = sum(len(message["content"]) for message in body["messages"])
         usd = (tokens * PRICE["input"] + OUTPUT_TOKENS * PRICE["output"]) / 1e6
         self.billed_usd += usd * price_share

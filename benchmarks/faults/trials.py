@@ -4,7 +4,7 @@ import random
 import re
 
 from benchmarks.faults.operations import is_queue_empty
-from benchmarks.faults.process import Blow
+from benchmarks.faults.process import SIGNALS, STARVING, Blow
 
 FAULT_SHARE = 0.25
 _UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignored|never retrieved")
@@ -36,23 +36,20 @@ class Trials:
 
     def blow(self, kind, seed):
         chance, stage = random.Random(seed), self._stage
-        is_delayed = kind not in ("fill", "forbid") and chance.random() < 0.5
+        is_delayed = kind not in STARVING and chance.random() < 0.5
         blow = Blow(kind, chance.randint(1, self._steps), chance.uniform(0, 0.003) * is_delayed)
         self._set()
         struck = self._begin(blow)
         stage.make_room()
         found = []
-        if (
-            kind in ("fill", "forbid")
-            and struck.code
-            and not _SAYS_FULL.search(struck.err + struck.out)
-        ):
+        if kind in STARVING and struck.code and not _SAYS_FULL.search(struck.err + struck.out):
             found.append(f"it does not say that the disk is full: {struck.err[-400:]}")
         if struck.code not in (0, 3, -9) and not (kind != "kill" and struck.code < 0):
             found.append(f"it exited with {struck.code}: {struck.err[-400:]}")
         if struck.code and not self._is_whole_or_as_before():
             found.append(f"it left part of its output: {list(stage.outputs())}")
-        if struck.code or self._operation.queues:
+        # A worker that had begun must go on by itself once there is room.
+        if struck.code or (self._operation.queues and kind in SIGNALS):
             self._operation.go_on(stage, self._command)
         if stage.said[-1].code:
             found.append(f"going on failed: {stage.said[-1].err[-400:]}")
@@ -82,6 +79,8 @@ class Trials:
             found.append(f"${provider.billed_usd} was billed, ${counted} counted, cap ${cap}")
         if cap is not None and counted < provider.billed_usd - _ROUNDING_USD:
             found.append(f"${provider.billed_usd} was billed, but only ${counted} counted")
+        if provider.bought_again:
+            found.append(f"{provider.bought_again} verdicts of a batch were bought again")
         stored = stage.rows("SELECT body FROM results UNION SELECT state FROM tasks")
         for text in [*(row[0] or "" for row in stored), ended.err, ended.out]:
             if error := _PYTHON_ERROR.search(text):
@@ -104,16 +103,10 @@ class Trials:
             return stage.call(*self._command, *extra, blow=blow)
         if (queued := stage.call(*queues.split(), *extra)).code:
             return queued
-        # With a full disk, a worker waits for room. It has then had its say.
-        looks = iter(range(40 if blow and blow.kind in ("fill", "forbid") else 10**9))
-        return stage.call(
-            *self._command,
-            blow=blow,
-            until=lambda: is_queue_empty(stage) or next(looks, None) is None,
-        )
+        return stage.call(*self._command, blow=blow, until=lambda: is_queue_empty(stage))
 
     def _is_whole_or_as_before(self):
-        if self._stage.said[-1].code == 3 and "stopped early" in self._stage.said[-1].err:
+        if "again with --force" in self._stage.said[-1].err:  # It says that they are only a part.
             return True
         now = self._stage.outputs()
         if any(name.startswith("bundle") for name in self._outputs):

@@ -50,7 +50,7 @@ class Wire(Protocol):
         """Raises one of `MALFORMED` if it is not a reply of this format."""
 
 
-MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
 _MOST_TOKENS = 20_000_000
 
 

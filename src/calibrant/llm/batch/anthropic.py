@@ -14,6 +14,7 @@ from calibrant.llm.batch.provider import (
     Search,
     Status,
     field,
+    id_in,
     spooled,
     well_formed_replies,
 )
@@ -45,7 +46,7 @@ class AnthropicBatches(BatchProvider):
                     continue
                 if batch["processing_status"] != "ended":
                     is_undecided = True
-                elif await self._has_tag(batch["id"], intent.tag):
+                elif await self._has_tag(id_in(batch, "id"), intent.tag):
                     return Search(batch["id"])
         return Search(is_undecided=is_undecided)
 

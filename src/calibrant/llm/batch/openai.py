@@ -14,6 +14,7 @@ from calibrant.llm.batch.provider import (
     Search,
     Status,
     field,
+    id_in,
     spooled,
     well_formed_replies,
 )
@@ -41,7 +42,7 @@ class OpenAIBatches(BatchProvider):
         with spooled(parts) as form, well_formed_replies():
             kind = f"multipart/form-data; boundary={boundary}"
             file = await self._request("POST", self._url("files"), form, content_type=kind)
-            return str(file["id"])
+            return id_in(file, "id")
 
     async def submit(self, intent: Intent, lines: IO[bytes]) -> str:
         order = {
@@ -61,7 +62,7 @@ class OpenAIBatches(BatchProvider):
                 batches = page["data"]
                 for batch in batches:
                     if batch["input_file_id"] == intent.upload:
-                        return Search(batch["id"])
+                        return Search(id_in(batch, "id"))
                 # OpenAI lists the newest first. A server that does not is read to the end.
                 is_past = batches and batches[-1]["created_at"] < min(
                     earliest, batches[0]["created_at"]

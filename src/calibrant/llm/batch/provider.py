@@ -1,12 +1,16 @@
 """The one interface of a batch API, and what the providers share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from io import BytesIO
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any, ClassVar, NamedTuple
+
+from pydantic import NonNegativeInt
+from pydantic.dataclasses import dataclass
 
 from calibrant.errors import CallError
 from calibrant.llm.access import open_endpoint
@@ -14,11 +18,13 @@ from calibrant.llm.chat import ChatModel
 from calibrant.llm.wire import MALFORMED
 from calibrant.net.bodies import decode, encode
 from calibrant.net.endpoint import Endpoint
+from calibrant.net.route import MAX_REPLY_BYTES
 from calibrant.net.secrets import Redactor
 from calibrant.net.transfer import GoneError, Transfers, UnconfirmedError
 
 SEARCH_MARGIN = timedelta(hours=2)
 """How far a batch's creation may lie from its intent: a slow upload, and clocks that differ."""
+_ID = re.compile(r"[!-~]{1,500}")
 
 
 class Intent(NamedTuple):
@@ -31,13 +37,16 @@ class Intent(NamedTuple):
     upload: str | None = None
 
 
-class Status(NamedTuple):
+@dataclass(frozen=True)
+class Status:
+    """It checks its fields, and raises `ValueError` for a reply that makes no sense."""
+
     id: str
     state: str
     """In the provider's words."""
     is_final: bool
-    succeeded_count: int = 0
-    failed_count: int = 0
+    succeeded_count: NonNegativeInt = 0
+    failed_count: NonNegativeInt = 0
     problem: str | None = None
     files: tuple[str, ...] = ()
     """Where the provider says that its results are."""
@@ -105,13 +114,17 @@ class BatchProvider(ABC):
         at_most_once: bool = False,
     ) -> Any:
         content = BytesIO(encode(body)) if isinstance(body, Mapping) else body
-        endpoint, reply = self._endpoint(method, url, content_type), BytesIO()
-        await self._transfers.send(endpoint, content, reply, query=query, at_most_once=at_most_once)
-        return decode(Redactor(endpoint.secrets).body(reply.getvalue()) or b"{}")
+        endpoint = self._endpoint(method, url, content_type)
+        with SpooledTemporaryFile(MAX_REPLY_BYTES) as reply:
+            await self._transfers.send(
+                endpoint, content, reply, query=query, at_most_once=at_most_once
+            )
+            # A longer one is cut short, and is then no JSON.
+            return decode(Redactor(endpoint.secrets).body(reply.read(MAX_REPLY_BYTES)) or b"{}")
 
     async def _create(self, url: str, body: IO[bytes] | Mapping[str, Any], id_field: str) -> str:
         try:
-            return str((await self._request("POST", url, body, at_most_once=True))[id_field])
+            return id_in(await self._request("POST", url, body, at_most_once=True), id_field)
         except MALFORMED:
             raise UnconfirmedError("The provider did not say which batch it made.") from None
 
@@ -153,6 +166,14 @@ def spooled(parts: Iterable[bytes]) -> Iterator[IO[bytes]]:
     with TemporaryFile() as file:
         file.writelines(parts)
         yield file
+
+
+def id_in(reply: Any, name: str) -> str:
+    """Raises one of `MALFORMED` for what cannot be an id, which would lose the batch if kept."""
+    found = reply[name]
+    if not (isinstance(found, str) and _ID.fullmatch(found)):
+        raise ValueError(name)
+    return found
 
 
 def field(row: Any, *path: str) -> Any:

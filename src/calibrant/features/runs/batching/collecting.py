@@ -18,6 +18,8 @@ from calibrant.store.batches import Order
 from calibrant.store.budget import MICRO_DOLLARS, micro_dollars
 from calibrant.store.results import Placed, Slot
 
+MOST_DOWNLOADS = 5
+
 
 @dataclass
 class Replies:
@@ -42,6 +44,21 @@ class Replies:
         return micro_dollars(self._cost_usd)
 
     async def download(self, batch_id: str, status: Status) -> None:
+        """A gateway's page in place of the file must not lose what was paid for."""
+        served_count = status.succeeded_count
+        for downloads_left in reversed(range(MOST_DOWNLOADS)):
+            await self._download_once(batch_id, status)
+            is_whole = len(self.offsets) >= served_count and (self.offsets or self.problem)
+            if is_whole or not downloads_left:
+                break
+            status = await self.provider.poll(status.id)
+            served_count = max(served_count, status.succeeded_count)
+        # What the provider says it served, but did not hand over, was billed all the same.
+        unseen = [each.worst_case for n, each in enumerate(self.orders) if n not in self.offsets]
+        lost_count = max(0, served_count - len(self.offsets))
+        self._cost_usd += sum(sorted(unseen, reverse=True)[:lost_count]) / MICRO_DOLLARS
+
+    async def _download_once(self, batch_id: str, status: Status) -> None:
         numbers = {line_id(batch_id, number): number for number in range(len(self.orders))}
         async for line in self.provider.results(batch_id, status):
             number = numbers.get(line.id)
@@ -53,10 +70,6 @@ class Replies:
             self.offsets[number] = self.file.tell()
             self.file.write(encode(line.reply) + b"\n")
             self._cost_usd += self._priced(number, line.reply)[1] or 0
-        # What the provider says it served, but did not hand over, was billed all the same.
-        unseen = [each.worst_case for n, each in enumerate(self.orders) if n not in self.offsets]
-        lost_count = max(0, status.succeeded_count - len(self.offsets))
-        self._cost_usd += sum(sorted(unseen, reverse=True)[:lost_count]) / MICRO_DOLLARS
 
     async def scored(self, job: Job, slots: Iterable[Slot]) -> AsyncIterator[Placed]:
         """The results that gain a score. One that needs no other call is concluded."""
