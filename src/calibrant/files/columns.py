@@ -23,7 +23,8 @@ TEST_FIELDS = {
     "question": Field(
         cells.read_question,
         "question user_input input query prompt messages conversation questions question_text "
-        "user_question user_query user_prompt user_message input_text input_data",
+        "user_question user_query user_prompt user_message input_text input_data "
+        "customer_question customer_query customer_message",
     ),
     "references": Field(
         cells.read_references,
@@ -54,7 +55,9 @@ ANSWER_FIELDS = {
     "answer": Field(
         cells.read_text,
         "answer actual_output response provider_output actual_answer actual_response "
-        "generated_answer model_answer model_output model_response output prediction completion",
+        "generated_answer model_answer model_output model_response output prediction completion "
+        "bot_answer bot_response bot_reply chatbot_answer chatbot_response chatbot_reply "
+        "assistant_answer assistant_response ai_answer ai_response llm_answer llm_response reply",
     ),
     "contexts": Field(
         cells.read_contexts,

@@ -122,6 +122,8 @@ class FieldReader:
                 f"There is no column {excerpt(column)} to read as the {field}. "
                 f"{choices_hint(column, self.names_seen)}"
             )
+        if field == "answer" and {"tests", "systems"} <= set(self.names_seen):
+            return "This is a suite, not a table of answers. Use `calibrant run`."
         found = ", ".join(map(excerpt, list(self.names_seen)[:20])) or "none"
         return (
             f"No column holds the {field}; the columns are {found}. "

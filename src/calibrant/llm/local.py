@@ -43,7 +43,8 @@ class LocalModel:
         if find_spec("sentence_transformers") is None:
             raise InputError(
                 f"The local model {self.name} needs the `local` extra. "
-                'In your clone of Calibrant, run: pip install ".[local]"'
+                'In a clone of Calibrant, run `pip install ".[local]"`; '
+                "elsewhere, `pip install sentence-transformers`."
             )
         self._loader = loader
         path = (folder or Path()) / Path(self.name).expanduser()

@@ -40,7 +40,11 @@ def checked_options(options: Mapping[str, Any], parameters: Parameters) -> dict[
             raise InputError(f"there is no option {name!r}. {hint}", field=name)
     for name, parameter in named.items():
         if parameter.default is parameter.empty and name not in options:
-            raise InputError(f"the option `{name}` is missing. Add it beside `type`.", field=name)
+            raise InputError(
+                f"the option `{name}` is missing. Add it beside `type`, as in "
+                f"{{type: TYPE, {name}: VALUE}}.",
+                field=name,
+            )
     return {
         name: _converted(value, named[name]) if name in named else value
         for name, value in options.items()

@@ -190,3 +190,14 @@ def test_refusals_do_not_get_a_constant_judge_nominated(project, caller):
     [judge] = calibration.get_calibration_agreement(caller).rho_per_judge
     assert (judge.n, judge.rho) == (33, None)
     assert calibration.list_default_judges(caller).default_judges == []
+
+
+@pytest.mark.parametrize(("price", "cost"), [(1, None), (0, 0)])
+def test_a_verdict_from_the_cache_does_not_make_its_judge_free(project, caller, price, cost):
+    project.serve()
+    judge = project.model("judge", price={"input": price, "output": price})
+    project.judged_suite(2, models={"target": project.model("target"), "judge": judge})
+    project.cli("runs", "delete", project.run()["id"])
+    rate(caller, project.run(), range(2))
+    assert project.calls("judge") == 2
+    assert project.json("ratings", "agreement")["rho_per_judge"][0]["costPerScoreUSD"] == cost

@@ -72,3 +72,10 @@ def test_a_cap_is_refused_while_a_price_is_unknown(project):
     assert "a cap cannot be kept" in project.cli("run", "suite.yaml", "--max-cost", 1, code=2).err
     assert project.calls() == 0
     assert project.run()["costUSD"] is None
+
+
+def test_answers_with_no_references_are_pointed_to_a_judge(project):
+    project.write("chat.csv", "Customer Question,Bot Response\nOpen?,Yes\nWhen?,At nine\n")
+    refusal = project.cli("grade", "chat.csv", code=2).err
+    assert refusal.startswith("Error: chat.csv: no scorer can grade 2 of 2 tests. answer-match")
+    assert "--judge" in refusal

@@ -179,6 +179,7 @@ class Stack:
         for stored, judge, scores in self._columns():
             answers = self._answers[stored.number]
             has_judge = scorer_of(stored, key).judge is not None
+            is_free = not has_judge or _is_free(stored, judge)
             for lot, value, cost, is_by_rule in zip(
                 answers.lots, scores.values, scores.costs_usd, scores.is_by_rule, strict=True
             ):
@@ -186,7 +187,7 @@ class Stack:
                 if lot in lots and not isnan(value) and not (has_judge and is_by_rule):
                     verdicts[lot][judge] = value
                     # A verdict from the cache was free only because it had been paid for.
-                    if not isnan(cost) and (cost or judge not in costs[lot]):
+                    if not isnan(cost) and (cost or is_free):
                         costs[lot][judge] = cost
         return verdicts, costs
 
@@ -202,6 +203,11 @@ class Stack:
 def _model_of(stored: StoredRun, member: str) -> str:
     """An imported run knows a jury's member only by its alias."""
     return stored.plan.models[member].model if member in stored.plan.models else member
+
+
+def _is_free(stored: StoredRun, judge: str) -> bool:
+    prices = [spec.price for spec in stored.plan.models.values() if spec.model == judge]
+    return any(price and not (price.input or price.output) for price in prices)
 
 
 _ByLot = dict[str, dict[str, float]]

@@ -25,7 +25,8 @@ def require_extra(extra: str, purpose: str) -> None:
     if not all(map(find_spec, _EXTRAS[extra])):
         raise InputError(
             f"{purpose} needs the `{extra}` extra. "
-            f'In your clone of Calibrant, run: pip install ".[{extra}]"'
+            f'In a clone of Calibrant, run `pip install ".[{extra}]"`; '
+            f"elsewhere, `pip install {' '.join(_EXTRAS[extra])}`."
         )
 
 

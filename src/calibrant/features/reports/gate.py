@@ -12,6 +12,7 @@ from calibrant.domain.run import Evidence
 from calibrant.domain.score import reaches
 from calibrant.errors import InputError
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
+from calibrant.features.reports.formats.wording import p_value
 from calibrant.features.reports.rows import counted, shorten
 from calibrant.features.reports.score_sheet import ScoreSheet
 
@@ -128,7 +129,7 @@ def _by(loss: Difference) -> str:
     low, high = loss.interval
     return (
         f"by {-loss.difference:.3f} (interval {low:+.3f} to {high:+.3f}, "
-        f"p = {loss.p_value:.2g}, {counted(loss.pair_count, 'paired test')})"
+        f"{p_value(loss.p_value)}, {counted(loss.pair_count, 'paired test')})"
     )
 
 

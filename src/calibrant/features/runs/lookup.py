@@ -26,9 +26,14 @@ def find_run(workspace: Workspace, reference: str) -> StoredRun:
     if not found and len(start := reference.removeprefix("run_")) >= 4:
         found = runs.starting_with(f"run_{start}")
     if not found:
+        advice = (
+            "`calibrant runs` lists them."
+            if runs.latest(1)
+            else "It has none yet: `calibrant run` or `grade` makes one."
+        )
         raise NotFoundError(
             f"There is no run {reference!r} in the workspace {workspace.name!r} of "
-            f"{workspace.database.location}. `calibrant runs` lists them.",
+            f"{workspace.database.location}. {advice}",
             field="run",
         )
     if len(found) > 1:

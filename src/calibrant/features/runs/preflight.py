@@ -10,6 +10,7 @@ from calibrant.domain.progress import Listener
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
 from calibrant.harness.engine import skip_reason
+from calibrant.scorers.wording import NO_REFERENCE
 
 NAMED_AT_MOST = 10
 
@@ -41,10 +42,19 @@ def check_tests(
             causes |= reasons
     if unscorable and not allow_unscorable:
         why = "; ".join(f"{key}: {reason}" for key, reason in causes.items())
+        named = f": {some_of(unscorable)}" if len(unscorable) < total or total == 1 else ""
+        needs_judge = NO_REFERENCE in causes.values() and not any(
+            weighted.info.judge for weighted in job.harness.scorers
+        )
+        other_way = (
+            "have a model grade without one (--judge openai:gpt-5-mini --scorer llm-relevance)"
+            if needs_judge
+            else "choose a scorer that does not need it"
+        )
         raise InputError(
-            f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests: "
-            f"{some_of(unscorable)}. {why}. Add what is missing, choose a scorer that does not "
-            "need it, or pass --allow-unscorable to report them as unscored.",
+            f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests{named}. {why}. "
+            f"Add what is missing, {other_way}, or pass --allow-unscorable to report them as "
+            "unscored.",
             field="tests",
         )
     if waiting:

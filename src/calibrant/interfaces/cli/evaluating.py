@@ -43,6 +43,10 @@ if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
     from calibrant.features.workspaces.caller import Caller
 
+_HOW_TO_READ = (
+    "`calibrant results` shows every answer, `calibrant report` writes a page to pass on, and "
+    "`calibrant view` opens both in a browser."
+)
 _DONE = ("completed", "decided")
 
 
@@ -203,6 +207,8 @@ def carry_out(
     reports: list[Path] | None,
     common: Common,
     push_to: str | None = None,
+    *,
+    next_step: str = _HOW_TO_READ,
 ) -> None:
     from calibrant.interfaces.cli.output import (
         check_report_path,
@@ -237,9 +243,12 @@ def carry_out(
         print_json(outcome)
         _tell_why_not(outcome)
     else:
+        from calibrant.interfaces.cli.layout import show_hint
         from calibrant.interfaces.cli.show_findings import show_runs
 
         show_runs(outcome.runs, outcome.comparisons, outcome.gates)
+        if not formats:
+            show_hint(next_step)
     for path in formats:
         tell(f"Wrote {path}")
     raise typer.Exit(_exit_code(outcome))

@@ -33,10 +33,28 @@ def show_line(text: Text, *, indent: int = 0, lead: Text | None = None) -> None:
         margin = Text()
 
 
-def show_table(rows: Sequence[TableRow]) -> None:
-    """The first row is the header. Rich's own tables would cut or fold an id to fit."""
+def show_hint(text: str) -> None:
+    """For a person at a screen; a log is spared it."""
+    if stdout().is_terminal:
+        stdout().print()
+        show_line(plain(text, "dim"))
+
+
+def show_table(rows: Sequence[TableRow], *, spare: Sequence[str] = ()) -> None:
+    """The first row is the header. Rich's own tables would cut or fold an id to fit.
+
+    On a screen that is too narrow, the `spare` columns are left out, first to last.
+    """
+    left_out = []
+    for title in spare if stdout().is_terminal else ():
+        if title in rows[0] and not fits(rows):
+            at = rows[0].index(title)
+            rows = [row[:at] + row[at + 1 :] for row in rows]
+            left_out.append(title)
     for number, line in enumerate(_lay_out(rows)):
         stdout().print(line, style=None if number else "dim", soft_wrap=True)
+    if left_out:
+        show_line(plain(f"A wider terminal also shows: {'; '.join(left_out)}.", "dim"))
 
 
 def fits(rows: Sequence[TableRow]) -> bool:

@@ -239,6 +239,13 @@ class Gates:
     ] = None
 
     def fields(self, caller: "Caller") -> dict[str, Any]:
+        for reference in self.baseline or []:
+            if reference.lower().endswith(".json") and not Path(reference).exists():
+                raise InputError(
+                    f"The baseline {reference} does not exist. On the version to hold others "
+                    f"against, write it with --report {reference}.",
+                    field="baseline",
+                )
         baselines = run_references(caller, self.baseline or [])
         return given(fail_under=self.fail_under, baselines=baselines, margin=self.margin)
 
@@ -254,7 +261,11 @@ def column_map(pairs: list[str] | None) -> dict[str, str]:
         field, _, name = pair.partition("=")
         if not (field and name):
             raise InputError(f"--column takes FIELD=NAME, such as question=Query, not {pair!r}.")
-        columns[field] = name
+        if columns.setdefault(field, name) != name:
+            raise InputError(
+                f"--column names two columns for {field}. To compare two columns of answers, "
+                "grade one, and then the other with --baseline last."
+            )
     return columns
 
 

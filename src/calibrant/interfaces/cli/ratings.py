@@ -244,6 +244,7 @@ def add_judges(
         lambda caller: evaluating.add_judges(caller, run=run_reference(caller, run), **fields),
         None,
         common,
+        next_step="`calibrant ratings agreement` shows which judge is closest to people.",
     )
 
 

@@ -1,5 +1,7 @@
 """An Auto-Fix loop in the terminal: the verdict, what improved, and what to review."""
 
+from math import ceil
+
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation, ProposedPatch
 from calibrant.features.autofix.applying import can_be_applied
 from calibrant.features.autofix.wording import evidence_text, headline, standing_of, title_of
@@ -13,6 +15,7 @@ _VERDICT_STYLES = {"gain": "bold green", "worse": "bold red"}
 _DIFF_STYLES = {"+": "green", "-": "red"}
 _SHORT_DIFF = 8
 _CAUSES_SHOWN = 4
+_ROOM = 3
 
 
 def estimate_text(calculation: EscrowCalculation) -> str:
@@ -30,7 +33,18 @@ def estimate_text(calculation: EscrowCalculation) -> str:
             f"{wording.cost(calculation.max_cost_usd)}. The escrow is "
             f"{wording.cost(calculation.escrow_usd)}; what is unspent is released."
         )
+    if calculation.needs_confirmation and calculation.escrow_usd == calculation.max_cost_usd:
+        money += _cap_advice(calculation)
     return "\n".join([f"Estimate: {scope} {money}", *calculation.notes])
+
+
+def _cap_advice(calculation: EscrowCalculation) -> str:
+    """The worst case is far above what a loop spends, and a newcomer knows no better figure."""
+    usual = max(calculation.total_cost_usd or 0, calculation.one_round_usd or 0)
+    cap = max(ceil(_ROOM * usual), 1)
+    if cap >= (calculation.max_cost_usd or 0):
+        return ""
+    return f" --max-cost {cap} should be ample, and needs no confirming."
 
 
 def show_loop(loop: AutoFixLoop, *, in_full: bool = False) -> None:

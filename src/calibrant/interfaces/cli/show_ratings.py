@@ -9,12 +9,28 @@ from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.rating_sheets import took_in
 from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain
-from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
+from calibrant.interfaces.cli.layout import (
+    TableRow,
+    moment,
+    show_heading,
+    show_hint,
+    show_line,
+    show_table,
+)
 from calibrant.interfaces.cli.output import say
 from calibrant.interfaces.cli.show_score_table import show_agreement_report
 from calibrant.operations.calibration import CalibrationReport, PriorityCards
 
 _NOTHING_TO_RATE = "There are no answers to rate yet. `calibrant run` or `grade` makes some."
+_HOW_TO_RATE = (
+    "Rate in a browser with `calibrant view`, or in a file with `calibrant ratings sheet`."
+)
+_HOW_TO_GO_ON = {
+    "no_ratings": _HOW_TO_RATE,
+    "too_few": _HOW_TO_RATE,
+    "below_bar": "`calibrant ratings add-judges last --judge MODEL` tries another judge, "
+    "`calibrant improve-judge` a better rubric, and `calibrant view` shows the disagreements.",
+}
 
 
 def show_cards(offered: PriorityCards) -> None:
@@ -73,7 +89,10 @@ def show_ratings(ratings: Sequence[Rating]) -> None:
         ]
         for rating in ratings
     ]
-    show_table([["Rating", "Result", "Scorer", "Rater", "Score", "Offered as", "When"], *rows])
+    show_table(
+        [["Rating", "Result", "Scorer", "Rater", "Score", "Offered as", "When"], *rows],
+        spare=["When", "Offered as", "Scorer"],
+    )
 
 
 def show_agreement(found: ScorerAgreement) -> None:
@@ -89,6 +108,8 @@ def show_agreement(found: ScorerAgreement) -> None:
         say("\nThis scorer asks no model, so there is no default judge to set.")
     elif default != found.recommended_default_judge:
         say(f"\nOn all the workspace's ratings, the default judge is {default or 'none'}.")
+    if advice := _HOW_TO_GO_ON.get(found.nomination.cause or ""):
+        show_hint(advice)
 
 
 def show_calibration_report(report: CalibrationReport) -> None:

@@ -40,7 +40,10 @@ def show_run_list(runs: Sequence[RunSummary]) -> None:
         ]
         for run in runs
     ]
-    show_table([["Run", "Started", "Suite", "System", "Score (95%)", "Scored", "Status"], *rows])
+    show_table(
+        [["Run", "Started", "Suite", "System", "Score (95%)", "Scored", "Status"], *rows],
+        spare=["Scored", "Started"],
+    )
 
 
 def show_results(views: Iterator[ResultView], limit: int) -> None:

@@ -83,7 +83,10 @@ def _show_judges(judges: Sequence[JudgeAgreement], *, is_pooled: bool) -> None:
         columns["Long or short"] = list(map(_leaning, judges))
     if any(judge.cost_per_score_usd is not None for judge in judges):
         columns["Cost a score"] = [wording.cost(judge.cost_per_score_usd) for judge in judges]
-    show_table([[*columns], *map(list, zip(*columns.values(), strict=True))])
+    show_table(
+        [[*columns], *map(list, zip(*columns.values(), strict=True))],
+        spare=["Long or short", "Kappa", "Rho, random rows"],
+    )
     _show_note("Bias is the judge's mean minus people's, on a scale of 0 to 1.")
 
 

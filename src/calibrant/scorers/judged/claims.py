@@ -14,6 +14,7 @@ from calibrant.scorers.judged.fence import (
     question_blocks,
     reference_blocks,
 )
+from calibrant.scorers.wording import NO_REFERENCE
 
 _MOST_CLAIMS = 30
 
@@ -153,7 +154,7 @@ Not supported: the contexts are silent on it, contradict it, or only mention the
 topic. Do not fill gaps from your own knowledge. Unrelated contexts change nothing."""
 
     def skip_reason(self, case: Case) -> str | None:
-        return None if reference_blocks(case) else "The test has no reference."
+        return None if reference_blocks(case) else NO_REFERENCE
 
     def _blocks(self, case: Case, answer: Answer) -> list[Block]:
         return question_blocks(case) + reference_blocks(case) + context_blocks(answer)

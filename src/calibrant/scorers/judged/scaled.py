@@ -16,6 +16,7 @@ from calibrant.scorers.judged.fence import (
     question_blocks,
     reference_blocks,
 )
+from calibrant.scorers.wording import NO_REFERENCE
 
 
 class ScaledScorer(JudgedScorer):
@@ -66,7 +67,7 @@ right answer is one of several guesses.
 0: It contradicts the references, answers something else, or gives no answer."""
 
     def skip_reason(self, case: Case) -> str | None:
-        return None if reference_blocks(case) else "The test has no reference."
+        return None if reference_blocks(case) else NO_REFERENCE
 
     def _blocks(self, case: Case, answer: Answer) -> list[Block]:
         return question_blocks(case) + reference_blocks(case) + answer_blocks(answer)

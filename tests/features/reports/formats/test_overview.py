@@ -121,10 +121,10 @@ def test_no_score_is_never_shown_as_zero():
     ]
 
 
-def test_a_baseline_of_the_same_system_is_told_apart_by_its_id():
+def test_a_baseline_of_the_same_system_is_called_the_baseline():
     now, before = evidence([0] * 30, id="r2"), evidence([1] * 30, id="r1")
     overview = Overview(report(now).summaries, [], [check_gate(Gate(), now, before)])
-    assert overview.headlines()[1].sentence == "bot (r2) is worse than bot (r1) by 1.000."
+    assert overview.headlines()[1].sentence == "bot is worse than bot (baseline) by 1.000."
 
 
 @pytest.mark.parametrize(

@@ -70,11 +70,15 @@ class Overview:
             for c in comparisons
             for side in (c.disclosure.a, c.disclosure.b)
         }
-        self.names = wording.run_names(
-            [(run.id, run.system) for run in summaries]
-            + [(gate.run_id, gate.system) for gate in gates]
-            + [(side.run_id, side.system) for side in sides]
-        )
+        listed = {run.id: run.system for run in summaries} | {g.run_id: g.system for g in gates}
+        # With no id in it, a gated system has the same name in every build's JUnit report.
+        baselines = {
+            side.run_id: f"{side.system} (baseline)"
+            for side in (comparison.disclosure.b for comparison in gated)
+            if side.run_id not in listed and side.system in listed.values()
+        }
+        systems = listed | {side.run_id: side.system for side in sides} | baselines
+        self.names = wording.run_names(systems.items())
 
     @classmethod
     def of(cls, report: Report) -> Self:
