@@ -39,7 +39,7 @@ def campaign(folder, options):
                     continue
                 for number in range(options.seed, options.seed + options.trials):
                     seed = f"{name} {kind} {number}"
-                    found = trials.nonsense(seed) if kind == "nonsense" else trials.blow(kind, seed)
+                    found = trials.one(kind, seed)
                     trial_count, finding_count = trial_count + 1, finding_count + len(found)
                     for line in found:
                         print(f"{seed}: {line}", flush=True)

@@ -19,7 +19,12 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NamedTuple
 
-SIGNALS = {"kill": signal.SIGKILL, "interrupt": signal.SIGINT, "terminate": signal.SIGTERM}
+SIGNALS = {
+    "kill": signal.SIGKILL,
+    "interrupt": signal.SIGINT,
+    "terminate": signal.SIGTERM,
+    "interrupt-twice": signal.SIGINT,
+}
 STARVING = ("fill", "forbid")
 SECONDS_WITHOUT_ROOM = 1.5
 BALLAST = "ballast"
@@ -136,6 +141,8 @@ def _count_steps(steps, blow):
 
 
 def _deal(kind):
+    if kind == "interrupt-twice":
+        threading.Timer(0.005, _deal, ["interrupt"]).start()
     if kind in SIGNALS:
         os.kill(os.getpid(), SIGNALS[kind])
     elif kind == "forbid":

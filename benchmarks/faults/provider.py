@@ -57,8 +57,10 @@ FAULTS = [*REFUSALS, *WRECKS, *BODIES, "hang", *["odd-value"] * 12, *["odd-usage
 
 
 class Provider(BatchServer):
-    def __init__(self):
+    def __init__(self, hangs=True):
+        """Hangs need a short timeout, which a busy machine could trip by itself."""
         super().__init__(self._serve_line)
+        self._faults = [fault for fault in FAULTS if hangs or fault != "hang"]
         self.reset()
 
     def reset(self, seed=None, fault_share=0.0):
@@ -78,12 +80,13 @@ class Provider(BatchServer):
     async def _handle(self, incoming):
         if incoming.path.endswith(_CALLS):
             content = await incoming.content.read()
-            chance, fault = self._draw(zlib.crc32(content))
+            chance, fault = self._draw(zlib.crc32(content), self._fault_share)
             if fault in REFUSALS:
                 return REFUSALS[fault]()
             reply = self._serve(incoming.path, json.loads(content))
         else:
-            chance, fault = self._draw(f"{incoming.method} {incoming.path}")
+            # A batch makes few requests, and each matters more.
+            chance, fault = self._draw(f"{incoming.method} {incoming.path}", 2 * self._fault_share)
             if fault in REFUSALS:
                 return REFUSALS[fault]()
             response = await super()._handle(incoming)
@@ -93,11 +96,11 @@ class Provider(BatchServer):
             reply = json.loads(response.body) if is_json else {}
         return await self._spoiled(incoming, reply, fault, chance)
 
-    def _draw(self, request):
+    def _draw(self, request, share):
         """By the request and how often it has come, so that their order does not matter."""
         self._arrivals[request] += 1
         chance = random.Random(f"{self._seed} {request} {self._arrivals[request]}")
-        fault = chance.choice(FAULTS) if chance.random() < self._fault_share else None
+        fault = chance.choice(self._faults) if chance.random() < share else None
         self.faults_dealt.update([fault] if fault else [])
         return chance, fault
 

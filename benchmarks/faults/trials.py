@@ -6,7 +6,7 @@ import re
 from benchmarks.faults.operations import is_queue_empty
 from benchmarks.faults.process import SIGNALS, STARVING, Blow
 
-FAULT_SHARE = 0.25
+FAULT_SHARE = 0.2
 _UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignored|never retrieved")
 _PYTHON_ERROR = re.compile(r"\b(?:Type|Value|Key|Attribute|Index|Overflow|Validation|OS)Error\b")
 _SAYS_FULL = re.compile(r"full|no room|no space|too large", re.IGNORECASE)
@@ -14,8 +14,6 @@ _ROUNDING_USD = 1e-6
 
 
 class Trials:
-    """Each method gives a line for each thing that went wrong."""
-
     def __init__(self, stage, operation, timeout=60):
         """`timeout` is the models'. A short one keeps hangs short."""
         self._stage, self._operation, self._provider = stage, operation, stage.provider
@@ -34,7 +32,11 @@ class Trials:
         self._served_in_all = self._provider.served.total()
         assert not (found := self._leftovers()), found
 
-    def blow(self, kind, seed):
+    def one(self, kind, seed):
+        """A line for each thing that went wrong."""
+        return self._nonsense(seed) if kind == "nonsense" else self._blow(kind, seed)
+
+    def _blow(self, kind, seed):
         chance, stage = random.Random(seed), self._stage
         is_delayed = kind not in STARVING and chance.random() < 0.5
         blow = Blow(kind, chance.randint(1, self._steps), chance.uniform(0, 0.003) * is_delayed)
@@ -62,11 +64,11 @@ class Trials:
             found.append(f"{twice} requests were paid for twice")
         return [f"{blow}: {line}" for line in found + self._leftovers() + self._ugliness()]
 
-    def nonsense(self, seed):
+    def _nonsense(self, seed):
         """Under a cap that is likely to be reached."""
         chance, stage, provider = random.Random(seed), self._stage, self._provider
         cap = (
-            round(self.bill_usd * chance.uniform(0.5, 3), 3) if self._operation.takes_cap else None
+            round(self.bill_usd * chance.uniform(0.5, 5), 3) if self._operation.takes_cap else None
         )
         self._set()
         provider.misbehave(seed, FAULT_SHARE)

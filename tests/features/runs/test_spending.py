@@ -149,3 +149,10 @@ def test_a_refused_command_leaves_a_live_runs_cap_alone(project):
     project.cli("run", "suite.yaml", "--resume", "--max-cost", 1, code=2)
     server.script = at_the_output_cap
     assert finish(process).run["costUSD"] <= 0.02
+
+
+@pytest.mark.parametrize("usage", [(10**11, 5), (10, 10**11), (-10, -5), (10, float("inf"))])
+def test_usage_that_no_call_can_have_is_settled_at_the_reservation(project, usage):
+    project.serve(lambda request: Reply(well_behaved(request), usage=usage))
+    project.judged_suite(2, scorers=["exact-match"])
+    assert 2 * 0.008 < project.run("--max-cost", 0.1)["costUSD"] < 2 * 0.009

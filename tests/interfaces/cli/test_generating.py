@@ -213,3 +213,12 @@ def test_no_model_leaves_the_projects_judge_alone(project):
     server = set_up(project)
     assert project.json("generate", "docs", "--no-model", "--count", 3)["method"] == "extractive"
     assert not server.requests
+
+
+def test_a_part_of_the_tests_does_not_replace_a_whole_file(project):
+    set_up(project, lambda request: good_author(request) if request.number < 13 else error(401))
+    arguments = "generate", "docs", "--count", 10, *ONLY_ANSWERABLE, "--concurrency", 1, "--force"
+    project.cli(*arguments)
+    whole = saved(project)
+    assert "is left as it was" in project.cli(*arguments, "--seed", 1, code=3).err
+    assert saved(project) == whole

@@ -211,3 +211,15 @@ def test_the_estimate_shows_both_prices_and_the_way(project, suite):
     assert not by_batch("--background", "--no-batch")
     assert by_batch("--batch", "--limit", 1)
     assert "By batch" in project.cli("estimate", "suite.yaml", "--limit", 1).out
+
+
+def test_a_gateways_page_in_place_of_the_results_loses_no_verdict(project, suite, monkeypatch):
+    server, pages = suite(), [b"<html>Sign in</html>", b""]
+    download = server._download
+
+    async def behind_a_gateway(*request):
+        return pages.pop() if pages else await download(*request)
+
+    monkeypatch.setattr(server, "_download", behind_a_gateway)
+    run = project.run("--batch")
+    assert (run["scoredCount"], project.calls("judge"), run["costUSD"]) == (4, 0, cost(4))

@@ -1,0 +1,89 @@
+"""A quick slice of `python -m benchmarks.faults`, and what only a real process can show."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+
+from benchmarks.faults.operations import OPERATIONS
+from benchmarks.faults.process import Command, limit_files
+from benchmarks.faults.provider import Provider
+from benchmarks.faults.stage import Stage
+from benchmarks.faults.trials import Trials
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it sets other processes' limits")
+
+
+@pytest.fixture
+def stage(tmp_path):
+    with Provider(hangs=False) as provider:
+        yield Stage(tmp_path / "project", provider)
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"),
+    [
+        ("run", ["kill", "interrupt", "forbid", "nonsense"]),
+        ("batch", ["kill", "nonsense"]),
+        ("autofix", ["kill", "forbid"]),
+        ("worker", ["forbid"]),
+    ],
+)
+def test_an_operation_that_is_disturbed_ends_as_one_that_is_not(stage, name, kinds):
+    trials = Trials(stage, OPERATIONS[name])
+    for kind in kinds:
+        assert trials.one(kind, f"{name} {kind} 0") == []
+        # Or the trial would have shown nothing.
+        assert stage.said[0].code or stage.provider.faults_dealt or "no room" in stage.said[1].err
+
+
+def test_a_server_with_no_room_says_so_and_recovers(stage):
+    stage.clear(timeout=60)
+    key = json.loads(stage.do("keys", "create", "--json").out)["key"]
+    server = Command(stage.folder, ["serve", "--port", 0, "--no-worker", "--json"])
+
+    def post(route, body):
+        headers = {"Authorization": f"Bearer {key}"}
+        request = Request(f"{url}/api/v1/qa/{route}", json.dumps(body).encode(), headers)
+        try:
+            with build_opener(ProxyHandler({})).open(request) as reply:
+                return reply.status, ""
+        except HTTPError as refusal:
+            with refusal:
+                return refusal.code, json.load(refusal)["error"]["message"]
+
+    rows = [{"question": "Where?", "answer": "Paris", "references": ["Paris"]}]
+    requests = [("suites", {"name": "support"}), ("grade", {"rows": rows})]
+    try:
+        while not server.out.endswith("}\n"):
+            assert server.runs_on()
+        url = json.loads(server.out)["url"]
+        assert post("suites", {"name": "first"})[0] == 200
+        limit_files(server.process.pid, 0)
+        refusals = [post(*request) for request in requests]
+        limit_files(server.process.pid, resource.RLIM_INFINITY)
+        assert [post(*request)[0] for request in requests] == [200, 200]
+    finally:
+        ended = server.finish(until=lambda: True)
+    assert all(status == 503 and "no room" in message for status, message in refusals), refusals
+    assert "exception" not in ended.err
+
+
+def test_standard_output_that_is_full_or_closed_ends_a_command_plainly():
+    def print_into(output):
+        command = [sys.executable, "-m", "calibrant", "--version"]
+        ended = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
+        os.close(output)
+        return ended.returncode, ended.stderr
+
+    code, said = print_into(os.open("/dev/full", os.O_WRONLY))
+    assert (code, said.count("\n")) == (3, 1)
+    assert "Standard output cannot be written: No space left" in said
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert print_into(writer) == (3, "")
