@@ -256,7 +256,7 @@ def given(**fields: Any) -> dict[str, Any]:
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:
-    columns = {}
+    columns: dict[str, str] = {}
     for pair in pairs or []:
         field, _, name = pair.partition("=")
         if not (field and name):

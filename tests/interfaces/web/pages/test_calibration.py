@@ -108,3 +108,17 @@ def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, p
     assert editor.post("/calibration/rescore", suite_id=suite, runs=run).status == 200
     again = list_runs(caller).runs[0]
     assert (again.rescored_from, again.suite_version) == (run, 2)
+
+
+def test_another_judge_is_tried_on_the_rated_answers(team, workspace, person):
+    suite, run = answered_suite(team, workspace, scorers=["llm-correctness"])
+    caller, editor = team.operator(workspace), person("editor")
+    record(caller, [Entry(test_result_id=f"{run}.{n}", score=n % 2) for n in range(4)])
+    assert "/calibration/judges" not in person("viewer").get("/calibration").text
+    assert f'name="runs" value="{run}"' in editor.get("/calibration").text
+
+    form = {"suite_id": suite, "scorer_key": "llm-correctness", "runs": run}
+    assert editor.post("/calibration/judges", judge="openai:gpt-5", **form).status == 400
+    assert editor.post("/calibration/judges", judge="small", **form).status == 200
+    again = list_runs(caller).runs[0]
+    assert (again.rescored_from, again.scorers[0].judge) == (run, "small")

@@ -11,6 +11,7 @@ def test_inviting_someone_who_signs_in_by_the_link_until_it_is_revoked(open_page
     page.get_by_label("Name").fill("<b>Bo</b>")
     page.get_by_role("button", name="Make a link").click()
     link = page.get_by_label("Invitation link").input_value()
+    expect(page.get_by_text("opens only on this machine")).to_be_visible()
 
     guest = open_page(link, role=None)
     expect(guest.locator(".account")).to_contain_text("<b>Bo</b> rater")

@@ -19,7 +19,7 @@ from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.pages.runs import result_by_id
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
-from calibrant.operations.evaluating import rescore_run
+from calibrant.operations.evaluating import add_judges, rescore_run
 from calibrant.operations.improving import get_judge_improvement
 from calibrant.operations.paging import all_pages
 from calibrant.operations.runs import list_runs
@@ -69,6 +69,7 @@ def overview(visit: Visit) -> Response:
         and report
         and agreement
         and _can_improve(report, agreement),
+        judged_runs=_judged_runs(report, agreement) if report and agreement else [],
         attempts=_attempts(caller, suite_id, agreement) if agreement else [],
         is_stored=suite_id is not None,
         headlines=HEADLINES,
@@ -85,6 +86,15 @@ def settle_feedback(visit: Visit) -> Response:
         settled, said = calibration.dismiss_test_feedback(visit.caller, ids=ids), "Dismissed."
     back = url("calibration", **visit.fields("suite_id", "scorer_key"))
     return visit.redirect(back, " ".join([said, *settled.notices]))
+
+
+@page("POST /calibration/judges", "editor", is_slow=True)
+def try_judge(visit: Visit) -> Response:
+    judge, fields = visit.text("judge"), visit.fields("scorer_key", "max_cost_usd")
+    for run in visit.texts("runs"):
+        add_judges(visit.caller, run=run, judges=[judge], **fields)
+    back = url("calibration", **visit.fields("suite_id", "scorer_key"))
+    return visit.redirect(back, f"{judge} is measured here as soon as it has scored the answers.")
 
 
 @page("POST /calibration/rescore", "editor", is_slow=True)
@@ -105,6 +115,11 @@ def _open_feedback(visit: Visit, suite_id: str | None) -> tuple[list[Feedback], 
         every = all_pages(listing, caller, status="open").feedback
         found = [each for each in every if each.suite_id is None]
     return found[:_REMARKS_SHOWN], len(found) > _REMARKS_SHOWN
+
+
+def _judged_runs(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> list[str]:
+    key = agreement.scorer_key
+    return [run.id for run in report.runs if any(s.key == key and s.judge for s in run.scorers)]
 
 
 def _can_improve(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> bool:
