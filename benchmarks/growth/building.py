@@ -52,7 +52,7 @@ def equip(team, monkeypatch):
 
 def _reply(request):
     if request.model == "proposer":  # One reply serves for a prompt, a rubric and suggestions.
-        proposal = {"prompt": autofix.GOOD, "guidance": improving.RULE, "suggestions": []}
+        proposal = {"prompt": autofix.GOOD, "guidance": improving.RULE, "suggestions": ["Check."]}
         return json.dumps({"reasoning": "It guesses.", **proposal})
     if "Question <" not in request.text:
         return verdict(1) if request.model == "judge" else "Paris"
@@ -159,7 +159,8 @@ class _Builder:
         names |= {"tuning": run.suite_id, "tuning_run": run.id}
         names["rag"] = do("run_suite_file", path="rag.yaml").runs[0].suite_id
         loop = {"suite": "tuning", "proposer": "proposer", "max_iterations": 1, "max_cost_usd": 9}
-        names["reviewed"] = do("start_auto_fix_loop", **loop, review=True).id
+        stuck = loop | {"suite": "nightly", "proposer": "small"}  # It proposes nothing usable.
+        names["reviewed"] = do("start_auto_fix_loop", **stuck, review=True).id
         names["loop"] = self._task(do("start_auto_fix_loop", **loop, review=False))
         search = {"suite_id": "rag", "trials": 3, "method": "grid"}
         names["search"] = self._task(do("start_autorag_cycle", **search))

@@ -73,7 +73,7 @@ external-use support
 external-target-add --name new --url {outside}/v1/chat/completions --model theirs \
     --api-key-env RIVAL_KEY --i-may-send-these-questions
 external-target-remove {target}
-external-runs nightly
+external-runs nightly --limit 20
 external-run-get {external}
 keys create
 keys revoke {key}

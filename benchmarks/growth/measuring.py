@@ -13,6 +13,7 @@ from tempfile import TemporaryFile
 
 from benchmarks.growth.jobs import Cost
 from calibrant.features.calibration import answers
+from calibrant.features.reports import remembering
 from calibrant.interfaces.cli.invocation import ExitCode
 from calibrant.interfaces.cli.main import app
 from tests.support.browser import Person
@@ -111,7 +112,8 @@ def _traced(is_wanted):
 
 
 def _command(*words):
-    answers._kept.clear()  # A command's process begins with nothing read.
+    for module in (answers, remembering):  # A command's process begins with nothing read.
+        module._kept.clear()
     with TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
         with redirect_stdout(out), redirect_stderr(errors):
             try:

@@ -9,11 +9,9 @@ from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
 from calibrant.domain.record import Record
 from calibrant.domain.result import Row
 from calibrant.domain.run import Evidence
-from calibrant.features.reports.comparison import compare
-from calibrant.features.reports.corrections import with_corrected_difference
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import import_report_content, render_json
-from calibrant.features.reports.outcome import Outcome, outcome_of, summary_of
+from calibrant.features.reports.outcome import Outcome, comparison_of, outcome_of, summary_of
 from calibrant.features.reports.report import Report
 from calibrant.features.reports.routes import RoutePerformance, route_performance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
@@ -70,8 +68,8 @@ class ImportedRuns(Record):
 def compare_runs(caller: Caller, request: CompareRuns) -> Comparison:
     """Compare two runs, test by test: the first minus the second."""
     workspace = caller.workspace
-    a, b = (evidence_of(workspace, find_run(workspace, r)) for r in (request.run, request.against))
-    return with_corrected_difference(workspace, compare(a, b, limit=request.limit))
+    a, b = (find_run(workspace, reference) for reference in (request.run, request.against))
+    return comparison_of(workspace, a, b, request.limit)
 
 
 @operation("GET summaries", "read")

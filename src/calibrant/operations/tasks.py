@@ -36,13 +36,13 @@ class TaskList(Page):
 def list_tasks(caller: Caller, request: ListTasks) -> TaskList:
     """List tuning loops, searches, fine-tunes and other long work, newest first."""
     workspace = caller.workspace
-    found = workspace.tasks.latest(
+    found = workspace.tasks.listed(
         request.limit + 1,
         kinds=[request.kind] if request.kind else [],
         suite_id=find_suite(workspace, request.suite).id if request.suite else None,
         skip=request.start,
     )
-    page, next_start = request.take(stored.task for stored in found)
+    page, next_start = request.take(found)
     return TaskList(tasks=page, next_start=next_start)
 
 

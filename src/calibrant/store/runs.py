@@ -155,9 +155,13 @@ class Runs:
 
     def has_tests(self, stored: StoredRun, tests: Spool[Case]) -> bool:
         """Whether these are exactly the run's tests."""
+        return self.tests_digest(stored) == tests.digest
+
+    def tests_digest(self, stored: StoredRun) -> str | None:
+        query = select(test_sets.c.digest).filter_by(id=stored.test_set)
         with self._database.read() as connection:
-            digest = connection.scalar(select(test_sets.c.digest).filter_by(id=stored.test_set))
-        return bool(digest == tests.digest)
+            found: str | None = connection.scalar(query)
+        return found
 
     def slots(self, stored: StoredRun, start: int = 0) -> Iterator[Slot]:
         positions = range(start, stored.run.test_count)

@@ -88,10 +88,16 @@ class Tasks:
     def latest(
         self, limit: int, *, kinds: Sequence[str] = (), suite_id: str | None = None, skip: int = 0
     ) -> list[StoredTask]:
-        conditions: list[ColumnElement[bool]] = [tasks.c.kind.in_(kinds)] if kinds else []
-        if suite_id:
-            conditions.append(tasks.c.suite_id == suite_id)
-        return self._select(*conditions, limit=limit, skip=skip)
+        return self._select(*_among(kinds, suite_id), limit=limit, skip=skip)
+
+    def listed(
+        self, limit: int, *, kinds: Sequence[str] = (), suite_id: str | None = None, skip: int = 0
+    ) -> list[Task]:
+        """The same without their requests and states, which grow with their suites."""
+        light = (column for column in tasks.c if column.name not in ("request", "state"))
+        query = self._query(*_among(kinds, suite_id)).with_only_columns(*light, *ESCROW_COLUMNS)
+        with self._database.read() as connection:
+            return list(map(_task, connection.execute(query.limit(limit).offset(skip or None))))
 
     def begin_attempt(self, task_id: str, holder: str | None) -> int:
         """For `holder` to do now, or with none for a worker. It fences out whoever had it."""
@@ -273,9 +279,19 @@ def _status_of(row: Row[Any]) -> TaskStatus:
     return status
 
 
-def _stored(row: Row[Any]) -> StoredTask:
+def _among(kinds: Sequence[str], suite_id: str | None) -> Iterator[ColumnElement[bool]]:
+    if kinds:
+        yield tasks.c.kind.in_(kinds)
+    if suite_id:
+        yield tasks.c.suite_id == suite_id
+
+
+def _task(row: Row[Any]) -> Task:
     escrow = escrow_of(row)
     plain = {name: getattr(row, name) for name in Task.model_fields if name in tasks.c}
     cost_usd = escrow.spent_micro_usd / MICRO_DOLLARS if escrow else None
-    task = Task(**plain | {"status": _status_of(row)}, cost_usd=cost_usd, escrow=escrow)
-    return StoredTask(task, row.request, row.state, row.budget_id, row.is_remote, row.attempt)
+    return Task(**plain | {"status": _status_of(row)}, cost_usd=cost_usd, escrow=escrow)
+
+
+def _stored(row: Row[Any]) -> StoredTask:
+    return StoredTask(_task(row), row.request, row.state, row.budget_id, row.is_remote, row.attempt)

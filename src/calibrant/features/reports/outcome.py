@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from pydantic import Field, ValidationError
 from pydantic_core import from_json
 
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary, Suggestion
 from calibrant.domain.record import Record
+from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.corrections import with_corrected_difference, with_corrections
+from calibrant.features.reports.remembering import remembered
 from calibrant.features.reports.standings import standings
 from calibrant.features.reports.summary import summarize
 from calibrant.features.runs.lookup import evidence_of
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
+
+_MOST_CHANGES_REMEMBERED = 200
 
 
 class Outcome(Record):
@@ -43,6 +48,14 @@ def _scores_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
     if stored.run.finished_at:
         workspace.runs.keep_summary(stored, summary.model_dump_json())
     return summary
+
+
+def comparison_of(workspace: Workspace, a: StoredRun, b: StoredRun, limit: int) -> Comparison:
+    """A minus B, with at most `limit` regressions and as many improvements."""
+    work_out = partial(compare, evidence_of(workspace, a), evidence_of(workspace, b), limit=limit)
+    is_small = limit <= _MOST_CHANGES_REMEMBERED
+    found = remembered(workspace, [a, b], ("compare", limit), work_out) if is_small else work_out()
+    return with_corrected_difference(workspace, found)
 
 
 def outcome_of(workspace: Workspace, runs: Sequence[StoredRun]) -> Outcome:

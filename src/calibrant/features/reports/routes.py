@@ -17,6 +17,7 @@ from calibrant.domain.run import Evidence, Run, grading_of
 from calibrant.errors import NotFoundError
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
 from calibrant.features.reports.outcome import summary_of
+from calibrant.features.reports.remembering import remembered
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.features.runs.lookup import evidence_of
 from calibrant.stats import mean_interval
@@ -89,8 +90,11 @@ def route_performance(workspace: Workspace, suite: str, limit: int) -> RoutePerf
         )
     replaced = {stored.run.rescored_from for stored in alike}
     kept = [stored for stored in alike if stored.run.id not in replaced]
-    runs = [evidence_of(workspace, stored) for stored in _as_they_ran(workspace, kept)]
-    groups, indexes, releases = (_scores(tallies, runs) for tallies in _tally(runs))
+    in_order = _as_they_ran(workspace, kept)
+    runs = [evidence_of(workspace, stored) for stored in in_order]
+    groups, indexes, releases = remembered(
+        workspace, in_order, "routes", lambda: [_scores(each, runs) for each in _tally(runs)]
+    )
     return RoutePerformance(
         suite=completed[0].run.suite,
         by_group=groups,

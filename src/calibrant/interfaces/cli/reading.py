@@ -51,15 +51,19 @@ def results(
     """Show a run's answers, scores and reasons."""
     from calibrant.interfaces.cli.output import print_document
     from calibrant.interfaces.cli.show_records import show_results
+    from calibrant.operations.paging import LONGEST_PAGE
     from calibrant.operations.runs import get_run
 
     with common.caller() as caller:
         run_id = get_run(caller, run=run_reference(caller, run)).id
-        views = _every_result(caller, **given(run=run_id, only=only, tag=tag))
+        wanted = limit or (LONGEST_PAGE if common.json else RESULTS_ON_SCREEN)
+        # One more than is shown tells whether there are more.
+        page_size = min(wanted + 1, LONGEST_PAGE)
+        views = _every_result(caller, **given(run=run_id, only=only, tag=tag, limit=page_size))
         if common.json:
             print_document(_results_document(islice(views, limit)))
         else:
-            show_results(views, limit or RESULTS_ON_SCREEN)
+            show_results(views, wanted)
 
 
 def report(
@@ -100,7 +104,7 @@ def _every_result(caller: "Caller", **fields: Any) -> Iterator["ResultView"]:
 
     start: int | None = 0
     while start is not None:
-        page = list_results(caller, start=start, limit=1000, **fields)
+        page = list_results(caller, start=start, **fields)
         yield from page.results
         start = page.next_start
 

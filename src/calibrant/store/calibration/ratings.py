@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Row, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, select, tuple_
 
 from calibrant.domain.rating import Offer, Rater, Rating
 from calibrant.domain.record import digest, new_id
@@ -150,17 +150,9 @@ class Ratings:
 
     def bases(self, answer_set: str) -> dict[str, str]:
         """By each scorer that these answers are rated under: a digest of its ratings and skips."""
-        score = ratings.c.score
-        query = (
-            select(ratings.c.scorer_key, func.count(), func.max(ratings.c.updated_at))
-            # A change may be committed after a later one, so the time alone would miss it.
-            .add_columns(func.sum(score))
-            .filter_by(workspace_id=self._workspace_id, answer_set=answer_set)
-            .group_by(ratings.c.scorer_key)
-            .having(func.count(score) > 0)
-        )
+        which = {"workspace_id": self._workspace_id, "answer_set": answer_set}
         with self._database.read() as connection:
-            return {key: digest(state) for key, *state in connection.execute(query)}
+            return {key: digest(state) for key, *state in connection.execute(_STATES, which)}
 
     def drop_if_unused(self, answer_set: str) -> None:
         """The ratings of answers that no run holds any more."""
@@ -234,6 +226,15 @@ class Ratings:
 
 
 _TOPIC = [ratings.c[name] for name in Topic._fields]
+# Built once, since a list asks it of every run. A change may be committed after a later one, so
+# the latest time alone would miss it.
+_STATES = (
+    select(ratings.c.scorer_key, func.count(), func.max(ratings.c.updated_at))
+    .add_columns(func.sum(ratings.c.score))
+    .filter_by(workspace_id=bindparam("workspace_id"), answer_set=bindparam("answer_set"))
+    .group_by(ratings.c.scorer_key)
+    .having(func.count(ratings.c.score) > 0)
+)
 
 
 def _is_of(suite: str) -> ColumnElement[bool]:
