@@ -243,6 +243,7 @@ class _Builder:
 
     def leave_work_waiting(self):
         do, tasks = self._do, self._caller.workspace.tasks
+        do("apply_auto_fix_loop", loop=self.names["loop"])
         paused = do("start_audit", suite="rag", background=True).id
         tasks.hold(paused, tasks.get(paused).attempt, holder := new_holder())
         tasks.stop(paused, holder, "paused", "The model could not be reached.")

@@ -13,12 +13,6 @@ init out/new
 scorers
 schema
 cancel {queued}
-runs list
-runs list --suite support
-runs show {run}
-results {run} --limit 20
-results {run} --only failed --tag topic-1 --limit 20
-suggest {run} --model proposer
 suites show support
 suites create new
 releases show prompt@3
@@ -28,14 +22,11 @@ releases rollback prompt
 releases create nightly.yaml
 ask prompt Where?
 collections delete docs-1
-ratings next --run {run}
-ratings add {result} 1
-ratings skip {result}
 ratings retract {rating}
-ratings default-judges
 feedback add {result} --comment Unclear.
 feedback dismiss {remark}
 loops list
+suites edit support --threshold 0.5
 loops show {loop}
 loops review {reviewed} --finish --background
 loops apply {loop}
@@ -44,21 +35,14 @@ searches show {search}
 searches apply {search} --trial 1
 tasks list
 tasks show {audit}
-tasks resume {paused} --background
 tasks cancel {paused}
 arena ask Where? --preset live
-arena pick {impression} A
 arena show {impression}
 arena impressions --preset live
-arena judge live
 arena conversations
 arena redaction
-arena prefilter tuning Where? --preset live
-arena changes --preset live
 arena rollback --preset live
 arena presets create new prompt@1
-arena presets show live
-arena presets edit live --wait 5
 finetunes list
 finetunes show {finetune}
 finetunes gates
@@ -86,11 +70,6 @@ webhooks list
 webhooks deliveries {webhook}
 webhooks ping {webhook}
 GET /
-GET /runs
-GET /runs?suite=support
-GET /runs/{run}
-GET /runs/{run}?only=failed&tag=topic-1
-GET /results/{result}
 POST /runs/{queued}/cancel
 GET /suites/{suite}
 GET /suites/{suite}/scorers
@@ -107,19 +86,12 @@ POST /rate/feedback testResultId={result} kind=bad-question comment:=null
 POST /calibration/feedback ids={remark} decision=dismiss
 GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50
 GET /calibration/improvements/{improvement}
-POST /tasks/{paused}/resume
 POST /tasks/{paused}/cancel
 GET /vote
 POST /vote question=Where? preset={preset}
 GET /vote/{impression}
-POST /vote/{impression} winner=A
 POST /arena name=new variants=prompt@1
 GET /arena/conversations
-GET /arena/{preset}/picks
-GET /arena/{preset}/settings
-POST /arena/{preset}/settings variants=prompt@1 variants=prompt@2
-POST /arena/{preset}/judge
-GET /leaderboards/{preset}/changes
 POST /leaderboards/{preset}/rollback
 GET /loops
 GET /loops/{loop}
@@ -133,18 +105,13 @@ GET /searches/{search}
 POST /searches/{search}/apply trial=1
 GET /audits
 GET /audits/{audit}
-GET /finetunes
 GET /finetunes/{finetune}
-GET /finetunes/gates
 GET /finetunes/gates/{gate}
-GET /finetunes/sets
-GET /trust-runs
 GET /trust-runs/{trust_run}
 POST /trust-runs/{trust_run}/withdraw
 GET /people
 POST /people user=new
 POST /people/{invitation}/revoke
-suites edit support --threshold 0.5
 """
 _TALLY = """
 runs delete {earlier}
@@ -155,6 +122,33 @@ clear-cache
 POST /runs/{earlier}/delete
 POST /suites/{suite}/delete
 POST /arena/{preset}/delete
+runs list
+runs list --suite support
+runs show {run}
+results {run} --limit 20
+results {run} --only failed --tag topic-1 --limit 20
+suggest {run} --model proposer
+ratings default-judges
+tasks resume {paused} --background
+arena pick {impression} A
+arena judge live
+arena presets show live
+arena presets edit live --wait 5
+GET /runs
+GET /runs?suite=support
+GET /runs/{run}
+GET /runs/{run}?only=failed&tag=topic-1
+GET /results/{result}
+POST /tasks/{paused}/resume
+POST /vote/{impression} winner=A
+GET /arena/{preset}/picks
+POST /arena/{preset}/settings variants=prompt@1 variants=prompt@2
+POST /arena/{preset}/judge
+GET /leaderboards/{preset}/changes
+GET /finetunes
+GET /finetunes/gates
+GET /finetunes/sets
+GET /trust-runs
 """
 _LISTING = """
 suites list
@@ -173,6 +167,8 @@ ratings list
 GET /suites
 GET /arena
 GET /leaderboards
+arena changes --preset live
+GET /arena/{preset}/settings
 """
 _STREAM = """
 run suite.yaml
@@ -256,6 +252,10 @@ POST /finetunes/gates suite={suite} model=small
 POST /finetunes/sets run={run}
 POST /trust-runs run={run}
 POST /trust-runs/{trust_run}/share confirmation={confirmation}
+ratings next --run {run}
+ratings add {result} 1
+ratings skip {result}
+arena prefilter tuning Where? --preset live
 """
 _IN_STEP = """
 results {run} --json

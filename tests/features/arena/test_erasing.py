@@ -11,10 +11,12 @@ from calibrant.llm.structured import MAY_QUOTE_ANY_TEST
 from calibrant.operations import arena, calibration
 from calibrant.operations import arena_learning as learning
 from calibrant.operations.evaluating import multi_release_run
+from calibrant.operations.reports import compare_runs
 from calibrant.operations.runs import get_run
 from calibrant.operations.suites import copy_suite
 from calibrant.store.schema import whole_schema
 from calibrant.store.tables import batches
+from tests.support.effort import effort
 from tests.support.live_arena import script
 from tests.support.project import wait_until
 
@@ -61,8 +63,12 @@ def test_the_text_goes_from_everywhere_and_no_figure_changes(any_database, live)
         *("runs", "cache", "ratings", "test_feedback"),
     }
 
+    compare_runs(live.caller, run=run.id, against=run.id)
     erased = erase(live, end_user="u-17")
 
+    with effort() as spent:  # A comparison that was remembered could quote the text.
+        compare_runs(live.caller, run=run.id, against=run.id)
+    assert spent.touches("results")
     assert (erased.impression_ids, erased.test_count) == ([asked.id], 1)
     assert tables_holding(live, SECRET) == tables_holding(live, "u-17") == set()
     assert SECRET.encode() not in live.bench.stored_bytes()

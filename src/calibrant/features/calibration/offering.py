@@ -43,12 +43,18 @@ class Offering:
         """
         stack, marks = self.stack, self.stack.marks
         waiting = self._notes.keys() - marks.ratings.keys()
-        reach = count + len(marks.seen_by)
-        lots = {*marks.seen_by, *waiting, *stack.lots[:reach], *stack.lots_by_urgency[:reach]}
         sent = marks.recorded_by[rater] if is_caller else ()
+        lots = {
+            lot
+            for lot, raters in marks.seen_by.items()
+            # One that several have rated counts towards the second opinions that are needed.
+            if len(raters) > 1 or not (rater in raters or lot in sent)
+        }
+        for order in (stack.lots, stack.lots_by_urgency):
+            lots.update(islice((lot for lot in order if lot not in marks.seen_by), count))
         return [
             replace(item, skipped_by={rater}) if item.lot in sent else item
-            for item in stack.items(lots, queued=waiting)
+            for item in stack.items(lots | waiting, queued=waiting)
         ]
 
     def offer(self, lot: str, reason: OfferReason) -> Offer:

@@ -1,4 +1,4 @@
-"""What a form offers to choose from. Only names are read, however many records there are."""
+"""What a form offers to choose from. It takes one query, however many records there are."""
 
 from collections.abc import Iterable
 
@@ -10,6 +10,11 @@ _RELEASES_OF_A_SYSTEM = 10
 def suite_names(visit: Visit) -> dict[str, str]:
     """By id."""
     return visit.caller.workspace.suites.names()
+
+
+def presets_to_ask(visit: Visit) -> dict[str, str]:
+    """The names of those that have variants, by id."""
+    return {each.id: each.name for each in visit.caller.workspace.presets.all() if each.variants}
 
 
 def releases(visit: Visit, chosen: Iterable[str] = ()) -> dict[str, bool]:

@@ -5,20 +5,18 @@ from fastapi import Response
 from calibrant.domain.case import question_text
 from calibrant.errors import CallError, NotFoundError
 from calibrant.features.arena.view import ImpressionView
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import arena
-from calibrant.operations.paging import all_pages
 
 _ICON = "M3 5h7.5v14H3zM13.5 5H21v14h-7.5zM15.5 12l1.3 1.5 2.4-3"
 
 
 @page("GET /vote", "rater", menu=Menu("Improve", "Ask and pick", 10, _ICON))
 def vote(visit: Visit) -> Response:
-    presets = all_pages(arena.list_arena_presets, visit.caller).presets
-    choices = {each.id: each.name for each in presets if each.variants}
-    return visit.render("arena/ask.html", presets=choices)
+    return visit.render("arena/ask.html", presets=choices.presets_to_ask(visit))
 
 
 @page("POST /vote", "rater", is_slow=True)
