@@ -435,9 +435,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number", name=op.f("pk_activations")),
     )
     op.create_index(
-        op.f("ix_activations_workspace_id_slug"),
+        op.f("ix_activations_workspace_id_slug_number"),
         "activations",
-        ["workspace_id", "slug"],
+        ["workspace_id", "slug", "number"],
         unique=False,
     )
     op.create_table(
@@ -475,6 +475,12 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("webhook_id", "id", name=op.f("pk_deliveries")),
+    )
+    op.create_index(
+        op.f("ix_deliveries_webhook_id_created_at"),
+        "deliveries",
+        ["webhook_id", "created_at"],
+        unique=False,
     )
     op.create_index(
         op.f("ix_deliveries_webhook_id_next_attempt_at"),
@@ -586,6 +592,9 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("suite_id", "version", name=op.f("pk_suite_versions")),
     )
+    op.create_index(
+        op.f("ix_suite_versions_test_set"), "suite_versions", ["test_set"], unique=False
+    )
     op.create_table(
         "tasks",
         sa.Column("number", sa.Integer(), nullable=False),
@@ -622,11 +631,15 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_tasks_status"), "tasks", ["status"], unique=False)
+    op.create_index(op.f("ix_tasks_suite_id"), "tasks", ["suite_id"], unique=False)
     op.create_index(
         op.f("ix_tasks_workspace_id_kind_number"),
         "tasks",
         ["workspace_id", "kind", "number"],
         unique=False,
+    )
+    op.create_index(
+        op.f("ix_tasks_workspace_id_number"), "tasks", ["workspace_id", "number"], unique=False
     )
     op.create_table(
         "test_feedback",
@@ -648,6 +661,12 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_test_feedback_suite_id"), "test_feedback", ["suite_id"], unique=False)
+    op.create_index(
+        op.f("ix_test_feedback_workspace_id_status_number"),
+        "test_feedback",
+        ["workspace_id", "status", "number"],
+        unique=False,
+    )
     op.create_index(
         op.f("ix_test_feedback_workspace_id_topic"),
         "test_feedback",
@@ -736,6 +755,7 @@ def upgrade() -> None:
         sa.Column("stop_reason", sa.Text(), nullable=True),
         sa.Column("cost_usd", sa.Double(), nullable=True),
         sa.Column("summary", sa.Text(), nullable=True),
+        sa.Column("corrections", sa.Text(), nullable=True),
         sa.Column("suggestions", sa.Text(), nullable=True),
         sa.Column("attempt", sa.Integer(), nullable=False),
         sa.Column("tally", sa.Text(), nullable=True),
@@ -765,17 +785,37 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(op.f("ix_runs_announced_at"), "runs", ["announced_at"], unique=False)
+    op.create_index(op.f("ix_runs_budget_id"), "runs", ["budget_id"], unique=False)
     op.create_index(op.f("ix_runs_launch_id"), "runs", ["launch_id"], unique=False)
     op.create_index(op.f("ix_runs_status"), "runs", ["status"], unique=False)
+    op.create_index(
+        op.f("ix_runs_suite_id_workspace_id_number"),
+        "runs",
+        ["suite_id", "workspace_id", "number"],
+        unique=False,
+    )
+    op.create_index(op.f("ix_runs_test_set"), "runs", ["test_set"], unique=False)
     op.create_index(op.f("ix_runs_trial_of"), "runs", ["trial_of"], unique=False)
     op.create_index(
-        op.f("ix_runs_workspace_id_answer_set"),
+        op.f("ix_runs_workspace_id_answer_set_number"),
         "runs",
-        ["workspace_id", "answer_set"],
+        ["workspace_id", "answer_set", "number"],
         unique=False,
     )
     op.create_index(
         op.f("ix_runs_workspace_id_number"), "runs", ["workspace_id", "number"], unique=False
+    )
+    op.create_index(
+        op.f("ix_runs_workspace_id_suite_number"),
+        "runs",
+        ["workspace_id", "suite", "number"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_runs_workspace_id_system_number"),
+        "runs",
+        ["workspace_id", "system", "number"],
+        unique=False,
     )
     op.create_table(
         "batches",
