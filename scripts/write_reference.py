@@ -72,7 +72,8 @@ def commands() -> Paragraphs:
     yield (
         "`calibrant COMMAND --help` says the same at the terminal. Unless its entry says "
         "otherwise, a command takes `--workspace`, `--server` and `--json`. With `--json`, "
-        "standard output is one JSON document, and progress and notes go to standard error."
+        "standard output is one JSON document, and progress and notes go to standard error. "
+        "A group by itself lists: `calibrant runs` is `calibrant runs list`."
     )
     yield table(
         ["Exit code", "Meaning"],
@@ -104,7 +105,7 @@ def commands() -> Paragraphs:
 
 def _under(name: str, command: Any) -> Iterator[tuple[str, Any]]:
     children = getattr(command, "commands", {})
-    if not children or command.invoke_without_command:
+    if not children:
         yield name, command
     for child_name, child in children.items():
         if not child.hidden:
@@ -226,9 +227,7 @@ def scorers() -> Paragraphs:
     yield "# Scorers"
     yield (
         "Beside its options, each takes the [keys of any scorer](suite-file.md#a-scorer). Their "
-        "rules are in [Choose scorers](../how-to/choose-scorers.md), "
-        "[Score retrieval](../how-to/score-retrieval.md), "
-        "[Check grounding](../how-to/check-grounding.md) and "
+        "rules are in [Rules of the scorers](scorer-rules.md) and "
         "[Use a judge](../how-to/use-a-judge.md)."
     )
     built_in = [each for each in describe_scorers() if not each.summary.startswith("Installed:")]

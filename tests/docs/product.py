@@ -91,6 +91,7 @@ def check_command(words):
     while rest and hasattr(command, "commands") and rest[0][0].islower():
         assert rest[0] in command.commands, f"{command.name} has no command {rest[0]}."
         command, rest = command.commands[rest[0]], rest[1:]
+    command = getattr(command, "commands", {}).get("list", command)  # A group by itself lists.
     for flag in _flags(rest):
         assert flag in _flags_of(command), f"{command.name} has no {flag}."
 
