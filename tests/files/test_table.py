@@ -238,3 +238,27 @@ def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path, monkeypatch)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", b" " * limits.MEGABYTE)
     assert "Unpacked, the workbook is over the limit" in refusal(rows(path))
+
+
+def test_a_number_keeps_the_zeros_and_percent_sign_of_its_format_and_is_never_rounded(tmp_path):
+    shown = [
+        (42, "0000", "0042"),
+        (1.1, "0.00", "1.10"),
+        (0.5, "0%", "50%"),
+        (0.07, "0.00%", "7.00%"),
+        (0.456, "0%", "45.6%"),
+        (4.5, "0", "4.5"),
+        (0, "0.0", "0.0"),
+        (-1234.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)', "-1234.50"),
+        (21391234, "00000\\-0000", "02139-1234"),
+        (1500, "0.00E+00", "1500"),
+        ("7", "0000", "7"),
+    ]
+    book = load_workbook(path := write_workbook(tmp_path / "t.xlsx", Notes=[], Tests=[]))
+    book["Tests"]["B3"], book["Tests"]["C3"] = "question", "reference"
+    for row, (value, number_format, _) in enumerate(shown, 4):
+        book["Tests"].cell(row, 2, 1)
+        book["Tests"].cell(row, 3, value).number_format = number_format
+    book.save(path)
+    rows = [row.values for row in read_table(path, Remarks("t"), is_known)]
+    assert rows == [{"question": "1", "reference": text} for _, _, text in shown]

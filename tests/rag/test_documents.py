@@ -182,3 +182,20 @@ def test_extraction_is_cached_by_content(tmp_path):
     write(tmp_path, {"a.pdf": pdf("New.")})
     texts = read_documents(tmp_path, Listener(), cache).texts
     assert texts == {"a.pdf": "New.", "b.pdf": "From the cache."}
+
+
+def test_scanned_pages_are_named_whether_or_not_the_text_is_cached(tmp_path, caplog):
+    write(tmp_path, {"a.pdf": pdf("One.", None, "", None), "b.pdf": pdf("All.", "")})
+    cache = MemoryShelf()
+    for _ in range(2):
+        caplog.clear()
+        assert read_documents(tmp_path, Listener(), cache).texts["a.pdf"] == "One."
+        [notice] = caplog.messages
+        assert (
+            "a.pdf is read in part: a picture and no text is on 2 of its 4 pages (2, 4)" in notice
+        )
+
+
+@pytest.mark.parametrize("rest", ["<![odd]>", '<a b="' * 100_000, "<!--" * 100_000], ids=len)
+def test_broken_markup_is_dropped_as_a_browser_drops_it(tmp_path, rest):
+    assert read(tmp_path, {"a.html": f"<p>R&D{rest}"}) == {"a.html": "R&D"}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from benchmarks import answer_match as benchmark
 from benchmarks.public_data import read_rows
 from calibrant.scorers.answer_match import AnswerMatch
+from calibrant.scorers.reading.overlap import Overlap
 from tests.support.scoring import grade
 
 CONTAINED = [
@@ -174,3 +175,11 @@ async def test_agreement_with_people(shared_data, name, floor):
     verdicts = await benchmark.matches(rows)
     assert benchmark.agreement(rows, verdicts) >= floor
     assert benchmark.agreement(rows, benchmark.as_in_a_run(rows, verdicts)) >= floor
+
+
+async def test_two_long_texts_are_compared_in_few_steps(monkeypatch):
+    steps = []
+    monkeypatch.setattr(Overlap, "_is_displaced", lambda *_: steps.append(1) or True)
+    answer, reference = (" ".join(f"item {n + by}" for n in range(500)) for by in (0, 1000))
+    await grade(AnswerMatch(), answer, reference)
+    assert 0 < len(steps) <= 50 * 1000

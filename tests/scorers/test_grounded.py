@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import grounding
@@ -11,6 +11,7 @@ from calibrant.llm import local
 from calibrant.scorers.reading.claims import read_claims
 from calibrant.scorers.reading.statements import read_statements
 from calibrant.scorers.reading.support import Source
+from tests.support.fuzzing import examples
 from tests.support.local_models import local_extra
 from tests.support.scoring import build, grade
 
@@ -194,7 +195,7 @@ WORDS = st.lists(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@examples(150)
 @given(TEXT | WORDS.map(" ".join), TEXT | WORDS.map(" ".join))
 def test_support_is_a_share_whatever_the_text(answer, context):
     source = Source(read_statements(context, "english"), {"shop"})
@@ -243,3 +244,20 @@ class TestWithTheRealModel:
     async def test_the_english_model_is_not_asked_about_chinese(self):
         case = "商店周末开门。", "商店九点开门。"
         assert await check(*case, nli=True) == await check(*case)
+
+
+@pytest.mark.parametrize(
+    ("answer", "context", "conflict"),
+    [
+        ("Shipping takes at least 3 days.", "Shipping takes 3 to 5 days.", None),
+        ("Call 555-1234 for help.", "For help, call 1-800-555-1234.", None),
+        ("The tower is 1,083 feet tall.", "The tower is 330 metres (1,083 ft) tall.", None),
+        ("The warranty lasts 2 years.", "The warranty lasts 24 months.", None),
+        ("The Pro plan costs $20.", "The Basic plan costs $10, and Pro is priced at $20.", None),
+        ("The Basic plan costs $20.", "The Basic plan costs $10, and Pro is priced at $20.", "10"),
+        ("Shipping takes 7 days.", "Shipping takes 3 to 5 days.", "3"),
+    ],
+)
+async def test_a_number_conflicts_only_with_one_for_the_same_thing(answer, context, conflict):
+    [claim] = (await check(answer, context)).claims
+    assert claim.reasoning.partition("says ")[2].partition(",")[0] == (conflict or "")

@@ -23,12 +23,14 @@ def write(folder, files):
 
 
 def pdf(*pages, password=None):
-    """A page that is None has no text, as a scan has none."""
+    """A page that is None is a scan, with a picture and no text."""
     writer = PdfWriter()
     font = _names(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica")
     for text in pages:
         page = writer.add_blank_page(600, 800)
-        if text is not None:
+        if text is None:
+            page[NameObject("/Resources")] = _names(XObject=_names(Im1=_names(Subtype="/Image")))
+        else:
             page[NameObject("/Resources")] = _names(Font=_names(F1=font))
             stream = DecodedStreamObject()
             stream.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())

@@ -1,1 +1,1 @@
-"""Sealing secrets."""
+"""Sealing secrets, and signing bundles and webhooks."""

@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -22,12 +23,17 @@ from calibrant.files.grid import (
     is_empty,
     note_title,
 )
+from calibrant.files.number_formats import NumberFormat, SheetFormats, column_number, read_formats
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
 from calibrant.files.text import reading
 
 # A cell with content. One that is only formatted closes its own tag.
 _filled_cells = re.compile(rb'[<:]c [^<>]{0,99}?\br="([A-Z]{1,7})([0-9]{1,12})"[^<>/]{0,99}>')
+_DAMAGE = (
+    *(CalamineError, ExpatError, zipfile.BadZipFile, zlib.error),
+    *(EOFError, LookupError, RuntimeError, ValueError),
+)
 
 
 class _Sheet(NamedTuple):
@@ -37,40 +43,37 @@ class _Sheet(NamedTuple):
 
 def read_workbook(path: Path, remarks: Remarks, is_known: IsKnown) -> Iterator[Row]:
     try:
-        with reading(path, limits.MAX_DOCUMENT_BYTES):
-            _check_size(path, remarks)
+        with reading(path, limits.MAX_DOCUMENT_BYTES), zipfile.ZipFile(path) as archive:
+            _check_size(archive, remarks)
             with CalamineWorkbook.from_path(path) as book:
                 sheet = _best_sheet(book, remarks, is_known)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            formats = read_formats(archive, sheet.cells.name) if sheet else {}
+    except _DAMAGE:
         raise remarks.fatal(
             "",
             "This is not a readable .xlsx workbook: it is damaged, has a password, or is another "
             "format under this name. Open it, and save it as .xlsx or CSV.",
         ) from None
     if sheet is not None:
-        yield from _named_rows(sheet, remarks)
+        yield from _named_rows(sheet, formats, remarks)
 
 
-def _check_size(path: Path, remarks: Remarks) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
+def _check_size(archive: zipfile.ZipFile, remarks: Remarks) -> None:
+    if sum(part.file_size for part in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
+        raise remarks.fatal(
+            "",
+            "Unpacked, the workbook is over the limit of "
+            f"{limits.MAX_UNPACKED_BYTES // limits.MEGABYTE} MB. Save the sheet as CSV.",
+        )
+    for part in archive.infolist():
+        with archive.open(part) as content:
+            column, row = _furthest_cell(content)
+        if column_number(column) * row > limits.MAX_SHEET_CELLS:
             raise remarks.fatal(
                 "",
-                "Unpacked, the workbook is over the limit of "
-                f"{limits.MAX_UNPACKED_BYTES // limits.MEGABYTE} MB. Save the sheet as CSV.",
+                f"A sheet reaches to column {column} and row {row}, over the limit of "
+                f"{limits.MAX_SHEET_CELLS:,} cells. Clear the stray cells, or save it as CSV.",
             )
-        for part in archive.infolist():
-            with archive.open(part) as content:
-                column, row = _furthest_cell(content)
-            width = 0
-            for letter in column:
-                width = 26 * width + ord(letter) - ord("A") + 1
-            if width * row > limits.MAX_SHEET_CELLS:
-                raise remarks.fatal(
-                    "",
-                    f"A sheet reaches to column {column} and row {row}, over the limit of "
-                    f"{limits.MAX_SHEET_CELLS:,} cells. Clear the stray cells, or save it as CSV.",
-                )
 
 
 def _furthest_cell(content: IO[bytes]) -> tuple[str, int]:
@@ -91,7 +94,7 @@ def _best_sheet(book: CalamineWorkbook, remarks: Remarks, is_known: IsKnown) -> 
         if about.visible != SheetVisibleEnum.Visible:
             continue
         cells = book.get_sheet_by_name(about.name)
-        sample = [row for _, row in islice(_text_rows(cells), SAMPLE_ROWS)]
+        sample = [row for _, row in islice(_text_rows(cells, {}), SAMPLE_ROWS)]
         if len(sample) < 2:
             continue
         names.append(about.name)
@@ -104,17 +107,21 @@ def _best_sheet(book: CalamineWorkbook, remarks: Remarks, is_known: IsKnown) -> 
     return best
 
 
-def _text_rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+def _text_rows(sheet: CalamineSheet, formats: SheetFormats) -> Iterator[tuple[int, list[str]]]:
     if sheet.start is None:
         return
     for number, values in enumerate(sheet.iter_rows(), 1):
-        cells = [value if type(value) is str else _as_shown(value) for value in values]
+        in_row = formats.get(number, {})
+        cells = [
+            value if type(value) is str else _as_shown(value, in_row.get(column))
+            for column, value in enumerate(values, sheet.start[1])
+        ]
         if not is_empty(cells):
             yield number, cells
 
 
-def _named_rows(sheet: _Sheet, remarks: Remarks) -> Iterator[Row]:
-    rows = _text_rows(sheet.cells)
+def _named_rows(sheet: _Sheet, formats: SheetFormats, remarks: Remarks) -> Iterator[Row]:
+    rows = _text_rows(sheet.cells, formats)
     header_number, header = next(islice(rows, sheet.header.position, None))
     note_title(sheet.header, f"row {header_number}", remarks)
     names = column_names(header, f"row {header_number}", remarks)
@@ -141,14 +148,16 @@ def _merged_down(sheet: CalamineSheet, header_number: int) -> dict[int, list[int
     return columns
 
 
-def _as_shown(value: Any) -> str:
-    """A cell in Excel's General format, with dates as ISO 8601."""
+def _as_shown(value: Any, number_format: NumberFormat | None = None) -> str:
+    """A cell as Excel shows it, but unrounded, and with dates as ISO 8601."""
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    if isinstance(value, float):
+    if isinstance(value, int | float):
         # Excel shows 15 digits, so that 0.1 + 0.2 is 0.3.
         shown = f"{value:.15g}"
-        return format(Decimal(shown), "f") if 1e-10 < abs(value) < 1e21 else shown
+        if value and not 1e-10 < abs(value) < 1e21:
+            return shown
+        return number_format.show(Decimal(shown)) if number_format else f"{Decimal(shown):f}"
     if isinstance(value, datetime):
         day = value.date().isoformat()
         return day if value.time() == time() else f"{day} {_as_shown(value.time())}"

@@ -13,13 +13,13 @@ from calibrant.errors import InputError
 from calibrant.files.limits import MEGABYTE
 from calibrant.llm.shelf import Shelf
 from calibrant.rag import extraction
-from calibrant.rag.extraction import EXTRACTORS, Extractor, UnreadableError
+from calibrant.rag.extraction import EXTRACTORS, Extracted, Extractor, UnreadableError
 
 _KINDS = "Markdown, text, HTML, PDF or docx"
 _UNSUPPORTED = f"it is not {_KINDS}"
 _MOST_NAMED = 10
 # Raise this when an extractor's output changes, or the cache goes on giving the old text.
-_EXTRACTION_VERSION = 2
+_EXTRACTION_VERSION = 3
 
 
 @dataclass
@@ -35,16 +35,18 @@ def read_documents(path: Path, listener: Listener, cache: Shelf | None = None) -
         raise InputError(f"{path} does not exist. Check the path.", field="documents")
     files = sorted(_walk(path) if path.is_dir() else [(path.name, path)])
     documents = Documents()
+    omissions: dict[str, str] = {}
     progress = Progress("Reading documents", len(files))
     with listener.watch([progress]):
         for name, file in files:
             doc = well_formed(name)
             try:
-                documents.texts[doc] = _read(file, cache)
+                documents.texts[doc], omissions[doc] = _read(file, cache)
             except UnreadableError as error:
                 documents.skipped.append(SkippedFile(doc=doc, reason=error.message))
             progress.done += 1
-    remarks = list(_remarks(path if path.is_dir() else path.parent, documents.skipped))
+    folder = path if path.is_dir() else path.parent
+    remarks = [*_on_skipped(folder, documents.skipped), *_on_omissions(folder, omissions)]
     if not documents.texts:
         opening = f"{path} holds no readable document. Give it {_KINDS} files."
         raise InputError("\n".join([opening, *remarks]), field="documents")
@@ -60,10 +62,7 @@ def read_upload(name: str, content: bytes, *, is_text: bool) -> str:
         extract = extraction.plain_text
     if extract is None:
         raise UnreadableError(_UNSUPPORTED)
-    text = _extracted(extract, content, None) if content else ""
-    if not text.strip():
-        raise UnreadableError("it holds no text")
-    return text
+    return _with_text(extract, content, None).text
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Path]]:
@@ -94,17 +93,19 @@ def _walk(root: Path) -> Iterator[tuple[str, Path]]:
                 yield entry.relative_to(root).as_posix(), entry
 
 
-def _read(file: Path, cache: Shelf | None) -> str:
+def _read(file: Path, cache: Shelf | None) -> Extracted:
     if file.is_dir():
         raise UnreadableError("the folder cannot be listed; check its permissions")
     extract = EXTRACTORS.get(file.suffix.lower())
     if extract is None:
         raise UnreadableError(_UNSUPPORTED)
-    content = _content(file)
-    text = _extracted(extract, content, cache) if content else ""
-    if not text.strip():
-        raise UnreadableError("it holds no text")
-    return text
+    return _with_text(extract, _content(file), cache)
+
+
+def _with_text(extract: Extractor, content: bytes, cache: Shelf | None) -> Extracted:
+    if content and (extracted := _extracted(extract, content, cache)).text.strip():
+        return extracted
+    raise UnreadableError("it holds no text")
 
 
 def _content(file: Path) -> bytes:
@@ -121,25 +122,34 @@ def _content(file: Path) -> bytes:
         raise UnreadableError(f"it cannot be read ({error.strerror or error})") from None
 
 
-def _extracted(extract: Extractor, content: bytes, cache: Shelf | None) -> str:
+def _extracted(extract: Extractor, content: bytes, cache: Shelf | None) -> Extracted:
     if extract is extraction.plain_text:
         return extract(content)
     key = f"{extract.__name__}/{_EXTRACTION_VERSION}/{hashlib.sha256(content).hexdigest()[:32]}"
     if cache is not None and (kept := cache.get_many([key])):
-        return kept[key].decode()
+        text, _, omission = kept[key].decode().partition("\0")
+        return Extracted(text, omission)
     try:
-        text = extract(content)
+        extracted = extract(content)
     except (UnreadableError, ImportError):
         raise
     except Exception as error:  # Parsers raise errors of every kind on a damaged file.
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         raise UnreadableError(f"it is corrupt, or not what its name says ({cause})") from None
     if cache is not None:
-        cache.put_many({key: text.encode()})
-    return text
+        cache.put_many({key: "\0".join(extracted).encode()})
+    return extracted
 
 
-def _remarks(folder: Path, skipped: list[SkippedFile]) -> Iterator[str]:
+def _on_omissions(folder: Path, omissions: dict[str, str]) -> Iterator[str]:
+    partial = [doc for doc, omission in omissions.items() if omission]
+    for doc in partial[:_MOST_NAMED]:
+        yield f"{folder / doc} is read in part: {omissions[doc]}."
+    if len(partial) > _MOST_NAMED:
+        yield f"{len(partial) - _MOST_NAMED:,} more in {folder} are read in part."
+
+
+def _on_skipped(folder: Path, skipped: list[SkippedFile]) -> Iterator[str]:
     faulty = [each for each in skipped if each.reason != _UNSUPPORTED]
     for each in faulty[:_MOST_NAMED]:
         yield f"Skipped {folder / each.doc}: {each.reason}."

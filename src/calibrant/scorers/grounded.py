@@ -21,7 +21,7 @@ from calibrant.scorers.reading.statements import read_statements
 from calibrant.scorers.reading.support import Source
 from calibrant.scorers.reading.terms import language_of
 
-_REVISION = 2
+_REVISION = 3
 _TRUST_IN_ENTAILMENT = 0.5
 
 # The same passages come back for related questions, and for every repeat.

@@ -25,7 +25,7 @@ from calibrant.scorers.reading.statements import Kind, Statement
 from calibrant.scorers.reading.support import Source
 from calibrant.scorers.wording import NO_REFERENCE, quoted
 
-_REVISION = 2
+_REVISION = 3
 _TRUST_IN_ENTAILMENT = 0.9
 _LONGEST_PHRASE = 5
 """Words. A reference this short stands or falls as a whole."""

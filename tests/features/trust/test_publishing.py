@@ -12,8 +12,8 @@ from securesystemslib.signer import SSlibKey
 
 from calibrant.features.trust.keys import private_key
 from calibrant.features.workspaces.opening import open_workspace
-from tests.support.model_server import error
-from tests.support.project import number_in
+from tests.support.model_server import Reply, error, verdict
+from tests.support.project import number_in, numbered_tests
 from tests.support.trust import NASTY, mixed_run, publish
 
 DOCS = Path(__file__).parents[3] / "docs/how-to/publish-a-run.md"
@@ -154,3 +154,24 @@ def test_an_error_does_not_give_away_a_servers_address(project):
     project.run()
     samples = Path("bundle", publish(project)["attestation"]["samplesFile"]).read_text()
     assert "Connect call failed its address, its address at its address" in samples
+
+
+def test_no_folder_of_a_document_or_a_model_is_in_a_bundle(project):
+    project.serve(lambda request: Reply(verdict(1), model="/srv/ada/models/small.gguf"))
+    sources = ["/home/ada/docs/a.pdf", "C:\\Users\\ada\\b.pdf", "https://shop.test/help/c"]
+    contexts = [{"text": "Run /usr/bin/env.", "doc": each, "id": f"{each}#1"} for each in sources]
+    project.write("found.py", f"answer = lambda question: ('It is so.', {contexts!r})")
+    project.judged_suite(
+        numbered_tests(2, doc="/home/ada/docs/a.pdf", group="/home/ada/docs/a.pdf"),
+        models={"judge": project.model("/home/ada/judge")},
+        systems={"bot": {"type": "python", "target": "found:answer"}},
+        scorers=["context-hit", "llm-correctness"],
+    )
+    project.run()
+    published = publish(project)
+    texts = [path.read_text() for path in Path("bundle").rglob("*.json*")]
+    whole = json.dumps(published["attestation"]) + "".join(texts)
+    assert "ada/" not in whole
+    assert "Users" not in whole
+    assert all(kept in whole for kept in ("a.pdf", "small.gguf", sources[2], "/usr/bin/env"))
+    assert project.json("verify", "bundle", "--key", "key.pem")["valid"]

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode, urlsafe_b64encode
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.crypto.signing import PrivateKey
@@ -14,6 +14,7 @@ from calibrant.domain.progress import Listener
 from calibrant.features.trust.manifest import MANIFEST_FILE, PAYLOAD_TYPE
 from calibrant.features.trust.verifying import verify_at
 from calibrant.stats import mean_interval
+from tests.support.fuzzing import chances, examples, mutated_bytes, mutated_data
 from tests.support.project import Project
 from tests.support.trust import mixed_run, publish
 
@@ -193,7 +194,7 @@ def test_an_archive_may_not_hold_two_files_of_one_name_or_be_cut_short(problems)
     assert "cut short" in problems(path)
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@examples(60)
 @given(st.data())
 def test_no_damage_to_a_file_passes_or_crashes(problems, data):
     path = data.draw(st.sampled_from(sorted(Path("bundle").rglob("*.json*"))))
@@ -207,3 +208,45 @@ def test_no_damage_to_a_file_passes_or_crashes(problems, data):
     # An envelope's spacing and its key id are not signed.
     assert checked.valid == (damaged == content) or path == MANIFEST
     assert checked.valid != bool(checked.problems)
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        (
+            lambda file: file["results"]["support"].update({"answer-match,none": 0.1}),
+            "score as 0.1",
+        ),
+        (
+            lambda file: file["calibrant"]["byScorer"][1].update(score=1),
+            "for 'doc', the score as 1",
+        ),
+        (lambda file: file["calibrant"]["byScorer"][1].update(failedCount=0), "failed count as 0"),
+        (lambda file: file["calibrant"]["byScorer"][0].update(interval=[0, 1]), "interval as"),
+        (lambda file: file["calibrant"]["byScorer"].pop(), "that of each scorer"),
+    ],
+)
+def test_each_scorers_signed_figures_must_be_those_of_the_samples(problems, change, says):
+    results = json.loads(one("results_*").read_text())
+    change(results)
+    one("results_*").write_text(json.dumps(results))
+    sign_again(lambda statement: statement["subject"].reverse())
+    assert says in problems()
+
+
+@examples(30)
+@given(chance=chances)
+def test_nothing_that_a_publisher_signs_or_packs_crashes_the_check(problems, original, chance):
+    shutil.copytree(original / "bundle", "bundle", dirs_exist_ok=True)
+    path = one(chance.choice(["samples_*", "results_*"]))
+    texts = path.read_text().splitlines() if "samples" in path.name else [path.read_text()]
+    at = chance.randrange(len(texts))
+    texts[at] = json.dumps(mutated_data(json.loads(texts[at]), chance))
+    path.write_text("\n".join(texts))
+    sign_again(lambda signed: signed.update(predicate=mutated_data(signed["predicate"], chance)))
+    archive = Path(shutil.make_archive("b", "zip", "bundle"))
+    archive.write_bytes(mutated_bytes(archive.read_bytes(), chance))
+    for place in ("bundle", "b.zip"):
+        checked = verify_at(place, [Path("key.pem")], Listener())
+        assert checked.valid != bool(checked.problems)
+        checked.model_dump_json()

@@ -3,15 +3,15 @@
 import hashlib
 import json
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from math import sqrt
 from pathlib import Path
-from statistics import stdev
+from statistics import fmean, stdev
 from typing import Any
 
 from pydantic import Field
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from calibrant.domain.end_users import is_from_end_user
 from calibrant.domain.findings import RunSummary
@@ -21,22 +21,13 @@ from calibrant.domain.result import Row
 from calibrant.domain.trust import SignedScorer
 from calibrant.features.reports.rows import by_test
 from calibrant.features.runs.lookup import evidence_of
-from calibrant.features.trust.samples import (
-    HASHES,
-    HEADLINE_METRIC,
-    Recount,
-    Sample,
-    metric_name,
-    sample_of,
-)
+from calibrant.features.trust.places import Places
+from calibrant.features.trust.samples import HASHES, HEADLINE_METRIC, metric_name, sample_of
 from calibrant.features.workspaces.caller import Caller
-from calibrant.features.workspaces.concealing import without_paths
 from calibrant.store.runs import StoredRun
 
 _LONGEST_NAME = 60
 _DOCUMENTS_NAMED = 5
-# A URL, or a socket's address as Python prints it.
-_ADDRESS = re.compile(r"\bhttps?://\S*[^\s.,:;)]|\('[\w.:%-]+'(?:, \d+)+\)")
 
 
 class Contents(Record):
@@ -51,9 +42,7 @@ class Contents(Record):
 
 
 class BundleWriter:
-    def __init__(
-        self, folder: Path, caller: Caller, stored: StoredRun, scorers: list[SignedScorer]
-    ) -> None:
+    def __init__(self, folder: Path, caller: Caller, stored: StoredRun, places: Places) -> None:
         run = stored.run
         self._folder, self._caller, self._stored = folder, caller, stored
         self._task = _file_name(run.suite)
@@ -62,8 +51,8 @@ class BundleWriter:
         self.samples_file = f"{model}/samples_{self._task}_{time}.jsonl"
         self.results_file = f"{model}/results_{time}.json"
         self.digests: dict[str, str] = {}
-        self.recount = Recount(scorers)
-        self._scorers = scorers
+        self._places = places
+        self._test_scores = array("d")
         self._task_hash = hashlib.sha256()
         self._documents: set[str] = set()
         self._references = self._contexts = self._promoted = 0
@@ -88,7 +77,8 @@ class BundleWriter:
         self.digests[name] = digest.hexdigest()
 
     def write_json(self, name: str, value: Any) -> None:
-        self.write(name, [to_json(value, indent=2, inf_nan_mode="null"), b"\n"])
+        data = self._places.hidden(to_jsonable_python(value))
+        self.write(name, [to_json(data, indent=2, inf_nan_mode="null"), b"\n"])
 
     def write_samples(self) -> None:
         run = self._stored.run
@@ -97,10 +87,14 @@ class BundleWriter:
             self.write(self.samples_file, self._lines(progress))
 
     def write_results(
-        self, summary: RunSummary, rubrics: Mapping[str, str], suite_test_count: int | None
+        self,
+        summary: RunSummary,
+        scorers: list[SignedScorer],
+        rubrics: Mapping[str, str],
+        suite_test_count: int | None,
     ) -> None:
         """After the samples, since it holds their hash."""
-        run, task, scores = self._stored.run, self._task, self.recount.test_scores
+        run, task, scores = self._stored.run, self._task, self._test_scores
         metrics = {HEADLINE_METRIC: summary.score}
         metrics |= {metric_name(scorer.key): scorer.score for scorer in summary.by_scorer}
         results = {"alias": run.suite} | {f"{name},none": mean for name, mean in metrics.items()}
@@ -110,7 +104,7 @@ class BundleWriter:
             {"metric": metric_name(scorer.key), "aggregation": "mean", "higher_is_better": True}
             | scorer.model_dump()
             | {"rubric": rubrics.get(scorer.key)}
-            for scorer in self._scorers
+            for scorer in scorers
         ]
         config = {"task": task, "output_type": "generate_until", "repeats": run.repeats}
         counts = {"original": suite_test_count or run.test_count, "effective": run.test_count}
@@ -133,17 +127,16 @@ class BundleWriter:
         )
 
     def _lines(self, progress: Progress) -> Iterator[bytes]:
-        outsider = replace(self._caller, is_remote=True)
         evidence = evidence_of(self._caller.workspace, self._stored)
         for position, (case, rows) in enumerate(by_test(evidence)):
             self._references += bool(case.references)
             self._promoted += is_from_end_user(case)
+            if scores := [row.result.score for row in rows if row.result.score is not None]:
+                self._test_scores.append(fmean(scores))
             for row in rows:
                 self._count_contexts(row)
-                sample = sample_of(position, row)
-                _conceal_places(outsider, sample["calibrant"])
+                sample = sample_of(position, row, self._places.hidden_in_sample)
                 self._task_hash.update("".join(sample[name] for name in HASHES).encode())
-                self.recount.add(Sample.model_validate(sample))
                 progress.done += 1
                 # In ASCII, no reader can take a character for the end of a line.
                 yield json.dumps(sample).encode() + b"\n"
@@ -152,21 +145,6 @@ class BundleWriter:
         contexts = row.result.answer.contexts or [] if row.result.answer else []
         self._contexts += len(contexts)
         self._documents.update(context.doc for context in contexts if context.doc)
-
-
-def _conceal_places(outsider: Caller, details: dict[str, Any]) -> None:
-    """Calibrant's own messages, on what failed, name the publisher's servers and folders."""
-    verdicts = list(details["scores"].values())
-    verdicts += [member for verdict in verdicts for member in verdict["members"].values()]
-    messages = [(details, "error"), *((each, "reasoning") for each in verdicts if _is_ours(each))]
-    for holder, field in messages:
-        if holder[field]:
-            holder[field] = without_paths(outsider, _ADDRESS.sub("its address", holder[field]))
-
-
-def _is_ours(verdict: dict[str, Any]) -> bool:
-    """A jury's reasoning tells of any member that failed."""
-    return any(each["score"] is None for each in [verdict, *verdict.get("members", {}).values()])
 
 
 def _file_name(name: str) -> str:

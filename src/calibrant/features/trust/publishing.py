@@ -20,6 +20,7 @@ from calibrant.features.trust.manifest import (
     PAYLOAD_TYPE,
     Statement,
 )
+from calibrant.features.trust.places import Places
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.storage import open_storage
 from calibrant.scorers.judged.base import JudgedScorer
@@ -59,12 +60,16 @@ def publish(caller: Caller, stored: StoredRun, *, acknowledges_third_party: bool
     key, storage, records = private_key(workspace), open_storage(), records_of(workspace)
     # Its address is all that guards a public page, so this id cannot be guessed.
     trust_run_id = f"trust_{secrets.token_hex(12)}"
-    scorers, suite_test_count = _scorers(run), _suite_test_count(workspace, run)
+    places = Places(caller)
+    places.note_models(scorer.judge for scorer in run.scorers)
+    calibration = calibration_of(workspace, stored)
+    places.note_models(each.judge for each in calibration.scorers)
+    scorers, suite_test_count = _scorers(run, places), _suite_test_count(workspace, run)
     with TemporaryDirectory() as folder:
-        bundle = BundleWriter(Path(folder), caller, stored, scorers)
+        bundle = BundleWriter(Path(folder), caller, stored, places)
         bundle.write_samples()
-        bundle.write_results(summary, _rubrics(stored), suite_test_count)
-        bundle.write_json(CALIBRATION_FILE, calibration_of(workspace, stored))
+        bundle.write_results(summary, scorers, _rubrics(stored), suite_test_count)
+        bundle.write_json(CALIBRATION_FILE, calibration)
         _require_unchanged(workspace, stored)
         attestation = Attestation(
             **run.model_dump(include=_FROM_THE_RUN, by_alias=False),
@@ -171,7 +176,7 @@ def _origin(workspace: Workspace, stored: StoredRun | None) -> StoredRun | None:
     return stored
 
 
-def _scorers(run: Run) -> list[SignedScorer]:
+def _scorers(run: Run, places: Places) -> list[SignedScorer]:
     return [
         SignedScorer(
             key=scorer.key,
@@ -180,7 +185,7 @@ def _scorers(run: Run) -> list[SignedScorer]:
             weight=scorer.weight,
             threshold=scorer.threshold,
             rubric_version=scorer.version,
-            judge=scorer.judge,
+            judge=places.hidden(scorer.judge),
         )
         for scorer in run.scorers
     ]

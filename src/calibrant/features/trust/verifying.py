@@ -3,19 +3,20 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from calibrant.crypto.signing import Envelope, PublicKey
 from calibrant.domain.progress import Listener, Progress
-from calibrant.domain.trust import Attestation, Headline, Verification
+from calibrant.domain.record import Record
+from calibrant.domain.trust import Attestation, Verification
 from calibrant.errors import InputError
 from calibrant.features.reports.rows import counted
 from calibrant.features.trust.bundles import Bundle, UnreadableError, open_bundle
 from calibrant.features.trust.manifest import MANIFEST_FILE, PAYLOAD_TYPE, Statement, stays_inside
-from calibrant.features.trust.samples import HEADLINE_METRIC, Recount, Sample
+from calibrant.features.trust.recount import Recount, Sample, ScorerFigures
+from calibrant.features.trust.samples import HEADLINE_METRIC, metric_name
 from calibrant.files.limits import MAX_DOCUMENT_BYTES
 from calibrant.files.text import reading
 
@@ -143,7 +144,10 @@ def _file_problems(bundle: Bundle, statement: Statement, listener: Listener) -> 
     for name in sorted({attestation.samples_file, attestation.results_file} - listed):
         yield f"The score rests on {name!r}, which the manifest does not sign."
     checked: set[str] = set()
-    for subject in statement.subject:
+    figures = _Figures(attestation, listener)
+    for subject in sorted(
+        statement.subject, key=lambda each: each.name != attestation.samples_file
+    ):
         name = subject.name
         if not stays_inside(name):
             yield f"The path {name!r} points outside the bundle's folder. It was not opened."
@@ -154,14 +158,12 @@ def _file_problems(bundle: Bundle, statement: Statement, listener: Listener) -> 
         else:
             checked.add(name)
             try:
-                yield from _check_file(bundle, name, subject.digest.sha256, attestation, listener)
+                yield from _check_file(bundle, name, subject.digest.sha256, figures)
             except UnreadableError as error:
                 yield f"{name!r} was changed or damaged: {error}."
 
 
-def _check_file(
-    bundle: Bundle, name: str, signed_digest: str, attestation: Attestation, listener: Listener
-) -> list[str]:
+def _check_file(bundle: Bundle, name: str, signed_digest: str, figures: "_Figures") -> list[str]:
     """Read once, so that what is hashed is what is counted."""
     digest = hashlib.sha256()
 
@@ -170,56 +172,93 @@ def _check_file(
             digest.update(chunk)
             yield chunk
 
-    chunks, problems = hashed(), []
-    if name == attestation.samples_file:
-        problems += _sample_problems(chunks, attestation, listener)
-    if name == attestation.results_file:
-        problems += _result_problems(chunks, attestation)
+    chunks = hashed()
+    problems = figures.problems_in(name, chunks)
     for _ in chunks:
         pass
     if digest.hexdigest() != signed_digest:
+        figures.forget()
         return [f"{name!r} was changed: its SHA-256 digest is not the one that was signed."]
     return problems
 
 
-def _sample_problems(
-    chunks: Iterable[bytes], attestation: Attestation, listener: Listener
-) -> list[str]:
-    recount, claimed = Recount(attestation.scorers), attestation.headline
-    progress = Progress("Checking samples", claimed.result_count)
-    with listener.watch([progress]):
-        for number, line in enumerate(_lines(chunks)):
-            where = f"Line {number + 1:,} of the samples"
-            try:
-                sample = Sample.model_validate_json(line)
-            except ValidationError as error:
-                return [f"{where} is no sample: {_first_fault(error)}."]
-            if sample.doc_id != number // max(attestation.repeats, 1):
-                return [f"{where} is out of order: a test is missing, or is there twice."]
-            if not recount.add(sample):
-                return [f"{where} has a score that is not the weighted mean of its scorers'."]
-            progress.done += 1
-    found = recount.headline()
-    problems = [
-        f"The manifest gives the {name.replace('_', ' ')} as {getattr(claimed, name)}, "
-        f"but the samples give {getattr(found, name)}."
-        for name in Headline.model_fields
-        if not _agree(getattr(claimed, name), getattr(found, name))
+class _Figures:
+    """Checks the manifest's figures against the samples, and then those of the results file."""
+
+    def __init__(self, attestation: Attestation, listener: Listener) -> None:
+        self._attestation, self._listener = attestation, listener
+        self._by_scorer: list[ScorerFigures] | None = None
+
+    def problems_in(self, name: str, chunks: Iterable[bytes]) -> list[str]:
+        problems = []
+        if name == self._attestation.samples_file:
+            problems += self._sample_problems(chunks)
+        if name == self._attestation.results_file:
+            problems += self._result_problems(chunks)
+        return problems
+
+    def forget(self) -> None:
+        """Samples that were changed say nothing about the results file."""
+        self._by_scorer = None
+
+    def _sample_problems(self, chunks: Iterable[bytes]) -> list[str]:
+        attestation = self._attestation
+        recount = Recount(attestation.scorers)
+        progress = Progress("Checking samples", attestation.headline.result_count)
+        with self._listener.watch([progress]):
+            for number, line in enumerate(_lines(chunks)):
+                where = f"Line {number + 1:,} of the samples"
+                try:
+                    sample = Sample.model_validate_json(line)
+                except ValidationError as error:
+                    return [f"{where} is no sample: {_first_fault(error)}."]
+                if sample.doc_id != number // max(attestation.repeats, 1):
+                    return [f"{where} is out of order: a test is missing, or is there twice."]
+                if not recount.add(sample):
+                    return [f"{where} has a score that is not the weighted mean of its scorers'."]
+                progress.done += 1
+
+        found, self._by_scorer = recount.headline(), recount.by_scorer()
+        problems = _differences("The manifest gives the", attestation.headline, found)
+        if found.result_count != attestation.test_count * attestation.repeats:
+            problems.append(
+                f"The manifest tells of {counted(attestation.test_count, 'test')}, "
+                f"but there are {counted(found.result_count, 'sample')}."
+            )
+        return problems
+
+    def _result_problems(self, chunks: Iterable[bytes]) -> list[str]:
+        name = repr(self._attestation.results_file)
+        try:
+            document = json.loads(_whole(chunks))
+            [means] = document["results"].values()
+            if not _agree(means[f"{HEADLINE_METRIC},none"], self._attestation.headline.score):
+                return [f"{name} does not give the manifest's score."]
+            if self._by_scorer is None:
+                return []
+            problems = []
+            for found, given in zip(
+                self._by_scorer, document["calibrant"]["byScorer"], strict=True
+            ):
+                opening = f"{name} gives, for {found.key!r}, the"
+                claimed = ScorerFigures.model_validate(given)
+                # The mean stands twice: there, and where lm-evaluation-harness's readers look.
+                if _agree(claimed.score, found.score):
+                    mean = means[f"{metric_name(found.key)},none"]
+                    claimed = claimed.model_copy(update={"score": mean})
+                problems += _differences(opening, claimed, found)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
+            return [f"{name} does not give the manifest's score, and that of each scorer."]
+        return problems
+
+
+def _differences(opening: str, claimed: Record, found: Record) -> list[str]:
+    return [
+        f"{opening} {name.replace('_', ' ')} as {getattr(claimed, name)}, "
+        f"but the samples give {value}."
+        for name, value in found
+        if not _agree(getattr(claimed, name), value)
     ]
-    if found.result_count != attestation.test_count * attestation.repeats:
-        problems.append(
-            f"The manifest tells of {counted(attestation.test_count, 'test')}, "
-            f"but there are {counted(found.result_count, 'sample')}."
-        )
-    return problems
-
-
-def _result_problems(chunks: Iterable[bytes], attestation: Attestation) -> list[str]:
-    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
-        [results] = json.loads(_whole(chunks))["results"].values()
-        if _agree(results[f"{HEADLINE_METRIC},none"], attestation.headline.score):
-            return []
-    return [f"{attestation.results_file!r} does not give the manifest's score."]
 
 
 def _agree(one: object, other: object) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from calibrant.scorers.reading.measures import Measure
+from calibrant.scorers.reading.measures import Measure, is_measure
 from calibrant.scorers.reading.statements import Kind, Statement, Unit
 from calibrant.scorers.wording import quoted
 
@@ -30,6 +30,8 @@ class _Figure(NamedTuple):
     """Its neighbours, each with its side."""
     nearby: frozenset[str]
     measure: Measure | None
+    subject: str | None
+    """The first telling word since the number before it."""
 
     def likeness(self, other: "_Figure") -> tuple[int, int, bool]:
         shared = len(self.beside & other.beside), len(self.nearby & other.nearby)
@@ -64,10 +66,14 @@ def other_number(claim: Statement, evidence: Evidence) -> str | None:
             theirs
             for theirs in given
             if theirs.may_be_year == ours.may_be_year
-            and (theirs.number == ours.number or theirs.number not in claim.stems)
+            and (theirs.number == ours.number or _is_rival(theirs, ours, claim))
         )
         best = max(choices, key=ours.likeness, default=ours)
-        if best.number != ours.number and best.beside & ours.beside:
+        # "Standard delivery takes 5 days" is untouched by what "Express" takes.
+        is_of_another = best.subject not in claim.stems and any(
+            theirs.number == ours.number and theirs.subject in claim.stems for theirs in given
+        )
+        if best.number != ours.number and best.beside & ours.beside and not is_of_another:
             return f"{best.number}, not {ours.number}"
     return None
 
@@ -128,18 +134,45 @@ def _within_denial(statement: Statement) -> Iterator[str]:
             yield from (each.stem for each in statement.units[at : at + _DENIAL_REACH])
 
 
+def _is_rival(theirs: _Figure, ours: _Figure, claim: Statement) -> bool:
+    """One in another measure is none: 24 months may well be 2 years."""
+    if (
+        ours.measure
+        and theirs.measure
+        and ours.measure.meanings.isdisjoint(theirs.measure.meanings)
+    ):
+        return False
+    return theirs.number not in claim.stems
+
+
 def _figures(statement: Statement) -> Iterator[_Figure]:
-    for at, unit in enumerate(statement.units):
+    units, subject = statement.units, None
+    for at, unit in enumerate(units):
         if unit.kind is Kind.NUMBER:
-            sides = enumerate(_neighbours(statement, slice(at, at + 1)))
-            around = statement.units[max(at - _NEARBY, 0) : at + _NEARBY + 1]
+            # Both ends of "3 to 5 days" stand beside the words around the range.
+            gaps = slice(at, at + 1), _numbers_around(units, at)
+            sides = [side for gap in gaps for side in enumerate(_neighbours(statement, gap))]
+            around = units[max(at - _NEARBY, 0) : at + _NEARBY + 1]
             yield _Figure(
                 unit.stem,
                 may_be_year=_YEAR.fullmatch(unit.stem) is not None,
                 beside=frozenset((side, stem) for side, stem in sides if stem),
                 nearby=frozenset(each.stem for each in around if each.kind is not Kind.NUMBER),
                 measure=unit.measure,
+                subject=subject,
             )
+            subject = None
+        elif subject is None and not is_measure(unit.word):
+            subject = unit.stem
+
+
+def _numbers_around(units: list[Unit], at: int) -> slice:
+    start, stop = at, at + 1
+    while start > max(at - _NEARBY, 0) and units[start - 1].kind is Kind.NUMBER:
+        start -= 1
+    while stop < min(at + _NEARBY + 1, len(units)) and units[stop].kind is Kind.NUMBER:
+        stop += 1
+    return slice(start, stop)
 
 
 def _neighbours(claim: Statement, gap: slice) -> tuple[str | None, str | None]:

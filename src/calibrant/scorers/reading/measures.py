@@ -47,6 +47,10 @@ def _read_spellings() -> dict[str, Measure]:
 _MEASURES = _read_spellings()
 
 
+def is_measure(word: str) -> bool:
+    return word in _MEASURES
+
+
 def measure_at(words: Sequence[str], at: int) -> Measure | None:
     """That of the number `words[at]`."""
     if at and words[at - 1] in _SIGNS and not (at > 1 and words[at - 2][0].isdecimal()):

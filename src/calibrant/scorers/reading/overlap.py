@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import product, takewhile
 from operator import eq
 from typing import NamedTuple
 
@@ -28,6 +28,8 @@ _NEAR = 3
 _TIGHT_PHRASE = 4
 """In a reference this short, another word in the place of one makes another answer."""
 
+_MOST_PLACES = 50
+"""A word is looked at in this many places, so that time is linear in two long texts."""
 _ASIDE = re.compile(r"[(（][^()（）]*+[)）]")
 _CAPITALISED = re.compile(r"\b[^\W\d_a-z]\w*")
 _ACRONYM = re.compile(r"\b[A-Z]{2,5}\b")
@@ -78,8 +80,9 @@ class Overlap:
     def _by_date(self, wanted: Terms, units: list[_Unit], shown: str) -> Match | None:
         """None if the answer gives every date of the reference, or no date that is like one."""
         given = [date for readings in self._reply.terms.dates for date in readings]
+        stated = {less for date in given for less in product(*((part, None) for part in date))}
         for readings in wanted.dates:
-            if any(date.states_all_of(each) for date in given for each in readings):
+            if not stated.isdisjoint(readings):
                 continue
             date = readings[0]
             if any(each.agrees_with(date) for each in given) or self._gives_year_alone(date, given):
@@ -102,14 +105,15 @@ class Overlap:
             unit.stem
             for index, unit in enumerate(units)
             if any(
-                not self._is_displaced(at, index, units, places, names) for at in places[unit.stem]
+                not self._is_displaced(at, index, units, places, names)
+                for at in places[unit.stem][:_MOST_PLACES]
             )
         }
         found |= _joints(units, found)
         if differing := self._decisive_gaps(wanted, units, found):
             where = listed([*map(quoted, differing)])
             return Match(0, f"The answer differs from {shown} at {where}.")
-        if self._contradicts(wanted, units, places):
+        if self._contradicts(wanted, places):
             return Match(0, f"The answer denies {shown}.")
         return self._by_share(reference, units, places, found, names)
 
@@ -159,17 +163,14 @@ class Overlap:
             gaps += [last] if as_line(wanted.stems[-2:]) not in self._reply.terms.line else []
         return gaps
 
-    def _contradicts(self, wanted: Terms, units: list[_Unit], places: dict[str, list[int]]) -> bool:
+    def _contradicts(self, wanted: Terms, places: dict[str, list[int]]) -> bool:
         """Whether the answer says yes for no, or has a word of the reference only after "not"."""
         said = self._reply.terms.words
         if {wanted.words[0], said[0]} == {"yes", "no"}:
             return True
         if not NEGATIONS.isdisjoint(wanted.words):
             return False
-        return any(
-            places[unit.stem] and all(self._is_negated(at) for at in places[unit.stem])
-            for unit in units
-        )
+        return any(each and all(map(self._is_negated, each)) for each in places.values())
 
     def _is_negated(self, at: int) -> bool:
         for word in reversed(self._reply.terms.words[max(0, at - _NEAR) : at]):
@@ -222,7 +223,7 @@ class Overlap:
             return self._positions[unit.stem]
         if len(unit.word) < 5 or not unit.word.isalpha():
             return []
-        alike = self._by_opening.get(_spelling(unit.word)[:4], ())
+        alike = self._by_opening.get(_spelling(unit.word)[:4], [])[:_MOST_PLACES]
         return [other.position for other in alike if _is_variant(unit.word, other.word)]
 
     def _by_initials(self, reference: str, units: list[_Unit]) -> Match | None:
