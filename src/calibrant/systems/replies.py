@@ -203,7 +203,7 @@ def _message_of(value: Any) -> Any:
     if isinstance(choices, list) and choices:
         return _field(choices[0], ("message",)) or value
     if isinstance(messages, list) and messages and _field(messages[-1], ("content",)) is not None:
-        calls = [call for each in messages for call in _field(each, _TOOL_CALLS) or ()]
+        calls = [call for each in messages for call in _as_list(_field(each, _TOOL_CALLS) or ())]
         artifacts = [_field(each, ("artifact",)) for each in messages]
         retrieved = [document for each in artifacts if _are_documents(each) for document in each]
         contexts = _first(_field(value, _CONTEXTS), retrieved or None)
