@@ -17,7 +17,7 @@ FEWEST_TO_CONFIRM = 50
 RATING_LEVELS = 5
 
 OfferReason = Literal[
-    "random", "queued", "judges_disagree", "raters_disagree", "near_threshold", "second_opinion"
+    "random", "queued", "judges-disagree", "raters-disagree", "near-threshold", "second-opinion"
 ]
 
 
@@ -179,7 +179,7 @@ class CorrectedScore(Record):
     """Rating every item would not halve it: the tests must grow along with the ratings."""
 
 
-NominationCause = Literal["no_ratings", "no_judge", "too_few", "no_spread", "below_bar"]
+NominationCause = Literal["no-ratings", "no-judge", "too-few", "no-spread", "below-bar"]
 
 
 class NominationVerdict(Record):

@@ -6,14 +6,14 @@ from pydantic import Field
 
 from calibrant.domain.record import Interval, Record
 
-Outcome = Literal["adopted", "proven", "unproven", "no_disagreement"]
+Outcome = Literal["adopted", "proven", "unproven", "no-disagreement"]
 """`proven`: agreement rose, but the rubric waits for a review, or has no stored suite to go to."""
 
 HEADLINES: dict[Outcome, str] = {
     "adopted": "The new rubric is adopted.",
     "proven": "The new rubric agrees better with people, and is not adopted yet.",
     "unproven": "The rubric stays as it is.",
-    "no_disagreement": "There is nothing to learn from.",
+    "no-disagreement": "There is nothing to learn from.",
 }
 
 

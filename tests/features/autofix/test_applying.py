@@ -20,3 +20,11 @@ def test_a_result_that_scored_lower_is_not_offered_though_the_loss_is_unproven(g
     )
     loop = SimpleNamespace(id="loop", held_out=held_out, release="bot@2", is_applied=False)
     assert can_be_applied(loop) is is_offered
+
+
+def test_a_result_with_no_held_out_test_to_measure_it_is_not_offered():
+    held_out = SimpleNamespace(gain=None, has_fallen=False)
+    loop = SimpleNamespace(
+        id="loop", status="completed", held_out=held_out, release="bot@2", is_applied=False
+    )
+    assert not can_be_applied(loop)

@@ -40,8 +40,8 @@ def test_the_published_tables_are_reproduced(shared_data, name, monkeypatch):
 @pytest.mark.parametrize(
     ("count", "status", "cause"),
     [
-        (0, "none", "no_ratings"),
-        (29, "none", "too_few"),
+        (0, "none", "no-ratings"),
+        (29, "none", "too-few"),
         (30, "provisional", None),
         (49, "provisional", None),
         (50, "nominated", None),
@@ -58,7 +58,7 @@ def test_a_constant_judge_is_never_nominated():
     report = agreement_report(items_of([1] * 45 + [0.5] * 5, flat=[1] * 50))
     [judge] = report.rho_per_judge
     assert (judge.rho, judge.interval, judge.kappa, judge.is_constant) == (None, None, 0, True)
-    assert (report.recommended_default_judge, report.nomination.cause) == (None, "no_spread")
+    assert (report.recommended_default_judge, report.nomination.cause) == (None, "no-spread")
     assert "People gave" in agreement_report(items_of([1] * 30, a=ramp(30))).nomination.reason
 
 
@@ -81,7 +81,7 @@ def test_a_missed_bar_is_explained_beside_how_people_agree():
         for n in range(60)
     ]
     verdict = agreement_report(items).nomination
-    assert verdict.cause == "below_bar" and "weak" in verdict.reason
+    assert verdict.cause == "below-bar" and "weak" in verdict.reason
     assert "alpha" in verdict.people and "ann" not in verdict.people
     assert any("corrected score" in step for step in verdict.next_steps)
 

@@ -16,7 +16,7 @@ def test_cards_are_blind_and_the_judges_widest_splits_come_first(project, caller
     evaluating.add_judges(caller, run=project.run()["id"], judges=["flat"])
 
     offered = calibration.next_priority_for_calibration(caller, limit=6)
-    assert [card.offer.reason for card in offered.items] == ["random", "judges_disagree"] * 3
+    assert [card.offer.reason for card in offered.items] == ["random", "judges-disagree"] * 3
     assert [number_of(card) % 5 for card in offered.items[1::2]] == [0, 0, 0]
     assert (offered.answer_count, offered.rubric.question) == (40, "Is the answer correct?")
     triples = calibration.list_calibration_triples(caller, suite_id="support", start=30)
@@ -32,7 +32,7 @@ def test_the_server_records_why_it_offered_each_answer(caller):
             assert rating.offer == card.offer
             assert 0 < rating.offer.probability < 0.2
     reasons = [r.offer.reason for r in calibration.list_calibration_ratings(caller).ratings]
-    assert set(reasons) == {"random", "near_threshold"}
+    assert set(reasons) == {"random", "near-threshold"}
     last = calibration.list_calibration_triples(caller, run_id=run.id, start=299).triples[0]
     assert rate(caller, last.test_result_id, 1).offer.reason == "unprompted"
 

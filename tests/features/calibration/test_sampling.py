@@ -30,10 +30,10 @@ def test_half_are_drawn_in_order_and_the_rest_are_chosen_for_a_reason():
     offers = next_priority(items, "me", count=10)
     assert [(offer.item_id, offer.reason) for offer in offers if offer.reason != "random"] == [
         ("i80", "queued"),
-        ("i2", "second_opinion"),
-        ("i50", "judges_disagree"),
-        ("i70", "raters_disagree"),
-        ("i60", "near_threshold"),
+        ("i2", "second-opinion"),
+        ("i50", "judges-disagree"),
+        ("i70", "raters-disagree"),
+        ("i60", "near-threshold"),
     ]
     drawn = [(offer.item_id, offer.probability) for offer in offers if offer.reason == "random"]
     assert drawn == [(f"i{n}", 0.08) for n in range(3, 8)] and offers[0].item_id == "i80"

@@ -105,3 +105,10 @@ def test_a_second_look_at_the_held_out_tests_must_show_more(bot):
     assert second.gain == first.gain
     assert second.interval[0] < first.interval[0]
     assert first_again == first
+
+
+def test_with_no_test_held_out_there_is_no_gain_to_report(bot):
+    """A chunk patch and a prompt edit share only the tests that are held out from both."""
+    trials, _ = bot
+    report = report_held_out(trials, with_prompt(trials.subject.baseline, "good"), [])
+    assert (report.gain, report.test_count, report.verdict) == (None, 0, "no-real-gain")

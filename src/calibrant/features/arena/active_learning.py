@@ -6,6 +6,7 @@ from datetime import datetime
 from calibrant.domain.arena import Impression, Preset
 from calibrant.domain.case import Question
 from calibrant.domain.record import Record
+from calibrant.domain.result import Result
 from calibrant.domain.score import weighted_mean
 from calibrant.features.arena.folding import fold
 from calibrant.rag.query import query_of
@@ -93,7 +94,7 @@ def _candidate(impression: Impression) -> Candidate | None:
         shared = [
             info
             for info in impression.scorers
-            if all(each.scores[info.key].score is not None for each in (picked, rival))
+            if _has_score(picked, info.key) and _has_score(rival, info.key)
         ]
         own, other = (weighted_mean(each.scores, shared) for each in (picked, rival))
         if own is not None and other is not None and picked.answer and rival.answer:
@@ -117,3 +118,7 @@ def _candidate(impression: Impression) -> Candidate | None:
         duplicate_ids=[],
         picked_at=impression.pick.picked_at,
     )
+
+
+def _has_score(result: Result, key: str) -> bool:
+    return key in result.scores and result.scores[key].score is not None

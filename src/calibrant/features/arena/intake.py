@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.arena import Impression, Preset, Source, VariantAnswer
+from calibrant.domain.case import Question
 from calibrant.domain.end_users import Asked, Conversation, LoggedImpression
 from calibrant.domain.record import Record, new_id
 from calibrant.domain.result import Result
@@ -117,9 +118,23 @@ def _logged(caller: Caller, preset: Preset, source: Source, logged: LoggedImpres
 def _store(
     caller: Caller, preset: Preset | None, entries: Sequence[Asked], drafts: Sequence[Impression]
 ) -> ImportedImpressions:
+    _refuse_shared_ids(entries)
     keys = (entry.external_id for entry in entries)
     ids = caller.workspace.impressions.add(zip(keys, drafts, strict=True))
     added = [draft for draft, kept_id in zip(drafts, ids, strict=True) if draft.id == kept_id]
     if preset and any(each.pick for each in added):
         after_picks(caller, preset.id)
     return ImportedImpressions(impression_ids=ids, added_count=len(added))
+
+
+def _refuse_shared_ids(entries: Sequence[Asked]) -> None:
+    """Such as a session's id on each of its turns, of which only the first would be kept."""
+    questions: dict[str, Question] = {}
+    for entry in entries:
+        key = entry.external_id
+        if key is not None and questions.setdefault(key, entry.question) != entry.question:
+            raise InputError(
+                f"Two different questions have the id {excerpt(key)}. Give each question an id "
+                "of its own, or none.",
+                field="externalId",
+            )

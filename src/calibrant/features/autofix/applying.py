@@ -50,7 +50,7 @@ def _obstacle(loop: AutoFixLoop) -> str | None:
     if loop.release is None:
         return f"{loop.id} has kept no patch, so there is nothing to apply."
     anyway = f"To use it all the same: `calibrant releases activate {loop.release}`."
-    if loop.held_out is None:
+    if loop.held_out is None or loop.held_out.gain is None:
         unmeasured = "has not been measured on the held-out tests"
         return f"{loop.id} is {loop.status}, and {unmeasured}. {anyway}"
     if loop.held_out.has_fallen:

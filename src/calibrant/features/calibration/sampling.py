@@ -14,6 +14,7 @@ from itertools import chain, zip_longest
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE, Item, ItemOffer, OfferReason
 from calibrant.domain.record import text_digest
+from calibrant.domain.suite import DEFAULT_THRESHOLD
 
 FEWEST_IN_A_SAMPLE = 5
 """Answers that a rater chose can make up the first few of the draw by chance."""
@@ -34,7 +35,7 @@ class RandomShare:
 
 
 def next_priority(
-    items: Sequence[Item], rater: str, *, count: int = 15, threshold: float = 0.7
+    items: Sequence[Item], rater: str, *, count: int = 15, threshold: float = DEFAULT_THRESHOLD
 ) -> list[ItemOffer]:
     """Up to `count` items that this rater has neither rated nor skipped, to be shown in order.
 
@@ -128,7 +129,7 @@ def _second_opinions(
     if sum(len(item.ratings) > 1 for item in items) >= FEWEST_TO_NOMINATE:
         return []
     rated_once = [item for item in unseen if len(item.ratings) == 1]
-    return [(item, "second_opinion") for item in rated_once[: count // _CARDS_PER_SECOND_OPINION]]
+    return [(item, "second-opinion") for item in rated_once[: count // _CARDS_PER_SECOND_OPINION]]
 
 
 def _most_urgent(
@@ -143,14 +144,14 @@ def _urgency(item: Item, threshold: float) -> tuple[float, OfferReason]:
     if item.ratings:
         split = _range(item.ratings.values())
         if not split:
-            return -1, "second_opinion"
+            return -1, "second-opinion"
         # Each further rating moves the mean less, so a split item does not stay on top for good.
-        return split * 2 / len(item.ratings), "raters_disagree"
+        return split * 2 / len(item.ratings), "raters-disagree"
     scores = item.judges.values()
     split = _range(scores)
     distance = abs(sum(scores) / len(scores) - threshold) if scores else 1
     nearness = _NEARNESS_WEIGHT * (1 - distance) ** 2
-    return split + nearness, "judges_disagree" if split > nearness else "near_threshold"
+    return split + nearness, "judges-disagree" if split > nearness else "near-threshold"
 
 
 def _range(scores: Collection[float]) -> float:

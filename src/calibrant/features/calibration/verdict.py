@@ -40,25 +40,25 @@ def nomination_verdict(
 
     if not rated_count:
         step = f"Rate at least {FEWEST_TO_NOMINATE} answers, and better {FEWEST_TO_CONFIRM}."
-        return none("no_ratings", "Nobody has rated an answer under this rubric yet.", step)
+        return none("no-ratings", "Nobody has rated an answer under this rubric yet.", step)
     most = max((judge.n for judge in judges), default=0)
     if not most:
         step = "Have a judge score the answers that people rated."
-        return none("no_judge", "No judge has scored a rated answer.", step)
+        return none("no-judge", "No judge has scored a rated answer.", step)
     if not measured:
         reason = f"A nomination takes {FEWEST_TO_NOMINATE} rated answers, and no judge has "
         step = f"Rate {FEWEST_TO_NOMINATE - most} more."
-        return none("too_few", f"{reason}more than {most}.", step)
+        return none("too-few", f"{reason}more than {most}.", step)
     if best is None:
         who = "Each judge" if all(judge.is_constant for judge in measured) else "People"
         return none(
-            "no_spread",
+            "no-spread",
             f"{who} gave every rated answer the same score, so there is no order to agree on.",
             "Rate answers of mixed quality, such as those of a weaker system.",
             *(["Try another judge, or a rubric that says what loses points."] * (who != "People")),
         )
     reason = f"No judge reaches rho {RHO_TO_NOMINATE}. The best is {_standing(best)}"
-    return none("below_bar", reason, *_steps_below_the_bar(best, judges, people, random_count))
+    return none("below-bar", reason, *_steps_below_the_bar(best, judges, people, random_count))
 
 
 def _clears(rho: float | None) -> bool:

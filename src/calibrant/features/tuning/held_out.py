@@ -30,7 +30,7 @@ def report_held_out(trials: Trials, tuned: Setup, tests: Sequence[Case]) -> Held
     However many there are, the chance of claiming a gain that is not there stays within 5%.
     """
     baseline = trials.run(trials.subject.baseline, tests, key=_BASELINE)
-    if tuned.digest == baseline.setup.digest:
+    if tuned.digest == baseline.setup.digest or not tests:
         return _unchanged(baseline)
     after = trials.run(tuned, tests, key=_TUNED)
     earlier_looks = trials.setups_tried(_TUNED).index(tuned.digest)

@@ -26,9 +26,9 @@ _HOW_TO_RATE = (
     "Rate in a browser with `calibrant view`, or in a file with `calibrant ratings sheet`."
 )
 _HOW_TO_GO_ON = {
-    "no_ratings": _HOW_TO_RATE,
-    "too_few": _HOW_TO_RATE,
-    "below_bar": "`calibrant ratings add-judges last --judge MODEL` tries another judge, "
+    "no-ratings": _HOW_TO_RATE,
+    "too-few": _HOW_TO_RATE,
+    "below-bar": "`calibrant ratings add-judges last --judge MODEL` tries another judge, "
     "`calibrant improve-judge` a better rubric, and `calibrant view` shows the disagreements.",
 }
 

@@ -147,7 +147,7 @@ def test_a_jury_and_each_of_its_members_are_measured(project, caller, rate):
     assert rhos == {"wise": 1, "jury(judge + wise)": 0.94, "judge": 0.58}
     assert report.rho_per_judge[0].cost_per_score_usd == pytest.approx(0.00002)
     assert report.default_judge.alias == "wise"
-    assert project.json("improve-judge", "--judge", "wise")["outcome"] == "no_disagreement"
+    assert project.json("improve-judge", "--judge", "wise")["outcome"] == "no-disagreement"
     assert project.calls() == 0
 
 

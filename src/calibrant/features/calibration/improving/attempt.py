@@ -40,7 +40,7 @@ def carry_out(task: ActiveTask) -> None:
             reason = (
                 f"The judge is within a level of people on all {len(lessons)} teaching answers."
             )
-            save(outcome="no_disagreement", reason=reason)
+            save(outcome="no-disagreement", reason=reason)
             return
         if state.proposal is None:
             task.tell("Writing guidance from the disagreements")
