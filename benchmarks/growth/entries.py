@@ -113,7 +113,7 @@ GET /people
 POST /people user=new
 POST /people/{invitation}/revoke
 """
-_TALLY = """
+_DELETION = """
 runs delete {earlier}
 suites delete support
 arena presets delete live
@@ -122,6 +122,8 @@ clear-cache
 POST /runs/{earlier}/delete
 POST /suites/{suite}/delete
 POST /arena/{preset}/delete
+"""
+_TALLY = """
 runs list
 runs list --suite support
 runs show {run}
@@ -155,7 +157,6 @@ suites list
 releases list
 collections list
 collections show handbook
-arena presets list
 arena references suite-0
 external-targets
 keys list
@@ -164,9 +165,6 @@ invitations list
 trust list
 feedback list
 ratings list
-GET /suites
-GET /arena
-GET /leaderboards
 arena changes --preset live
 GET /arena/{preset}/settings
 """
@@ -258,6 +256,10 @@ ratings skip {result}
 arena prefilter tuning Where? --preset live
 """
 _IN_STEP = """
+arena presets list
+GET /suites
+GET /arena
+GET /leaderboards
 results {run} --json
 report {run} {earlier} --format html --out out/report.html
 report {run} --format json --out out/report.json
@@ -274,6 +276,7 @@ ENTRIES = [
     for job, lines in {
         "constant": _CONSTANT,
         "tally": _TALLY,
+        "deletion": _DELETION,
         "listing": _LISTING,
         "stream": _STREAM,
         "digest": _DIGEST,
