@@ -233,6 +233,7 @@ GET /suites/{suite}/routes
 POST /suites/{promoted_to}/references/{promoted} reference=Yes
 GET /calibration?suite_id={suite}
 POST /calibration/sheet file=@ratings.csv
+POST /calibration/judges runs={run} judge=small
 POST /calibration/rescore suite_id={tuning} runs={tuning_run}
 POST /calibration/improvements suite_id={suite} proposer=proposer max_cost_usd=9
 POST /arena/promote suite={promoted_to} impression={picked}
