@@ -1,11 +1,12 @@
 """What the terminal tells a person to do next, and how it keeps to 80 columns."""
 
 import re
+from queue import SimpleQueue
 
 import pytest
 
 from calibrant.domain.autofix import EscrowCalculation
-from calibrant.interfaces.cli import console
+from calibrant.interfaces.cli import console, progress
 from calibrant.interfaces.cli.show_autofix import estimate_text
 
 TWO_BOTS = (
@@ -70,3 +71,12 @@ def test_a_loop_that_needs_confirming_suggests_a_cap_near_its_usual_cost():
         **costs, **counts, needs_confirmation=True, proposer=None, notes=[]
     )
     assert "--max-cost 2 should be ample" in estimate_text(calculation)
+
+
+def test_a_slow_start_is_not_silent_on_a_screen(monkeypatch):
+    told = SimpleQueue()
+    monkeypatch.setattr(progress, "tell", told.put)
+    monkeypatch.setattr(progress, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    with progress.TerminalListener().getting_ready():
+        assert told.get(timeout=30).startswith("Loading")

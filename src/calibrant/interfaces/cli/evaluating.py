@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Option
@@ -42,6 +42,7 @@ from calibrant.interfaces.cli.references import (
 if TYPE_CHECKING:
     from calibrant.features.reports.outcome import Outcome
     from calibrant.features.workspaces.caller import Caller
+    from calibrant.interfaces.cli.progress import TerminalListener
 
 _HOW_TO_READ = (
     "`calibrant results` shows every answer, `calibrant report` writes a page to pass on, and "
@@ -228,7 +229,8 @@ def carry_out(
 
         gateway = Pushgateway(push_to)
     with common.caller(runs_users_code=True) as caller:
-        outcome = work(caller)
+        with cast("TerminalListener", caller.listener).getting_ready():
+            outcome = work(caller)
         if gateway:
             gateway.push(caller, outcome.runs)
         run_ids = [run.id for run in outcome.runs]

@@ -16,16 +16,38 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 LOG_EVERY_SECONDS = 10
+_PATIENCE_SECONDS = 3
 
 
 class TerminalListener(Listener):
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_under_way = threading.Event()
+
+    @contextmanager
+    def getting_ready(self) -> Iterator[None]:
+        """Importing a user's pipeline can take a minute, with nothing yet to count."""
+
+        def reassure() -> None:
+            if not self._is_under_way.wait(_PATIENCE_SECONDS):
+                tell("Loading the tests, systems and scorers…")
+
+        if sys.stderr.isatty():
+            threading.Thread(target=reassure, daemon=True).start()
+        try:
+            yield
+        finally:
+            self._is_under_way.set()
+
     def show(self, message: str) -> None:
         tell(f"Note: {message}")
 
     def step(self, activity: str) -> None:
+        self._is_under_way.set()
         tell(f"{activity}…")
 
     def watch(self, progress: Sequence[Progress]) -> AbstractContextManager[None]:
+        self._is_under_way.set()
         gauges = [Gauge(counters) for counters in progress]
         return _live_bars(gauges) if sys.stderr.isatty() else _log_lines(gauges)
 

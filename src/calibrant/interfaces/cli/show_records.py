@@ -42,7 +42,7 @@ def show_run_list(runs: Sequence[RunSummary]) -> None:
     ]
     show_table(
         [["Run", "Started", "Suite", "System", "Score (95%)", "Scored", "Status"], *rows],
-        spare=["Scored", "Started"],
+        spare=["Scored", "Started", "Suite"],
     )
 
 
