@@ -42,7 +42,7 @@ def work_again(stage, command):
         stage.call("retry", "last", *_LANES.split())
     elif stage.last("tasks", "status") == "paused":
         stage.call("tasks", "resume")
-    else:
+    elif not is_queue_empty(stage):
         stage.call(*command, until=lambda: is_queue_empty(stage))
 
 

@@ -10,6 +10,7 @@ FAULT_SHARE = 0.2
 _UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignored|never retrieved")
 _PYTHON_ERROR = re.compile(r"\b(?:Type|Value|Key|Attribute|Index|Overflow|Validation|OS)Error\b")
 _SAYS_FULL = re.compile(r"full|no room|no space|too large", re.IGNORECASE)
+_BY_SIGNAL = (130, *(-number for number in SIGNALS.values()))
 _ROUNDING_USD = 1e-6
 
 
@@ -46,14 +47,15 @@ class Trials:
         found = []
         if kind in STARVING and struck.code and not _SAYS_FULL.search(struck.err + struck.out):
             found.append(f"it does not say that the disk is full: {struck.err[-400:]}")
-        if struck.code not in (0, 3, -9) and not (kind != "kill" and struck.code < 0):
+        # Outside a command's own work, a signal ends it as it does any program.
+        if struck.code not in (0, 3) and not (kind in SIGNALS and struck.code in _BY_SIGNAL):
             found.append(f"it exited with {struck.code}: {struck.err[-400:]}")
         if struck.code and not self._is_whole_or_as_before():
             found.append(f"it left part of its output: {list(stage.outputs())}")
         # A worker that had begun must go on by itself once there is room.
         if struck.code or (self._operation.queues and kind in SIGNALS):
             self._operation.go_on(stage, self._command)
-        if stage.said[-1].code:
+        if stage.said[-1].code and stage.said[-1] is not struck:
             found.append(f"going on failed: {stage.said[-1].err[-400:]}")
         elif (result := self._operation.result(stage)) != self._result:
             found.append(f"its result differs: {_difference(self._result, result)}")

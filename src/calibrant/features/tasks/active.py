@@ -228,7 +228,8 @@ class ActiveTask:
                 return "paused", full.message, "stopped"
             # It can be resumed, so that a mended Calibrant need not pay for its work again.
             logger.exception("%s met an unforeseen failure.", self.id)
-            return "paused", f"It met an unforeseen {type(error).__name__}.", "stopped"
+            reason = f"It met an unforeseen {type(error).__name__}; its log has more."
+            return "paused", reason, "stopped"
         return "completed", None, None
 
     def _keep_alive(self) -> None:

@@ -14,6 +14,7 @@ import typer
 
 from calibrant.errors import CalibrantError, InputError
 from calibrant.interfaces.cli.parsing import Command, Group
+from calibrant.interfaces.cli.unforeseen import briefly, wants_tracebacks
 
 if TYPE_CHECKING:
     from calibrant.features.workspaces.caller import Caller
@@ -140,10 +141,9 @@ def _failures_explained(*, as_json: bool) -> Iterator[None]:
 
         if full := no_room(error):
             _fail(full, as_json)
-        if os.environ.get("CALIBRANT_DEBUG"):
+        if wants_tracebacks():
             raise
-        cause = f"{type(error).__name__}: {error}"
-        _fail(CalibrantError(f"{cause}\nSet CALIBRANT_DEBUG=1 to see where it arose."), as_json)
+        _fail(CalibrantError(briefly(error)), as_json)
 
 
 def _fail(error: CalibrantError, as_json: bool) -> NoReturn:

@@ -11,6 +11,7 @@ import typer
 from calibrant.interfaces.cli.commands import Commands
 from calibrant.interfaces.cli.invocation import ExitCode, new_app
 from calibrant.interfaces.cli.streams import prepare_streams
+from calibrant.interfaces.cli.unforeseen import shorten_tracebacks
 
 app = new_app("Evaluate LLM and RAG applications, with scores you can defend.")
 
@@ -35,6 +36,7 @@ def _options(
 
 def main() -> None:
     prepare_streams(for_json="--json" in sys.argv)
+    shorten_tracebacks()
     # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -42,6 +44,8 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 20)
     try:
         app(prog_name="calibrant")
+    except KeyboardInterrupt:
+        sys.exit(ExitCode.STOPPED_EARLY)
     except SystemExit as ending:
         if "--json" in sys.argv and ending.code == ExitCode.BAD_INPUT:
             _report_usage_error(ending)
