@@ -20,10 +20,15 @@ _ONE_REFERENCE = frozenset(
         "icontains",
         "starts-with",
         "similar",
+        "similar:cosine",
+        "similar:dot",
+        "similar:euclidean",
         "factuality",
         "model-graded-factuality",
         "levenshtein",
+        "rouge-l",
         "rouge-n",
+        "rouge-s",
         "bleu",
         "gleu",
         "meteor",
@@ -42,6 +47,7 @@ _SCORER_FOR = {
 }
 _OTHER_TYPES = frozenset(
     [
+        "agent-rubric",
         "assert-set",
         "classifier",
         "contains-html",
@@ -67,14 +73,22 @@ _OTHER_TYPES = frozenset(
         "pi",
         "search-rubric",
         "select-best",
+        "skill-used",
         "tool-call-f1",
+        "trace-error-spans",
+        "trace-span-count",
+        "trace-span-duration",
+        "trajectory",
         "word-count",
     ]
 )
 _TYPES = _ONE_REFERENCE | _ANY_REFERENCE | _CODE | _OTHER_TYPES | _SCORER_FOR.keys()
 # Without a colon, these are more likely the expected word than an assertion.
 _PLAIN_WORDS = frozenset(kind for kind in _TYPES if "-" not in kind)
-_assertion = re.compile(r"(not-)?([a-z0-9-]+)(?:\([0-9.]+\))?(?::(.*))?", re.DOTALL).fullmatch
+_assertion = re.compile(
+    r"(not-)?(similar:(?:cosine|dot|euclidean)(?=[(:])|[a-z0-9-]+)(?:\([0-9.]+\))?(?::(.*))?",
+    re.DOTALL,
+).fullmatch
 _is_expected = re.compile(r"__expected[0-9]*", re.IGNORECASE).fullmatch
 _OWN_COLUMNS = re.compile(
     r"__(expected[0-9]*|metadata:.+|description|provider_?output|metric|threshold|prefix|suffix"
