@@ -1,4 +1,4 @@
-"""Whether corrected scores and rho can be trusted: the calibration figures of docs/statistics.md.
+"""Whether corrected scores and rho can be trusted: see docs/benchmarks/statistics.md.
 
     python -m benchmarks.calibration --data FOLDER [--trials N] [SECTION ...]
 

@@ -1,4 +1,4 @@
-"""How often the intervals cover the truth: the figures of docs/statistics.md.
+"""How often the intervals cover the truth: see docs/benchmarks/statistics.md.
 
     python -m benchmarks.coverage [--trials N] [--data FOLDER] [SECTION ...]
 

@@ -25,7 +25,7 @@ from calibrant.llm.presets import PRESETS
 from calibrant.operations.areas import AREAS
 from calibrant.operations.catalogue import CATALOGUE
 from calibrant.operations.operation import Risk
-from calibrant.scorers.registry import describe_scorers
+from calibrant.scorers.registry import ScorerDescription, _built_in, describe_scorers
 from calibrant.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -234,13 +234,25 @@ def scorers() -> Paragraphs:
     for title, needs_judge in (("With no model", False), ("With a judge", True)):
         yield f"## {title}"
         yield table(
-            ["Type", "Scores", "Options"],
+            ["Type", "Scores", "Options (default)"],
             (
-                [f"`{scorer.type}`", scorer.summary, listed(scorer.options)]
+                [f"`{scorer.type}`", scorer.summary, _options_of(scorer)]
                 for scorer in built_in
                 if scorer.needs_judge is needs_judge
             ),
         )
+
+
+def _options_of(scorer: ScorerDescription) -> str:
+    parameters = inspect.signature(_built_in(scorer.type)).parameters
+
+    def described(name: str) -> str:
+        default = parameters[name].default
+        if default is inspect.Parameter.empty:
+            return f"`{name}` (required)"
+        return f"`{name}`" if default in (None, ()) else f"`{name}` ({json.dumps(default)})"
+
+    return ", ".join(map(described, scorer.options))
 
 
 # Read by the command line and the client themselves, and so not among `Settings`.
@@ -280,7 +292,7 @@ def settings() -> Paragraphs:
     yield "## calibrant.toml"
     yield (
         "It holds `models`, `judge` and `systems` [as a suite file does](suite-file.md), and under "
-        "`finetune` the settings for [fine-tuning](../how-to/fine-tune.md#configuration):"
+        "`finetune` the settings for [fine-tuning](fine-tuning.md#configuration):"
     )
     schema = _with_notes(FinetuneSettings)
     for key in schema["properties"].values():

@@ -68,6 +68,8 @@ def check_span(span):
     elif route := re.fullmatch(r"(GET|POST|PUT|PATCH|DELETE) ([a-z][^\s?]*)\S*", span):
         routes = (each for each in routes_of(CATALOGUE.values()) if each.method == route[1])
         assert any(each.match(route[2].split("/")) is not None for each in routes), "No such route."
+    elif re.fullmatch(r"\w+/[\w/]+\.py", span) and not span.startswith("path/"):
+        assert any(path.endswith(f"/{span}") for path in _source_files()), "No such file."
     elif re.fullmatch(r"qa_[a-z_]+", span):
         assert span in TOOLS, "No such tool."
     elif re.fullmatch(r"llm-[a-z-]+", span):
@@ -78,7 +80,7 @@ def check_span(span):
 
 
 def _check_benchmarks(text):
-    for module in re.findall(r"python -m (benchmarks[\w.]+)", text):
+    for module in re.findall(r"python -m (benchmarks\.[a-z][\w.]*)", text):
         assert find_spec(module), f"There is no {module}."
 
 
@@ -94,6 +96,12 @@ def check_command(words):
     command = getattr(command, "commands", {}).get("list", command)  # A group by itself lists.
     for flag in _flags(rest):
         assert flag in _flags_of(command), f"{command.name} has no {flag}."
+
+
+@cache
+def _source_files():
+    folders = ("src", "tests", "scripts", "benchmarks")
+    return [path.as_posix() for folder in folders for path in (ROOT / folder).rglob("*.py")]
 
 
 def _flags(words):

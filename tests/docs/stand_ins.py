@@ -24,7 +24,7 @@ def outside_world():
     """Gives the addresses that pages write, with those that answer for them on loopback."""
     with (
         pytest.MonkeyPatch.context() as patch,
-        BatchServer(scripted_model) as hosted,
+        _Provider(scripted_model) as hosted,
         ModelServer(lambda request: Reply(json=_APPLICATIONS_REPLY)) as application,
         public_server(scripted_model, patch) as public,
     ):
@@ -44,6 +44,12 @@ def outside_world():
             "https://api.example.com": public.url,
             "https://ci.example.com": public.url,
         }
+
+
+class _Provider(BatchServer):
+    async def _handle(self, incoming):
+        is_embedding = incoming.path.endswith("/embeddings")
+        return await (ModelServer if is_embedding else BatchServer)._handle(self, incoming)
 
 
 _APPLICATIONS_REPLY = {"data": {"reply": "We open at 9 am.", "hits": ["The shop opens at 9 am."]}}
@@ -70,6 +76,9 @@ def _loopback_only(resolve):
 
 def scripted_model(request):
     """It tells its job from its instructions, and does it by comparing words."""
+    if request.path.endswith("/embeddings"):
+        vectors = [[text.count(letter) + 1 for letter in "aeiou"] for text in request.body["input"]]
+        return Reply(json={"data": [{"index": n, "embedding": v} for n, v in enumerate(vectors)]})
     if '"claims"' in request.text:
         claim = {"claim": "The answer.", "reasoning": "Scripted.", "holds": _is_right(request)}
         return json.dumps({"claims": [claim]})

@@ -39,6 +39,7 @@ def test_an_example_that_does_not_do_as_shown(tmp_path, text, complaint):
         "PUT suites/{suite}",
         "qa_nothing",
         "llm-wit",
+        "store/colours.py",
         "python -m benchmarks.wit",
         "CALIBRANT_COLOUR=1",
     ],

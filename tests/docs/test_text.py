@@ -52,7 +52,7 @@ def test_pages_that_the_code_names_exist():
     named = {
         name
         for file in files
-        for name in re.findall(r"(?<![\w\"/])docs/[\w/-]+\.md", file.read_text(encoding="utf-8"))
+        for name in re.findall(r"(?<![\w\"/])docs/[\w/-]{3,}\.md", file.read_text(encoding="utf-8"))
     }
     assert named
     assert [name for name in named if not (ROOT / name).exists()] == []

@@ -1,6 +1,5 @@
 import asyncio
 import json
-from pathlib import Path
 
 import pytest
 from prometheus_client import REGISTRY
@@ -217,11 +216,3 @@ async def test_prometheus_metrics():
         "rag_quality_failures": "counter",
         "rag_evaluation_duration_seconds": "histogram",
     }
-
-
-def test_the_example_in_the_docs(capsys):
-    page = (Path(__file__).parents[2] / "docs/how-to/use-the-qa-service.md").read_text(
-        encoding="utf-8"
-    )
-    exec(page.split("```python")[1].split("```")[0], {})
-    assert capsys.readouterr().out == "True Retrieved returns-policy.\n"

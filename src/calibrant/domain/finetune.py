@@ -21,7 +21,7 @@ SkipReason = Literal[
     "incomplete",
     "duplicate",
 ]
-"""A result counts under the first that applies. docs/how-to/fine-tune.md defines each."""
+"""A result counts under the first that applies. docs/reference/fine-tuning.md defines each."""
 
 LeftOutReason = Literal["trainedOn", "sameGroup", "passedOver"]
 
