@@ -81,6 +81,33 @@ def suite(stage, count=24, **keys):
     stage.write("suite.yaml", usual | keys)
 
 
+def http_system(stage):
+    """Its header sends it through aiohttp, as a proxy or an external target's guard would."""
+    system = {
+        "type": "http",
+        "url": f"{stage.provider.base_url}/chat/completions",
+        "headers": {"Accept-Encoding": "gzip"},
+        "body": {"model": "theirs", "messages": "{{messages}}"},
+        "answer_path": "choices.0.message.content",
+        "timeout": stage.timeout,
+    }
+    suite(stage, systems={"shop": system})
+
+
+def jury(stage):
+    suite(stage, 12, judge="panel", models={"panel": {"jury": ["judge", "other"]}})
+
+
+def asked_arena(stage):
+    suite(stage, 1, systems={"good": {"type": "chat", "model": "target"}, "poor": _BOT})
+    stage.do("run", "suite.yaml")
+    scoring = ["--scorer", "llm-relevance", "--judge", "judge"]
+    budgets = ["--daily-answer-budget", 100, "--daily-judge-budget", 100]
+    stage.do("arena", "presets", "create", "site", "good", "poor", *scoring, *budgets)
+    for number in range(3):
+        stage.do("arena", "ask", f"Question <{number}>")
+
+
 def finished_run(stage):
     suite(stage)
     stage.do("run", "suite.yaml")
@@ -155,6 +182,11 @@ def verdict_of(stage):
     return stage.rows("SELECT system, status, stop_reason FROM runs ORDER BY number DESC LIMIT 2")
 
 
+def arena_scores(stage):
+    """That nothing is left to score, and how many different verdicts were bought."""
+    return json.loads(stage.do("arena", "judge", "--json").out), len(stage.provider.served)
+
+
 def index_of(stage):
     stage.do("run", "suite.yaml")
     return stage.last_runs()
@@ -180,6 +212,8 @@ OPERATIONS = {
     ),
     "run-dense": Operation(dense_plans, _RUN, with_resume, in_flight=20),
     "run-anthropic": Operation(lambda stage: suite(stage, judge="claude"), _RUN, with_resume),
+    "run-http": Operation(http_system, _RUN, with_resume),
+    "run-jury": Operation(jury, _RUN, with_resume),
     "grade": Operation(
         table, f"grade answers.csv --scorer llm-correctness --judge judge {_LANES}", with_resume
     ),
@@ -210,6 +244,7 @@ OPERATIONS = {
         f"external-run support --target rival --answers answers.json --confirm-cost {_LANES}",
         retry_or_again,
     ),
+    "arena-judge": Operation(asked_arena, "arena judge", again, arena_scores, 6, False),
     "index": Operation(plans, "index docs", result=index_of, in_flight=0, takes_cap=False),
     "generate": Operation(
         depots,

@@ -147,7 +147,7 @@ class Provider(BatchServer):
         self.by_batch.update([asked] if price_share < 1 else [])
         tokens = sum(len(message["content"]) for message in body["messages"])
         usd = (tokens * PRICE["input"] + OUTPUT_TOKENS * PRICE["output"]) / 1e6
-        self.billed_usd += usd * price_share
+        self.billed_usd += 0 if body["model"] == "theirs" else usd * price_share
         return tokens
 
 
@@ -167,7 +167,7 @@ def _text_for(request):
         return autofix.proposal(autofix.GOOD)
     if request.model == "bot":
         return autofix.under_instruction(request)
-    if request.model == "target":
+    if request.model in ("target", "theirs"):
         return f"answer {number_in(request)}"
     if request.model == "learner":
         return improving.learning_judge(request)

@@ -19,11 +19,14 @@ _VOLATILE = re.compile(r"cost|usd|latency|seconds|escrow", re.IGNORECASE)
 class Stage:
     def __init__(self, folder, provider):
         self.folder, self.provider = folder, provider
+        self.timeout = None
+        """The models', in seconds."""
         self.said = []
         """How each command ended, since the stage was last set."""
         self._kept = folder.with_name(f"{folder.name}-kept")
 
     def clear(self, timeout):
+        self.timeout = timeout
         shutil.rmtree(self.folder, ignore_errors=True)
         (self.folder / "tmp").mkdir(parents=True)
         price = f"{{input = {PRICE['input']}, output = {PRICE['output']}}}"

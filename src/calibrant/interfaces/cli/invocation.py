@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from calibrant.domain.disk import no_room
 from calibrant.errors import CalibrantError, InputError
 from calibrant.interfaces.cli.parsing import Command, Group
 from calibrant.interfaces.cli.unforeseen import briefly, wants_tracebacks
@@ -137,8 +138,6 @@ def _failures_explained(*, as_json: bool) -> Iterator[None]:
     except CalibrantError as error:
         _fail(error, as_json)
     except Exception as error:
-        from calibrant.domain.disk import no_room
-
         if full := no_room(error):
             _fail(full, as_json)
         if wants_tracebacks():

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 
+from calibrant.domain.disk import no_room
 from calibrant.domain.secrets import masked
 
 
@@ -37,6 +38,8 @@ def _is_of_ctrl_c(record: logging.LogRecord) -> bool:
 
 
 def _log(failure: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
-    if not isinstance(failure.exc_value, SystemExit):
+    error = failure.exc_value
+    # A temporary file that had no room fails once more as it is closed.
+    if error and not (isinstance(error, SystemExit) or no_room(error)):
         logger = logging.getLogger("calibrant")
-        logger.error("Something failed in the background.", exc_info=failure.exc_value)
+        logger.error("Something failed in the background.", exc_info=error)
