@@ -171,7 +171,7 @@ async def test_a_successor_counts_what_was_reserved_and_begins_nothing_cancelled
 
 @on_sqlite
 def test_a_successor_waits_for_a_holder_that_was_only_taken_for_dead(project, caller, monkeypatch):
-    for module in ("features.tasks.active", "features.runs.execution", "store.lease"):
+    for module in ("features.tasks.active", "features.runs.active", "store.lease"):
         monkeypatch.setattr(f"calibrant.{module}.HEARTBEAT_SECONDS", 0.05)
     project.serve(slowly(1))
     project.judged_suite(2, scorers=["exact-match"])

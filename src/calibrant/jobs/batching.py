@@ -66,11 +66,7 @@ def _may_go_by_batch(ticket: Ticket) -> bool:
             return True
         if (batch := options_of(stored).batch) is not None:
             return batch
-        # An upper bound. The calls are counted once the answers are there.
-        results = stored.run.test_count * stored.run.repeats - stored.tally.done
-        seats = max((len(model.jury or ()) for model in stored.plan.models.values()), default=0)
-        calls = sum(bool(info.judge) for info in stored.run.scorers) * max(seats, 1)
-        if results * calls < choice.BATCH_FROM:
+        if not choice.may_be_large_enough(stored):
             return False
         buyer = _buyer_for(ticket)
         return bool(buyer and choice.batchable_scorers(buyer.watch.job, is_asked_for=False))

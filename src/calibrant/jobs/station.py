@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from calibrant.errors import StoreError
+from calibrant.features.runs.active import GRACE_SECONDS
 from calibrant.features.runs.crew import Crew
-from calibrant.features.runs.execution import GRACE_SECONDS
 from calibrant.store.database import Database
 
 Value = TypeVar("Value")

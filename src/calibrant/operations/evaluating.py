@@ -213,4 +213,4 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 
 def _was_done_at_once(run: Run) -> bool:
-    return run.status not in UNFINISHED and is_small(run)
+    return run.status not in UNFINISHED and is_small(run.test_count, run.repeats)

@@ -15,7 +15,7 @@ from calibrant.features.generation.checks import DroppedError
 from calibrant.features.generation.collection import Collection
 from calibrant.features.generation.passages import Passage
 from calibrant.features.generation.records import DropReason
-from calibrant.features.runs.execution import GRACE_SECONDS
+from calibrant.features.runs.active import GRACE_SECONDS
 from calibrant.store.ledger import RunLedger
 
 TRIES_PER_TEST = 3

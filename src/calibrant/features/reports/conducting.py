@@ -20,7 +20,7 @@ from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_nothing
 from calibrant.features.runs.grading import draft_grading
-from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch
+from calibrant.features.runs.launch import Draft, Launch, is_small
 from calibrant.features.runs.options import CallOptions, Choices, RunChoices
 from calibrant.features.runs.shuffling import in_random_order
 from calibrant.features.runs.starting import draft_runs, start_runs
@@ -83,7 +83,7 @@ def estimate_suite(caller: Caller, suite: LoadedSuite, request: EstimateSettings
     if not caller.is_remote:  # A key that only reads writes nothing, and a server has the chore.
         refresh_default_judges(caller.workspace)
     drafts = draft_runs(Launch(caller, request), suite, request, with_suggestions=True)
-    is_large = any(max(len(draft.tests), draft.repeats) >= QUEUED_FROM for draft in drafts)
+    is_large = not all(is_small(len(draft.tests), draft.repeats) for draft in drafts)
     is_background = request.background or (caller.is_remote and is_large)
     found = estimate(drafts, request.concurrency, batch=request.batch, is_background=is_background)
     unheard = caller.listener.notices if caller.is_remote else []

@@ -14,7 +14,7 @@ from calibrant.errors import StoreError
 from calibrant.features.reports.comparison import STOPPING_ROUTES
 from calibrant.features.reports.pairing import Pairing
 from calibrant.features.reports.score_sheet import ScoreSheet
-from calibrant.features.runs.execution import ActiveRun
+from calibrant.features.runs.active import ActiveRun
 from calibrant.features.runs.lookup import read_rows
 from calibrant.stats.clusters import ALPHA, largest_cluster
 from calibrant.stats.sequential import Bet, cluster_totals

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from calibrant.domain.disk import no_room
 from calibrant.domain.run import RunStatus
 from calibrant.errors import CalibrantError, LeaseLostError, StoreError
+from calibrant.features.runs.active import ActiveRun, heartbeat, wait_for_money
 from calibrant.features.runs.assignment import Assignment, Supplies, run_of
-from calibrant.features.runs.execution import ActiveRun, heartbeat, wait_for_money
 from calibrant.features.runs.lanes import Lanes
 from calibrant.store import queue
 from calibrant.store.database import Database

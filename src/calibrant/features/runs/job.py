@@ -31,7 +31,7 @@ from calibrant.systems.build import build_system
 from calibrant.systems.function import FunctionSystem
 
 if TYPE_CHECKING:
-    from calibrant.features.runs.execution import ActiveRun
+    from calibrant.features.runs.active import ActiveRun
     from calibrant.systems.rag import RagSystem
 
 Limited = TypeVar("Limited", bound=Spec)

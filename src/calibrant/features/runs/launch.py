@@ -32,8 +32,8 @@ QUEUED_FROM = 10
 """A remote caller waits for the results of fewer tests than this."""
 
 
-def is_small(run: Run) -> bool:
-    return run.test_count < QUEUED_FROM and run.repeats < QUEUED_FROM
+def is_small(test_count: int, repeats: int) -> bool:
+    return max(test_count, repeats) < QUEUED_FROM
 
 
 def notice_if_no_worker(caller: Caller) -> None:
@@ -204,7 +204,8 @@ class Launch:
     def begin(self) -> None:
         """Small runs are done before this returns; others are queued."""
         may_take_long = self.options.batch or self._has_open_batch()
-        if all(is_small(stored.run) for _, stored in self._work) and not may_take_long:
+        runs = [stored.run for _, stored in self._work]
+        if all(is_small(run.test_count, run.repeats) for run in runs) and not may_take_long:
             wait_for(self.execute())
         else:
             self.enqueue()

@@ -5,6 +5,7 @@ from calibrant.features.runs.job import Job
 from calibrant.llm.batch.offers import has_batch_api, why_no_batch
 from calibrant.scorers.judged.base import JudgedScorer
 from calibrant.scorers.judged.jury import calls_of
+from calibrant.store.runs import StoredRun
 
 BATCH_FROM = 500
 """A background run with this many judge calls sends them by batch, unless told otherwise."""
@@ -27,6 +28,14 @@ def batchable_scorers(job: Job, *, is_asked_for: bool) -> dict[str, JudgedScorer
         if has_batch_api(scorer.judge.spec)
         or (is_asked_for and why_no_batch(scorer.judge.spec) is None)
     }
+
+
+def may_be_large_enough(stored: StoredRun) -> bool:
+    """By an upper bound, which needs no job. The calls are counted once the answers are there."""
+    results = stored.run.test_count * stored.run.repeats - stored.tally.done
+    seats = max((len(model.jury or ()) for model in stored.plan.models.values()), default=0)
+    calls = sum(bool(info.judge) for info in stored.run.scorers) * max(seats, 1)
+    return results * calls >= BATCH_FROM
 
 
 def require_batch_api(job: Job) -> None:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from time import monotonic
 
 from calibrant.errors import CalibrantError, RunStoppedError, StoreError
+from calibrant.features.runs.active import ActiveRun
 from calibrant.features.runs.batching.buying import Buyer
 from calibrant.features.runs.batching.watching import Watch, poll_delay
-from calibrant.features.runs.execution import ActiveRun
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.batches import has_open_batch
 from calibrant.store.cache import SqlCache
