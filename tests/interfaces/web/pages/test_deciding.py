@@ -31,8 +31,8 @@ def test_the_leaderboard_is_drawn_and_a_demotion_rolled_back(team, workspace, op
     ahead, behind = (page.locator("circle.point").nth(n).bounding_box()["x"] for n in (0, 1))
     assert ahead > behind
 
-    page.get_by_role("link", name="Audit trail").click()
+    page.get_by_role("link", name="Changes").click()
     expect(page.get_by_text("it won 6 and lost 36")).to_be_visible()
     page.get_by_role("button", name="Roll back").click()
-    expect(page.locator("tbody tr")).to_contain_text(["rolled back", "undone"])
+    expect(page.locator("article")).to_contain_text(["rolled back", "undone"])
     assert arena.get_arena_preset(operator, preset=preset).variants == [old, new]

@@ -6,7 +6,7 @@ def test_a_run_is_signed_shared_read_without_an_account_and_withdrawn(team, work
     page = open_page("/trust-runs", "editor")
     page.get_by_role("button", name="Sign it").click()
     expect(page.get_by_text("2 questions with their tags")).to_be_visible()
-    page.get_by_role("button", name="Make it public").click()
+    page.get_by_role("button", name="Share it publicly").click()
     address = page.get_by_role("link", name="Open the page").get_attribute("href")
 
     outsider = open_page(address, None)

@@ -100,7 +100,7 @@ def delete_preset(visit: Visit, preset: str) -> Response:
     return visit.redirect("/arena", f"Deleted the preset {deleted.name}.")
 
 
-@page("GET /suites/{suite}/references", "viewer", tab=Tab("Promoted", 15))
+@page("GET /suites/{suite}/references", "viewer", tab=Tab("References", 15))
 def references(visit: Visit, suite: str) -> Response:
     fields = {"suite": suite, "limit": _PAGE_SIZE, **visit.fields("start")}
     return visit.render(

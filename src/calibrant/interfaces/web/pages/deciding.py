@@ -1,4 +1,4 @@
-"""A preset's leaderboard, graduating a release, and the audit trail."""
+"""A preset's leaderboard, graduating a release, and the changes made."""
 
 from dataclasses import replace
 from math import ceil, floor
@@ -28,7 +28,7 @@ def leaderboards(visit: Visit) -> Response:
     listed = list_arena_presets(visit.caller, **visit.fields("start"))
     if len(listed.presets) == 1 and not visit.text("start"):
         return visit.redirect(url("leaderboards", listed.presets[0].id))
-    return visit.render("leaderboards.html", listed=listed)
+    return visit.render("leaderboards/list.html", listed=listed)
 
 
 @page("GET /leaderboards/{preset}", "viewer", tab=Tab("Leaderboard", 10))
@@ -36,7 +36,12 @@ def leaderboard(visit: Visit, preset: str) -> Response:
     board = deciding.get_arena_leaderboard(visit.caller, preset=preset)
     savings = deciding.get_arena_savings(visit.caller, preset=preset)
     return _render(
-        visit, "leaderboard.html", preset, board=board, axis=_axis(board), savings=savings
+        visit,
+        "leaderboards/leaderboard.html",
+        preset,
+        board=board,
+        axis=_axis(board),
+        savings=savings,
     )
 
 
@@ -60,11 +65,13 @@ def run_variants(visit: Visit, preset: str) -> Response:
     return visit.redirect(url("leaderboards", preset, "graduation", suite=visit.text("suite")))
 
 
-@page("GET /leaderboards/{preset}/changes", "viewer", tab=Tab("Audit trail", 30))
+@page("GET /leaderboards/{preset}/changes", "viewer", tab=Tab("Changes", 30))
 def changes(visit: Visit, preset: str) -> Response:
     listed = deciding.list_arena_changes(visit.caller, preset=preset, **visit.fields("start"))
     standing = (each for each in listed.changes if not (each.undoes or each.undone_at))
-    return _render(visit, "preset_changes.html", preset, listed=listed, latest=next(standing, None))
+    return _render(
+        visit, "leaderboards/changes.html", preset, listed=listed, latest=next(standing, None)
+    )
 
 
 @page("POST /leaderboards/{preset}/rollback", "editor")
@@ -89,7 +96,7 @@ def _graduation(visit: Visit, preset: str, **values: Any) -> Response:
             problem = error.message
     releases = choices.releases(visit, arena.variants)
     return visit.render(
-        "graduation.html",
+        "leaderboards/graduation.html",
         preset=arena,
         words=words,
         suites=suites,

@@ -24,7 +24,7 @@ _EXPORT = ("run", "min_score", "hold_out", "include_contexts")
 def finetunes(visit: Visit) -> Response:
     listed = operations.list_finetunes(visit.caller, limit=_LISTED, **visit.fields("start"))
     offered = operations.get_finetune_choices(visit.caller)
-    return _render(visit, "finetunes.html", listed=listed, choices=offered, runs=_runs(visit))
+    return _render(visit, "finetunes/list.html", listed=listed, choices=offered, runs=_runs(visit))
 
 
 @page("POST /finetunes", "editor", is_slow=True)
@@ -39,7 +39,7 @@ def gates(visit: Visit) -> Response:
     latest = operations.list_finetunes(caller, limit=_LISTED).finetunes
     return _render(
         visit,
-        "finetune_gates.html",
+        "finetunes/gates.html",
         listed=operations.list_finetune_gates(caller, limit=_LISTED, **visit.fields("start")),
         choices=operations.get_finetune_choices(caller),
         suites=choices.suite_names(visit),
@@ -59,13 +59,13 @@ def start_gate(visit: Visit) -> Response:
 @page("GET /finetunes/gates/{gate}", "viewer")
 def gate(visit: Visit, gate: str) -> Response:
     found = operations.get_finetune_gate(visit.caller, gate=gate)
-    return _render(visit, "finetune_gate.html", gate=found)
+    return _render(visit, "finetunes/gate.html", gate=found)
 
 
 @page("GET /finetunes/sets", "viewer")
 def training_sets(visit: Visit) -> Response:
     listed = operations.list_training_sets(visit.caller, **visit.fields("start"))
-    return _render(visit, "finetune_sets.html", listed=listed, runs=_runs(visit))
+    return _render(visit, "finetunes/sets.html", listed=listed, runs=_runs(visit))
 
 
 @page("POST /finetunes/sets", "editor", is_slow=True)
@@ -84,7 +84,7 @@ def download(visit: Visit, training_set: str, part: str) -> Response:
 @page("GET /finetunes/{finetune}", "viewer")
 def finetune(visit: Visit, finetune: str) -> Response:
     found = operations.get_finetune(visit.caller, finetune=finetune)
-    return _render(visit, "finetune.html", finetune=found)
+    return _render(visit, "finetunes/finetune.html", finetune=found)
 
 
 def _runs(visit: Visit) -> dict[str, str]:

@@ -47,7 +47,7 @@ def apply(visit: Visit, search: str) -> Response:
     return visit.redirect(url("searches", search), f"{release.id} is active.")
 
 
-@page("GET /audits", "viewer", menu=Menu("Improve", "Flagged chunks", 55, _FLAG_ICON))
+@page("GET /audits", "viewer", menu=Menu("Improve", "Audits", 55, _FLAG_ICON))
 def audits(visit: Visit) -> Response:
     listed = list_tasks(visit.caller, kind="audit", limit=_LISTED, **visit.fields("start"))
     found = [get_audit(visit.caller, audit=task.id) for task in listed.tasks]

@@ -16,7 +16,7 @@ _RUNS_OFFERED = 50
 def trust_runs(visit: Visit) -> Response:
     runs = list_runs(visit.caller, limit=_RUNS_OFFERED).runs
     return visit.render(
-        "trust_runs.html",
+        "trust/list.html",
         listed=trust.list_trust_runs(visit.caller, **visit.fields("start")),
         keys=trust.list_signing_keys(visit.caller).keys,
         runs=[run for run in runs if run.status == "completed" and run.score is not None],
@@ -32,7 +32,7 @@ def publish(visit: Visit) -> Response:
 @page("GET /trust-runs/{trust_run}", "viewer")
 def one(visit: Visit, trust_run: str) -> Response:
     return visit.render(
-        "trust_run.html",
+        "trust/trust_run.html",
         found=trust.get_trust_run(visit.caller, trust_run=trust_run),
         exposure=trust.get_trust_run_exposure(visit.caller, trust_run=trust_run),
     )
