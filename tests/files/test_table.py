@@ -262,3 +262,10 @@ def test_a_number_keeps_the_zeros_and_percent_sign_of_its_format_and_is_never_ro
     book.save(path)
     rows = [row.values for row in read_table(path, Remarks("t"), is_known)]
     assert rows == [{"question": "1", "reference": text} for _, _, text in shown]
+
+
+def test_code_fences_around_a_table_are_no_rows(tmp_path):
+    path = write(tmp_path / "t.csv", "```csv\nquestion\nWhy?\n```\n")
+    assert [row.values for row in read_table(path, Remarks("t"), is_known)] == [
+        {"question": "Why?"}
+    ]

@@ -25,6 +25,7 @@ from calibrant.files.text import read_lines
 _SEPARATORS = ",;\t|"
 _SAMPLE_CHARS = 200_000
 _separator_line = re.compile(r'"?sep=([^" \r\n])"?[,;\t ]*\r?\n?', re.IGNORECASE).fullmatch
+_is_code_fence = re.compile(r"```(?:csv|tsv)?\s*").fullmatch
 _HOW_TO_QUOTE = 'Put the whole cell in quotes, and double each quote inside it ("").'
 
 
@@ -89,11 +90,16 @@ def _sample_rows(sample: list[str], separator: str, *, padded: bool) -> list[lis
     rows: list[list[str]] = []
     with suppress(csv.Error):  # the real pass reports it, with its line
         for row in csv.reader(sample, delimiter=separator, skipinitialspace=padded):
-            if not is_empty(row):
+            if _is_content(row):
                 rows.append(row)
                 if len(rows) == SAMPLE_ROWS:
                     break
     return rows
+
+
+def _is_content(cells: list[str]) -> bool:
+    """A table that was copied from a chat stands between code fences."""
+    return not is_empty(cells) and not (len(cells) == 1 and _is_code_fence(cells[0]))
 
 
 def _numbered_rows(
@@ -105,7 +111,7 @@ def _numbered_rows(
     line = 1
     try:
         for cells in reader:
-            if not is_empty(cells):
+            if _is_content(cells):
                 yield f"line {line}", cells
             line = reader.line_num + 1
     except csv.Error as error:

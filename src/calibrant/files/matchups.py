@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from calibrant.domain.leaderboard import Matchup, Side
 from calibrant.domain.record import text_digest
@@ -78,7 +79,9 @@ class MatchupFile:
             system_a=a,
             system_b=b,
             votes=votes,
-            group=None if group is None else text_digest(" ".join(as_text(group).split())),
+            group=None
+            if group is None
+            else text_digest(" ".join(normalize("NFC", as_text(group)).split())),
             is_ordered=is_ordered,
         )
 

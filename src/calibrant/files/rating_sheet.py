@@ -10,7 +10,7 @@ from calibrant.domain.rating import Rater, SheetRow
 from calibrant.files.columns import column_key
 from calibrant.files.remarks import Remarks
 from calibrant.files.row import Row
-from calibrant.files.scale import OffScaleError, Scale
+from calibrant.files.scale import AMOUNTS, OffScaleError, Scale
 from calibrant.files.table import read_table
 from calibrant.files.values import as_text, is_blank
 
@@ -35,7 +35,6 @@ _KEYS = {field: list(map(column_key, names)) for field, names in _COLUMNS.items(
 _KNOWN = {key for keys in _KEYS.values() for key in keys}
 _SKIPS = ("skip", "skipped")
 _DENIALS = ("no", "n", "false", "0", "-", "n/a")
-_DURATIONS = Scale(0, 1e12)
 # An export puts it before text that a spreadsheet would take for a formula.
 _APOSTROPHE = re.compile(r"^'(?=\s*[=+\-@＝＋－＠])")
 
@@ -94,7 +93,7 @@ def _read(cells: dict[str, Any], scale: Scale) -> SheetRow | None:
     return SheetRow(
         score=None if is_skipped else scale.read(score),
         skipped=is_skipped,
-        duration_ms=_DURATIONS.number(texts.pop("duration_ms", None)),
+        duration_ms=AMOUNTS.number(texts.pop("duration_ms", None)),
         rater=Rater(**rater) if "user_id" in rater else None,
         **texts,
     )

@@ -68,5 +68,9 @@ class Scale:
         return number
 
 
+AMOUNTS = Scale(0, 1e12)
+"""For a cost, a length or a duration."""
+
+
 class OffScaleError(ValueError):
     pass

@@ -14,7 +14,7 @@ from calibrant.files.cells import read_name, spelled_out
 from calibrant.files.columns import column_key, field_of, find_column
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
-from calibrant.files.scale import OffScaleError, Scale
+from calibrant.files.scale import AMOUNTS, OffScaleError, Scale
 from calibrant.files.table import read_table
 from calibrant.files.values import as_text, is_blank
 
@@ -29,7 +29,6 @@ _USUAL_COLUMNS = {
     "reason": ("offer_reason",),
 }
 _USUAL_KEYS = {column_key(name) for names in _USUAL_COLUMNS.values() for name in names}
-_AMOUNTS = Scale(0, 1e12)
 
 
 class ScoredRow(NamedTuple):
@@ -228,11 +227,11 @@ def _by_name(value: Any, owner: str) -> Iterable[tuple[str, Any]]:
 
 
 def _read_cost(value: Any) -> float | None:
-    return _AMOUNTS.number(value and value.strip().strip("$"))
+    return AMOUNTS.number(value and value.strip().strip("$"))
 
 
 def _length(cells: Mapping[str, Any]) -> int | None:
-    if "length" in cells and (length := _AMOUNTS.number(cells["length"])) is not None:
+    if "length" in cells and (length := AMOUNTS.number(cells["length"])) is not None:
         return round(length)
     return len(normalize("NFC", as_text(cells["answer"]).strip())) if "answer" in cells else None
 

@@ -1,5 +1,6 @@
 """A file of answers to import: `testId`, `text` and perhaps `latencyMs`, in any table's format."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from calibrant.domain.external import ImportedAnswer
 from calibrant.files.columns import ANSWER_FIELDS, TEST_FIELDS, column_key
 from calibrant.files.remarks import Remarks
 from calibrant.files.row import Row
+from calibrant.files.scale import AMOUNTS
 from calibrant.files.table import read_table
 from calibrant.files.validation import describe
 from calibrant.files.values import as_text
@@ -45,7 +47,7 @@ def _is_known(name: str) -> bool:
 
 def _fields(row: Row) -> dict[str, Any]:
     values = {column_key(name): value for name, value in row.values.items()}
-    fields = {}
+    fields: dict[str, Any] = {}
     for field, keys in _COLUMNS.items():
         value = next((values[key] for key in keys if values.get(key) is not None), None)
         if value is None:
@@ -53,6 +55,10 @@ def _fields(row: Row) -> dict[str, Any]:
         text = as_text(value)
         if field == "text":
             fields[field] = text
+        elif field == "latencyMs":
+            with suppress(ValueError):  # Left as text, it is refused under its own name.
+                fields[field] = AMOUNTS.number(text)
+            fields.setdefault(field, text)
         elif text.strip():
             fields[field] = text.strip()
     return fields
