@@ -8,6 +8,9 @@ SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 LONGEST = ("tests/live/", "tests/jobs/")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "long", max_examples=5000, deadline=None, database=None, derandomize=False, print_blob=True
+)
 settings.load_profile("seeded")
 
 

@@ -178,6 +178,8 @@ def test_no_secret_comes_out(project, planted, monkeypatch, caplog):
     [
         {"judge": TYPED},
         {"api_key": TYPED},
+        {"scorers": [{"type": "own:score", "login": TYPED}]},
+        {"models": {"m": {"model": "m", "base_url": f"http://127.0.0.1?code={MARK}Zq8xW3vB"}}},
         {"models": {"m": TYPED}},
         {"models": {"m": {"model": "m", "api_key_env": TYPED}}},
         {"models": {"m": {"model": "m", "base_url": f"http://127.0.0.1/{TYPED}/v1"}}},

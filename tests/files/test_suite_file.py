@@ -5,13 +5,14 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from calibrant.domain.case import Case, ToolCall, with_ids
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.files.suite_file import dump_suite, parse_suite, read_suite
+from tests.support.fuzzing import examples
 from tests.support.user_files import write
 
 
@@ -230,13 +231,13 @@ def assert_round_trip(spec, cases):
     assert yaml.load(dump(spec, cases), yaml.CSafeLoader) == json.loads(text)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(specs, st.lists(cases, max_size=2, unique_by=lambda case: case.id))
 def test_any_suite_reads_back_exactly(spec, cases):
     assert_round_trip(spec, cases)
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(texts)
 @example("k" * 2000)
 @example("\n a\n")

@@ -2,10 +2,11 @@ import textwrap
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.rag.chunking import chunk_spans
+from tests.support.fuzzing import examples
 
 PARTS = ["word", " ", "  ", ". ", "Next", "\n", "\n\n", "\r\n", "# ", "。", "字", ", ", "x" * 30]
 
@@ -14,7 +15,7 @@ def chunks(text, size, overlap=0):
     return [text[start:end] for start, end in chunk_spans(text, size, overlap)]
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(st.lists(st.sampled_from(PARTS), max_size=80).map("".join), st.integers(1, 60), st.data())
 def test_chunks_are_bounded_and_ordered_and_lose_nothing(text, size, data):
     overlap = data.draw(st.integers(0, size - 1))

@@ -1,9 +1,10 @@
 from itertools import pairwise
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.rag.edits import Edit, cut_document
+from tests.support.fuzzing import examples
 
 TEXT = " ".join(f"Fact number {number} is here." for number in range(20))
 
@@ -49,7 +50,7 @@ def test_chunks_know_their_headings_but_not_edited_ones_or_code():
     assert cut_document(text, 34, 0, [Edit(2, 6, None)])[-1].headings == "Hats"
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(st.sets(st.integers(0, len(TEXT)), max_size=8), st.integers(10, 120), st.data())
 def test_edits_hold_at_any_chunk_size(bounds, size, data):
     bounds = sorted(bounds)

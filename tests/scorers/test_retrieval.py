@@ -4,19 +4,20 @@ import asyncio
 from math import log2
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import ndcg_score
 
 from calibrant.domain.answer import Answer, Context
 from calibrant.errors import InputError
+from tests.support.fuzzing import examples
 from tests.support.scoring import build, grade
 
 MEASURES = ("hit", "recall", "precision", "mrr", "ndcg")
 DOCUMENT = " ".join(f"w{number:03}" for number in range(200))
 STRAY = Context(text="Nothing of interest.", doc="other.md", span=(0, 1000))
 SPAN = {"doc": "a.md", "span": (100, 200)}
-seeded = settings(derandomize=True, max_examples=60, deadline=None)
+seeded = examples(60)
 
 
 async def verdict(measure, contexts, k=None, **source):

@@ -3,17 +3,18 @@ import random
 import krippendorff
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
 from calibrant.stats.agreement import krippendorff_alpha, quadratic_kappa, rho_gain, spearman
+from tests.support.fuzzing import examples
 from tests.support.simulation import covers
 
 levels = st.integers(0, 4)
 pairs = st.lists(st.tuples(levels, levels), min_size=1, max_size=25)
-quick = settings(max_examples=40)
+quick = examples(40)
 
 
 def is_sound(found):

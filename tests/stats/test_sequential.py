@@ -1,11 +1,12 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.until_decided import false_verdict_rate
 from calibrant.stats.sequential import Bet, SequentialGaps, p_value_of_lead, sequential_interval
+from tests.support.fuzzing import examples
 
 
 def test_equal_systems_seldom_get_a_verdict_however_often_one_looks():
@@ -24,7 +25,7 @@ def test_evidence_is_the_same_whether_it_comes_at_once_or_in_parts_and_is_never_
     assert p_value_of_lead(12, 3) == pytest.approx(Bet([-1] * 3 + [1] * 12).p_value)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(st.lists(st.sampled_from([-1, -0.2, 0, 0.3, 1, 1, 1]), min_size=1, max_size=80))
 def test_the_interval_holds_the_mean_and_agrees_with_the_p_value(differences):
     gaps = SequentialGaps(differences, [None] * len(differences))

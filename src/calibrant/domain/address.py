@@ -29,7 +29,10 @@ def field_with_secret(data: object, name: str = "") -> str | None:
 def url_holds_secret(url: str) -> bool:
     parts = urlsplit(url)
     fields = [("password", parts.password or parts.username), ("path", parts.path)]
-    return any(is_literal_secret(name, value) for name, value in fields + parse_qsl(parts.query))
+    for name, value in parse_qsl(parts.query):
+        is_function_key = name == "code" and may_be_a_key(value)  # As Azure Functions take one.
+        fields.append(("key" if is_function_key else name, value))
+    return any(is_literal_secret(name, value) for name, value in fields)
 
 
 def is_http_url(url: str) -> bool:

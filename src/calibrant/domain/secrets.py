@@ -23,7 +23,7 @@ _ISSUED_KEY = re.compile(
     r"""(?<![\w-]) (?:
         cal_[0-9a-f]{16,} | whsec_[\w+/=]{16,} | AIza[\w-]{30,} | ya29\.[\w.-]{30,}
       | (?:sk-|sk_|xai-|pplx-|nvapi-|gsk_|hf_|gh[opsu]_|github_pat_)
-        (?=[a-z_-]*+[A-Z0-9]) [\w-]{16,}
+        [\w-]{0,200}? [A-Za-z0-9]{16} [\w-]*+
       | eyJ[\w-]{8,}+\.eyJ[\w.-]{16,}
     )""",
     re.VERBOSE,
@@ -67,6 +67,8 @@ def spellings_of(secrets: Iterable[str]) -> list[str]:
     for secret in secrets:
         in_json = json.dumps(secret)[1:-1]
         spellings |= {secret, in_json, in_json.replace("/", "\\/")}
+        # .NET and Java escape these marks of base64, though JSON does not ask it.
+        spellings |= {in_json.replace("+", "\\u002B"), in_json.replace("=", "\\u003d")}
         spellings |= {quote(secret, safe, errors="replace") for safe in ("/", "")}
     return sorted(spellings, key=len, reverse=True)
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from calibrant.domain.address import field_with_secret
 from calibrant.domain.record import Record, Spec
 from calibrant.errors import InputError, choices_hint
 from calibrant.files.remarks import PLENTY_OF_PROBLEMS, excerpt
@@ -37,6 +38,10 @@ _MESSAGES = {
 _KEY_IN_FILE = (
     "A key must not be written in a file. Put it in an environment variable, "
     "and name that variable with `api_key_env`."
+)
+_KEY_AS_OPTION = (
+    "A key must not be written in a file. Put it in an environment variable, "
+    "and let the scorer read it there."
 )
 _is_key_name = re.compile(r"api[-_ ]?key", re.IGNORECASE).fullmatch
 _is_variable_name = re.compile(r"[A-Za-z_][A-Za-z0-9_]*").fullmatch
@@ -151,6 +156,8 @@ def _secrets(document: Mapping[str, Any]) -> Iterator[tuple[Location, str]]:
             for key, value in entry.items() if isinstance(entry, dict) else ():
                 if _is_key_name(key):
                     yield (section, name, key), _KEY_IN_FILE
+                elif ":" in str(entry.get("type")) and field_with_secret(value, key):
+                    yield (section, name, key), _KEY_AS_OPTION
                 elif key == "api_key_env" and value and not _is_variable_name(str(value)):
                     yield (
                         (section, name, key),

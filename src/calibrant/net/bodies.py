@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from calibrant.domain.record import well_formed
+from calibrant.domain.secrets import masked
 
 
 def encode(value: Any) -> bytes:
@@ -34,5 +35,6 @@ def decode(body: bytes | str) -> Any:
 def excerpt(body: bytes | str, length: int = 300) -> str:
     """The start of a reply, on one line, for a message."""
     start = body[: length * 8]
-    text = " ".join((start if isinstance(start, str) else start.decode(errors="replace")).split())
+    text = start if isinstance(start, str) else start.decode(errors="replace")
+    text = " ".join(masked(text).split())  # Once it is cut, a key can no longer be recognised.
     return text if len(text) <= length else f"{text[:length]}…"

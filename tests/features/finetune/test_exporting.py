@@ -2,7 +2,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.domain.case import Case
@@ -12,6 +12,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations import arena, calibration, finetune
 from tests.support.finetune import lines_of
+from tests.support.fuzzing import examples
 from tests.support.model_server import Reply, error, verdict
 from tests.support.project import number_in, numbered_tests
 
@@ -135,7 +136,7 @@ def test_a_fifth_is_kept_for_the_gate_and_no_users_file_is_overwritten(project, 
     assert "is no export" in export(project, code=2)["error"]["message"]
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(
     st.lists(st.tuples(st.integers(0, 25), st.none() | st.integers(0, 9)), max_size=30),
     st.floats(0.05, 0.95),

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.features.reports.comparison import compare
@@ -7,6 +7,7 @@ from calibrant.features.reports.pairing import Pairing, overall_gaps
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.features.reports.standings import standings
 from tests.support.evidence import ERROR, SKIPPED, evidence, scorer, trial
+from tests.support.fuzzing import examples
 
 
 def run(system, passes, **fields):
@@ -76,7 +77,7 @@ _OUTCOME = st.just(ERROR) | st.fixed_dictionaries({"x": _SCORE, "y": _SCORE})
 _REPEATS = st.tuples(_OUTCOME, _OUTCOME)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@examples(60)
 @given(st.lists(st.tuples(_REPEATS, _REPEATS, st.sampled_from([None, "g"])), min_size=1))
 def test_the_quick_pairing_is_the_full_one(tests):
     scorers = [scorer("x"), scorer("y", weight=3)]

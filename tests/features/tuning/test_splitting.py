@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.domain.case import Case
 from calibrant.errors import InputError
 from calibrant.features.tuning.splitting import never_held_out, split_tests
+from tests.support.fuzzing import examples
 
 
 def grouped(sizes):
@@ -19,7 +20,7 @@ def ids(split):
     return [[case.id for case in part] for part in split]
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(st.lists(st.integers(2, 30), min_size=5, max_size=20), st.integers(0, 99))
 def test_each_group_lies_whole_in_one_part_whatever_the_order(sizes, seed):
     tests = grouped(sizes)

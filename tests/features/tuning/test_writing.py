@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from calibrant.errors import InputError
 from calibrant.features.tuning.writing import write_back
 from calibrant.files.suite_file import read_suite
+from tests.support.fuzzing import examples
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_settings_shared_with_another_system_are_left_alone(project):
     assert path.read_text() == text
 
 
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@examples(30)
 @given(st.text() | st.booleans() | st.integers() | st.floats(-1e9, 1e9))
 def test_any_value_of_a_parameter_reads_back(project, value):
     declared = "\n      p: |\n        Old.\n      q: {value: x}"

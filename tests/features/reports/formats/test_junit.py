@@ -1,10 +1,11 @@
 from xml.etree import ElementTree
 
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from calibrant.features.reports.formats import junit
 from tests.support.evidence import ERROR, FAILED, PENDING, SKIPPED, evidence, scorer, trial
+from tests.support.fuzzing import examples
 from tests.support.reports import rendered, runs_saying
 
 
@@ -49,7 +50,7 @@ def test_markup_stays_text():
     assert root.find(".//script") is None
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(st.text())
 @example("\x00\x1b[31m\x0c\ufffe\uffff")
 def test_any_text_leaves_the_file_readable(text):
