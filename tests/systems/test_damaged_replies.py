@@ -54,7 +54,7 @@ def test_a_path_finds_what_indexing_does(chance):
 
 @examples(60)
 @given(question=texts, chance=chances)
-def test_a_question_reaches_the_body_as_written(chance, question="${HOME}"):
+def test_a_question_reaches_the_body_as_written(question, chance):
     def template(text):
         return BodyTemplate({"alone": "{{question}}", "in": [text]}, {}, str.lower, "it")
 

@@ -1,6 +1,5 @@
-"""Schemathesis, seeded and bounded. `FUZZ_EXAMPLES=100` searches each operation for longer."""
+"""Schemathesis, seeded and bounded."""
 
-import os
 from urllib.parse import quote
 
 import pytest
@@ -14,8 +13,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from calibrant.interfaces.server.routes import PREFIXES, routes_of
 from calibrant.operations.catalogue import CATALOGUE
 from tests.support.exercises import EXERCISES
+from tests.support.fuzzing import examples
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 ROUTES = {route.operation.name: route for route in routes_of(CATALOGUE.values())}
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 
@@ -30,6 +29,7 @@ def own(team):
     return team.furnish(team.new_workspace())
 
 
+@pytest.mark.hypothesis
 @pytest.mark.parametrize("name", ROUTES)
 def test_no_request_is_a_server_error_and_every_reply_is_as_described(team, description, own, name):
     route = ROUTES[name]
@@ -43,7 +43,7 @@ def test_no_request_is_a_server_error_and_every_reply_is_as_described(team, desc
     if route.has_body and len(route.operation.input.model_fields) > len(route.path_fields):
         modes.append(GenerationMode.NEGATIVE)
 
-    @settings(max_examples=EXAMPLES, suppress_health_check=HealthCheck, phases=[Phase.generate])
+    @settings(examples(4), suppress_health_check=HealthCheck, phases=[Phase.generate])
     @given(st.one_of([operation.as_strategy(mode) for mode in modes]))
     def fuzz(case):
         case.path_parameters = (case.path_parameters or {}) | in_path
