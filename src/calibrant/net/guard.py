@@ -128,12 +128,12 @@ class Guard:
 default_guard = Guard()
 
 
-def check_url(url: str, field: str = "url") -> None:
+def check_url(url: str) -> None:
     """The form alone: nothing is resolved."""
     if fault := default_guard.fault_in(url):
         raise InputError(
-            f"`{field}` must be public HTTPS, such as https://api.example.com/path, but {fault}.",
-            field=field,
+            f"`url` must be public HTTPS, such as https://api.example.com/path, but {fault}.",
+            field="url",
         )
 
 

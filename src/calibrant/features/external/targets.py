@@ -39,7 +39,7 @@ def register_target(caller: Caller, new: NewTarget) -> Target:
     return target
 
 
-def find_target(workspace: Workspace, reference: str, field: str = "targetId") -> Target:
+def find_target(workspace: Workspace, reference: str) -> Target:
     """By id or name."""
     if target := workspace.external.target(reference):
         return target
@@ -47,7 +47,7 @@ def find_target(workspace: Workspace, reference: str, field: str = "targetId") -
     raise NotFoundError(
         f"There is no external target {reference!r} in the workspace {workspace.name!r}. "
         + choices_hint(reference, names),
-        field=field,
+        field="targetId",
     )
 
 

@@ -46,14 +46,7 @@ def publish(caller: Caller, stored: StoredRun, *, acknowledges_third_party: bool
     workspace, run = caller.workspace, stored.run
     _require_publishable(stored)
     origin = _origin(workspace, stored)
-    # Only a release shows that the answers of a deleted run were the workspace's own.
-    is_third_party = bool(workspace.external.provenance(origin) if origin else not run.release)
-    if is_third_party and not acknowledges_third_party:
-        doubt = "" if origin else _UNKNOWN_ORIGIN
-        raise InputError(
-            f"{doubt}{THIRD_PARTY_TERMS} Then add --acknowledge-third-party.",
-            field="acknowledgeThirdParty",
-        )
+    is_third_party = _check_third_party(workspace, run, origin, acknowledges_third_party)
     summary = summary_of(workspace, stored)
     if summary.score is None:
         raise ConflictError(f"Run {run.id} has no score to sign: none of its results was scored.")
@@ -81,7 +74,7 @@ def publish(caller: Caller, stored: StoredRun, *, acknowledges_third_party: bool
             answer_source="external" if is_third_party else _answer_source(origin),
             is_third_party=is_third_party,
             scorers=scorers,
-            headline=Headline(**{name: getattr(summary, name) for name in Headline.model_fields}),
+            headline=Headline.taken_from(summary),
             other_runs=records.other_runs(run),
             samples_file=bundle.samples_file,
             results_file=bundle.results_file,
@@ -167,6 +160,21 @@ def _require_unchanged(workspace: Workspace, stored: StoredRun) -> None:
     now = workspace.runs.get(stored.run.id)
     if now is None or now.attempt != stored.attempt:
         raise ConflictError(f"Run {stored.run.id} changed while it was being read. Try again.")
+
+
+def _check_third_party(
+    workspace: Workspace, run: Run, origin: StoredRun | None, is_acknowledged: bool
+) -> bool:
+    """Whether the answers are, or may be, a third party's."""
+    # Only a release shows that the answers of a deleted run were the workspace's own.
+    is_third_party = bool(workspace.external.provenance(origin) if origin else not run.release)
+    if is_third_party and not is_acknowledged:
+        doubt = "" if origin else _UNKNOWN_ORIGIN
+        raise InputError(
+            f"{doubt}{THIRD_PARTY_TERMS} Then add --acknowledge-third-party.",
+            field="acknowledgeThirdParty",
+        )
+    return is_third_party
 
 
 def _origin(workspace: Workspace, stored: StoredRun | None) -> StoredRun | None:
