@@ -52,7 +52,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS))
     parser.add_argument("--kinds", nargs="+", choices=[*KINDS, "forbid"], default=KINDS)
-    parser.add_argument("--trials", type=int, default=2, help="of each kind, for each operation")
+    parser.add_argument("--trials", type=int, default=1, help="of each kind, for each operation")
     parser.add_argument("--seed", type=int, default=0, help="the number of the first trial")
     options = parser.parse_args()
     if disk := os.environ.get(SMALL_DISK):

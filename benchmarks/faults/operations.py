@@ -184,7 +184,8 @@ def verdict_of(stage):
 
 def arena_scores(stage):
     """That nothing is left to score, and how many different verdicts were bought."""
-    return json.loads(stage.do("arena", "judge", "--json").out), len(stage.provider.served)
+    status = json.loads(stage.do("arena", "judge", "--json").out)
+    return status["waitingCount"], status["failedCount"], len(stage.provider.served)
 
 
 def index_of(stage):

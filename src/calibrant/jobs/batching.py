@@ -9,12 +9,12 @@ from time import monotonic
 from dbos import DBOS
 
 from calibrant.domain.progress import Listener
-from calibrant.errors import CalibrantError
 from calibrant.features.runs.assignment import Assignment, options_of, run_of
 from calibrant.features.runs.batching import choice
 from calibrant.features.runs.batching.buying import Buyer
 from calibrant.features.runs.batching.leftovers import look_at_leftovers
 from calibrant.features.runs.batching.watching import Watch, poll_delay
+from calibrant.features.runs.crew import ending_for
 from calibrant.features.workspaces.caller import Caller
 from calibrant.jobs.chunks import work_in_chunks
 from calibrant.jobs.station import Station, station
@@ -89,8 +89,10 @@ def _stopping_on_error(ticket: Ticket) -> Iterator[None]:
     here = station()
     try:
         yield
-    except CalibrantError as error:
-        here.patiently(partial(queue.stop, here.database, ticket, "stopped", error.message))
+    except Exception as error:
+        here.pause(0)
+        ending = ending_for(error, ticket.run_id)
+        here.patiently(partial(queue.stop, here.database, ticket, *ending))
 
 
 def _wait_for_batches(ticket: Ticket) -> None:
