@@ -1,6 +1,8 @@
 """All the commands side by side, and what newcomers type."""
 
+import re
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -8,6 +10,8 @@ from typer.main import get_command
 from calibrant.interfaces.cli.main import app
 from calibrant.interfaces.cli.tasks import SHOWN_BY
 from calibrant.jobs.task_kinds import KINDS
+
+SOURCE = Path(__file__).parents[3] / "src" / "calibrant"
 
 
 def under(group, path=()):
@@ -68,6 +72,7 @@ def test_help_leads_to_the_first_steps_and_sorts_many_options(project):
 @pytest.mark.parametrize("group", ["runs", "suites", "keys", "loops", "arena presets"])
 def test_a_group_by_itself_lists(project, group):
     assert project.json(*group.split()) == project.json(*group.split(), "list")
+    assert " yet. " in project.cli(*group.split()).out
 
 
 @pytest.mark.parametrize(
@@ -75,6 +80,7 @@ def test_a_group_by_itself_lists(project, group):
     [
         ("eval suite.yaml", "`calibrant run SUITE`"),
         ("suite.yaml", "Put a command before the file"),
+        ("run absent.yaml", "`calibrant init`"),
         ("--json runs", "after the command"),
         ("runs --json show last", "after `runs show`"),
         ("run suite.yaml --output r.html", "--report"),
@@ -95,3 +101,18 @@ def test_a_suite_is_known_by_its_file_and_the_last_run_needs_no_name(project):
     assert project.json("ratings", "next", "--suite", "suite.yaml")["items"]
     assert project.json("runs", "show")["id"] == run["id"]
     assert len(project.json("results")["results"]) == 6
+
+
+def test_every_command_that_a_message_names_exists_with_those_flags(commands):
+    sources = (path for path in SOURCE.rglob("*") if path.suffix in (".py", ".html", ".js"))
+    text = "\n".join(path.read_text(encoding="utf-8") for path in sources)
+    wrong = []
+    for advice in set(re.findall(r'(?:`|<code>)calibrant ([a-z][^`"<\n]*)', text)):
+        meant = [name for name in commands if f"{advice} ".startswith(f"{name} ")]
+        group = re.split(" [-{]", advice)[0].strip()
+        meant += [name for name in commands if name.startswith(f"{group} ")]
+        options = [each for name in meant for each in commands[name].params]
+        flags = {flag for each in options for flag in (*each.opts, *each.secondary_opts)}
+        if not (meant and flags.issuperset(re.findall(r"--[a-z-]+", advice))):
+            wrong.append(advice)
+    assert wrong == []

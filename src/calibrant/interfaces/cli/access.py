@@ -38,7 +38,7 @@ def create_key(
 
 def list_keys(common: Common) -> None:
     """List the workspace's keys."""
-    from calibrant.interfaces.cli.layout import TableRow, moment, show_table
+    from calibrant.interfaces.cli.layout import TableRow, moment, show_list
     from calibrant.interfaces.cli.output import print_json
     from calibrant.operations import access
 
@@ -48,7 +48,7 @@ def list_keys(common: Common) -> None:
     for key in listed.keys:
         times = [moment(when) if when else "" for when in (key.created_at, key.revoked_at)]
         rows.append([key.id, key.last_characters, key.user, " ".join(key.scopes), *times])
-    print_json(listed) if common.json else show_table(rows)
+    print_json(listed) if common.json else show_list(rows, "keys create")
 
 
 def revoke_key(
@@ -75,14 +75,14 @@ def add_member(user: UserArgument, common: Common) -> None:
 
 def list_members(common: Common) -> None:
     """List the workspace's members."""
-    from calibrant.interfaces.cli.layout import TableRow, moment, show_table
+    from calibrant.interfaces.cli.layout import TableRow, moment, show_list
     from calibrant.interfaces.cli.output import print_json
     from calibrant.operations import access
 
     with common.caller() as caller:
         listed = access.list_members(caller)
     rows: list[TableRow] = [[member.user, moment(member.created_at)] for member in listed.members]
-    print_json(listed) if common.json else show_table([["User", "Since"], *rows])
+    print_json(listed) if common.json else show_list([["User", "Since"], *rows], "members add USER")
 
 
 def remove_member(user: UserArgument, common: Common) -> None:
@@ -138,7 +138,7 @@ def create_invitation(
 
 def list_invitations(common: Common) -> None:
     """List who has been invited."""
-    from calibrant.interfaces.cli.layout import TableRow, moment, show_table
+    from calibrant.interfaces.cli.layout import TableRow, moment, show_list
     from calibrant.interfaces.cli.output import print_json
     from calibrant.operations import invitations
     from calibrant.operations.paging import all_pages
@@ -150,7 +150,7 @@ def list_invitations(common: Common) -> None:
         times = [moment(when) if when else "" for when in (each.used_at, each.expires_at)]
         role = f"{each.role} of {each.suite_id}" if each.suite_id else each.role
         rows.append([each.id, each.user, role, each.status, *times])
-    print_json(listed) if common.json else show_table(rows)
+    print_json(listed) if common.json else show_list(rows, "invitations create USER")
 
 
 def revoke_invitation(

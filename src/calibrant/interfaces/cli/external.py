@@ -206,13 +206,18 @@ def external_runs(
     common: Common,
 ) -> None:
     """List a suite's external runs, newest first."""
-    from calibrant.interfaces.cli.output import print_json
+    from calibrant.interfaces.cli.output import print_json, say
     from calibrant.interfaces.cli.show_records import show_run_list
     from calibrant.operations.external import list_external_runs
 
     with common.caller() as caller:
         listed = list_external_runs(caller, suite=suite_name(suite), limit=limit)
-    print_json(listed) if common.json else show_run_list(listed.runs)
+    if common.json:
+        print_json(listed)
+    elif listed.runs:
+        show_run_list(listed.runs)
+    else:
+        say("None yet. `calibrant external-run` or `external-run-live` makes one.")
 
 
 def external_run_get(run: ExternalRunArgument, common: Common) -> None:

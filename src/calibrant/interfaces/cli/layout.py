@@ -57,6 +57,14 @@ def show_table(rows: Sequence[TableRow], *, spare: Sequence[str] = ()) -> None:
         show_line(plain(f"A wider terminal also shows: {'; '.join(left_out)}.", "dim"))
 
 
+def show_list(rows: Sequence[TableRow], made_by: str) -> None:
+    """A table or, where it has only its header, the command that would fill it."""
+    if len(rows) > 1:
+        show_table(rows)
+    else:
+        show_line(plain(f"None yet. `calibrant {made_by}` makes one."))
+
+
 def fits(rows: Sequence[TableRow]) -> bool:
     return all(line.cell_len <= stdout().width for line in _lay_out(rows))
 

@@ -34,6 +34,11 @@ def run_reference(caller: "Caller", reference: str) -> str:
 def suite_path(reference: str) -> Path | None:
     """The file that a SUITE argument names; None if it names a stored suite."""
     path = Path(reference)
+    if path.suffix.lower() in (".yaml", ".yml") and not path.exists():
+        raise InputError(
+            f"{path} does not exist. Check the path; `calibrant init` writes a first suite.",
+            field="suite",
+        )
     suffixes = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
     return path if path.is_file() or path.suffix.lower() in suffixes else None
 
@@ -47,8 +52,10 @@ def suite_name(reference: str) -> str:
 
 
 def stored_suite(caller: "Caller", reference: str) -> str:
-    """For working: a file is stored first, as `run` would store it."""
+    """For working: a file is stored first, and named by version, as another job may store one."""
     from calibrant.operations.suites import import_suite_file
 
-    path = suite_path(reference)
-    return import_suite_file(caller, path=path, replace=True).id if path else reference
+    if (path := suite_path(reference)) is None:
+        return reference
+    suite = import_suite_file(caller, path=path, replace=True)
+    return f"{suite.id}@{suite.version}"

@@ -7,7 +7,13 @@ from calibrant.features.finetune import wording as words
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain
-from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
+from calibrant.interfaces.cli.layout import (
+    TableRow,
+    moment,
+    show_heading,
+    show_line,
+    show_list,
+)
 from calibrant.interfaces.cli.output import say
 
 
@@ -56,14 +62,14 @@ def show_finetunes(finetunes: Sequence[Finetune]) -> None:
         [each.id, each.base_model, each.status, words.verdict(each.gate), moment(each.created_at)]
         for each in finetunes
     ]
-    _show_list(["Fine-tune", "Base model", "Status", "Gate", "Started"], rows, "train-from-qa")
+    show_list([["Fine-tune", "Base model", "Status", "Gate", "Started"], *rows], "train-from-qa")
 
 
 def show_gates(gates: Sequence[FinetuneGate]) -> None:
     rows: list[TableRow] = [
         [each.id, each.candidate, each.suite, each.status, words.verdict(each)] for each in gates
     ]
-    _show_list(["Gate", "Candidate", "Suite", "Status", "Verdict"], rows, "post-finetune-qa")
+    show_list([["Gate", "Candidate", "Suite", "Status", "Verdict"], *rows], "post-finetune-qa")
 
 
 def show_training_sets(records: Sequence[TrainingSet]) -> None:
@@ -71,8 +77,4 @@ def show_training_sets(records: Sequence[TrainingSet]) -> None:
         [each.id, each.run_id or "arena picks", f"{each.exported:,}", moment(each.created_at)]
         for each in records
     ]
-    _show_list(["Training set", "From", "Examples", "Made"], rows, "export-sft")
-
-
-def _show_list(header: TableRow, rows: Sequence[TableRow], command: str) -> None:
-    show_table([header, *rows]) if rows else say(f"None yet. `calibrant {command}` makes one.")
+    show_list([["Training set", "From", "Examples", "Made"], *rows], "export-sft")

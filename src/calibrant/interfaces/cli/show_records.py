@@ -26,7 +26,7 @@ _CELL_LIMIT = 48
 
 def show_run_list(runs: Sequence[RunSummary]) -> None:
     if not runs:
-        show_line(plain("No runs yet. `calibrant init` writes a suite to start from."))
+        show_line(plain("No runs yet. `calibrant run SUITE` or `grade FILE` makes one."))
         return
     rows: list[TableRow] = [
         [

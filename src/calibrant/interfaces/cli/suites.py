@@ -169,7 +169,7 @@ def export(
     is_json = out.suffix.lower() == ".json" if out else common.json
     chosen = suite_format or ("json" if is_json else "yaml")
     with common.caller() as caller:
-        chunks = export_suite(caller, suite=suite, format=chosen).chunks
+        chunks = export_suite(caller, suite=suite_name(suite), format=chosen).chunks
         deliver(chunks, out, as_json=common.json, is_json=chosen == "json")
 
 

@@ -80,7 +80,7 @@ def list_(
     elif listed.tasks:
         _show(*listed.tasks)
     else:
-        say("None yet. `calibrant autofix` and `calibrant autorag` each start one.")
+        say("None yet. `calibrant autofix`, `autorag` and other long work each start a task.")
 
 
 def list_kind(kind: str) -> Callable[..., None]:

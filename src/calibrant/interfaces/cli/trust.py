@@ -114,8 +114,8 @@ def delete(trust_run: TrustRunArgument, common: Common) -> None:
 
 def list_(common: Common) -> None:
     """List TrustRuns, newest first."""
-    from calibrant.interfaces.cli.layout import TableRow, moment, show_table
-    from calibrant.interfaces.cli.output import print_json, say
+    from calibrant.interfaces.cli.layout import TableRow, moment, show_list
+    from calibrant.interfaces.cli.output import print_json
     from calibrant.operations.paging import all_pages
     from calibrant.operations.trust import list_trust_runs
 
@@ -130,12 +130,9 @@ def list_(common: Common) -> None:
         ]
         for each in listed.trust_runs
     ]
-    if common.json:
-        print_json(listed)
-    elif rows:
-        show_table([["TrustRun", "Signed", "Says", "Public at"], *rows])
-    else:
-        say("No TrustRuns yet. `calibrant trust publish RUN` makes one.")
+    print_json(listed) if common.json else show_list(
+        [["TrustRun", "Signed", "Says", "Public at"], *rows], "trust publish RUN"
+    )
 
 
 def key(

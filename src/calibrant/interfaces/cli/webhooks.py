@@ -34,8 +34,8 @@ def create(
 
 def list_(common: Common) -> None:
     """List webhooks."""
-    from calibrant.interfaces.cli.layout import TableRow, show_table
-    from calibrant.interfaces.cli.output import print_json, say
+    from calibrant.interfaces.cli.layout import TableRow, show_list
+    from calibrant.interfaces.cli.output import print_json
     from calibrant.operations.webhooks import list_webhooks
 
     with common.caller() as caller:
@@ -50,12 +50,9 @@ def list_(common: Common) -> None:
         ]
         for webhook in listed.webhooks
     ]
-    if common.json:
-        print_json(listed)
-    elif rows:
-        show_table([["Webhook", "Status", "Host", "Events", "Description"], *rows])
-    else:
-        say("No webhooks yet. `calibrant webhooks create URL` makes one.")
+    print_json(listed) if common.json else show_list(
+        [["Webhook", "Status", "Host", "Events", "Description"], *rows], "webhooks create URL"
+    )
 
 
 def deliveries(
