@@ -18,6 +18,8 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 from urllib.request import urlopen
 
+from benchmarks.scratch import scratch_environment
+
 HERE = Path(__file__).parent
 CONCURRENCY = 64
 CALIBRANT = [sys.executable, "-m", "calibrant"]
@@ -61,7 +63,7 @@ class Bench:
 
     def start(self, command, output, *, errors=subprocess.DEVNULL, new_store=True, variables=None):
         self._stores += new_store
-        environment = os.environ | {"CALIBRANT_HOME": f"store-{self._stores}"} | (variables or {})
+        environment = scratch_environment(f"store-{self._stores}") | (variables or {})
         return subprocess.Popen(
             command,
             cwd=self.folder,
