@@ -12,6 +12,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, select
 
+from calibrant.features.workspaces.opening import open_database
 from calibrant.features.workspaces.webhooks import open_destination
 from calibrant.store.database import Database
 from calibrant.store.schema import migrate, whole_schema
@@ -186,4 +187,56 @@ def test_a_newer_versions_store_is_refused_and_left_as_it_is(kept, project):
         store.executescript("UPDATE alembic_version SET version_num = '9999'")
         before = list(store.iterdump())
         assert "newer Calibrant. Upgrade" in project.cli("runs", code=3).err
+        assert list(store.iterdump()) == before
+
+
+NEXT_MIGRATION = """
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "9998", {head!r}
+
+
+def upgrade():
+    with op.batch_alter_table("runs", recreate="always") as table:
+        table.add_column(sa.Column("added", sa.Text))
+    {ending}
+"""
+
+
+@pytest.fixture
+def add_migration(kept, project, monkeypatch):
+    """One that copies a table, as SQLite must for most changes, though others refer to it."""
+    project.cli("runs")
+
+    def add(ending=""):
+        folder = shutil.copytree(MIGRATIONS.parent, project.folder / "migrations")
+        text = NEXT_MIGRATION.format(head=SCHEMA_REVISION, ending=ending)
+        (folder / "versions" / "v9998.py").write_text(text)
+        monkeypatch.setattr("calibrant.store.schema.MIGRATIONS", folder)
+        monkeypatch.setattr("calibrant.store.schema.SCHEMA_REVISION", "9998")
+
+    return add
+
+
+def test_a_later_migration_loses_no_row(kept, project, add_migration):
+    def count(store):
+        names = whole_schema().tables
+        return {name: store.execute(f'SELECT count(*) FROM "{name}"').fetchone() for name in names}
+
+    with closing(sqlite3.connect(kept.database)) as store:
+        before = count(store)
+        add_migration()
+        with open_database() as database, database.read() as connection:
+            assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar()
+        assert count(store) == before
+        assert store.execute("SELECT DISTINCT added FROM runs").fetchall() == [(None,)]
+
+
+@pytest.mark.parametrize("ending", ['op.execute("DELETE FROM runs")', 'op.drop_table("absent")'])
+def test_a_migration_that_goes_wrong_changes_nothing(kept, project, add_migration, ending):
+    with closing(sqlite3.connect(kept.database)) as store:
+        before = list(store.iterdump())
+        add_migration(ending)
+        project.cli("runs", code=3)
         assert list(store.iterdump()) == before

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from calibrant import store
+from calibrant.store import schema
 
 STORED = Path(__file__).parents[1] / "stability" / "stored"
-MIGRATIONS = Path(store.__file__).with_name("migrations") / "versions"
+MIGRATIONS = schema.MIGRATIONS / "versions"
 # They stand for the working folder and the model server, which are new in every test.
 FOLDER_MARK, MODELS_MARK = "/the/working/folder", "http://models.invalid"
 

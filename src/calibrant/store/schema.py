@@ -1,5 +1,7 @@
 """Brings a database to the current schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -8,6 +10,8 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, sel
 from calibrant.errors import StoreError
 from calibrant.store.database import Database, lock
 from calibrant.store.tables import SCHEMA_REVISION, metadata
+
+MIGRATIONS = Path(__file__).with_name("migrations")
 
 _alembic_version = Table(
     "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
@@ -25,7 +29,7 @@ def ensure_current(database: Database) -> None:
     with database.read() as connection:
         if _revision(connection) == SCHEMA_REVISION:
             return
-    with database.write() as connection:
+    with _changing_tables(database) as connection:
         lock(connection, "schema")
         revision = _revision(connection)  # Another process may have got here first.
         if revision is None:
@@ -39,13 +43,40 @@ def ensure_current(database: Database) -> None:
             migrate(connection)
 
 
+@contextmanager
+def _changing_tables(database: Database) -> Iterator[Connection]:
+    """One transaction. On SQLite, references are checked at its end, and nothing cascades.
+
+    SQLite alters a table by copying it and dropping the old one, which would otherwise delete
+    every row that refers to it.
+    """
+    if database.is_postgresql:
+        with database.write() as connection:
+            yield connection
+        return
+    with database.read() as connection:
+        try:
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")  # Ignored in a transaction.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            if broken := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise StoreError(
+                    f"The store at {database.location} was not upgraded, as rows of {broken[0]} "
+                    f"would refer to missing rows of {broken[2]}. It is as it was: go on with the "
+                    "earlier Calibrant, and report this."
+                )
+            connection.commit()
+        finally:
+            connection.rollback()
+            connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+
+
 def migrate(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    folder = Path(__file__).with_name("migrations")
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, revision)
 
 
