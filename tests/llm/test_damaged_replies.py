@@ -3,12 +3,22 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 from hypothesis import given
 from pydantic_core import to_json
 
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.score import Score
+from calibrant.features.generation.checks import (
+    DroppedError,
+    check_answer,
+    check_question,
+    locate_quote,
+)
+from calibrant.features.generation.passages import Passage
+from calibrant.features.generation.prompts import question_request
 from calibrant.llm.anthropic_wire import AnthropicWire
+from calibrant.llm.hosted_embeddings import _UnusableError, _vectors
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.openai_wire import OpenAIWire
 from calibrant.llm.vertex_wire import VertexWire
@@ -82,3 +92,26 @@ def test_a_damaged_verdict_is_unusable_or_a_share(chance):
             score = Score(**scorer._read(read_object(reply, scorer.verdict_key, shown)))
             assert score.status == "skipped" or 0 <= score.score <= 1
             score.model_dump_json()
+
+
+@examples(100)
+@given(chance=chances)
+def test_damaged_embeddings_are_refused_or_finite(chance):
+    entries = [{"index": 1, "embedding": [0.5, 1]}, {"index": 0, "embedding": "AACAPwAAgD8="}]
+    with suppress(_UnusableError, *MALFORMED):
+        vectors = _vectors(decode(as_bytes(damaged(entries, chance))), 2)
+        assert len(vectors) == 2
+        assert np.isfinite(vectors).all()
+
+
+@examples(100)
+@given(chance=chances)
+def test_a_damaged_draft_of_a_test_is_dropped_or_found_in_its_passage(chance):
+    passage = Passage("a.md", 0, "The *café* opens at 9. It closes at 5.", "Hours", "", "a.md")
+    draft = {"quote": "The cafe opens at 9.", "question": "When does it open?", "answer": 9}
+    with suppress(UnusableReplyError, DroppedError):
+        read = question_request(passage, "fact", ()).read(damaged(draft, chance))
+        check_question(read["question"])
+        start, end = locate_quote(read["quote"], passage.text)
+        check_answer(read["question"], read["answer"], passage.text[start:end])
+        assert 0 <= start < end <= len(passage.text)

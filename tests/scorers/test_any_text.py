@@ -1,14 +1,18 @@
-"""Every scorer that needs no model gives any text a score, and no clause is too odd to read."""
+"""Every scorer that needs no model gives any text a score, under any options that it takes."""
 
 import asyncio
+import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
 
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.record import well_formed
+from calibrant.errors import InputError
+from calibrant.files.values import as_data
 from calibrant.scorers.refusal import is_refusal
-from tests.support.fuzzing import chances, examples, mutated
+from tests.support.fuzzing import chances, examples, mutated, mutated_data
 from tests.support.scoring import build, grade
 
 TEXTS = [
@@ -46,3 +50,33 @@ def test_any_text_is_scored_or_skipped(scorers, chance):
 
     asyncio.run(check())
     assert not is_refusal(f"It opens at nine. {said}")
+
+
+SCHEMA = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "properties": {"a": {"$ref": "#/$defs/a"}, "b": {"pattern": "^x", "multipleOf": 0.5}},
+    "$defs": {"a": {"type": "array", "uniqueItems": True, "items": {"enum": [1, {"b": None}]}}},
+    "patternProperties": {"^c": {"format": "date"}},
+    "required": ["a"],
+}
+OPTIONS = {
+    "json-schema": {"schema": SCHEMA, "allow_fence": True},
+    "numeric": {"tolerance": 0.5, "relative_tolerance": 0.1},
+    "keyword-inclusion": {"keywords": ["a", "b"]},
+    "regex": {"pattern": r"(?i)(?P<a>[a-c]{1,3}|\p{L}\d+)\1(?=x)", "negate": True},
+    "context-ndcg": {"k": 3},
+}
+
+
+@examples(50)
+@given(chance=chances)
+def test_any_options_are_refused_or_give_a_score(chance):
+    answer = json.dumps(mutated_data({"a": [1, {"b": None}], "b": 1.5, "c": "2024-01-02"}, chance))
+    for kind, options in OPTIONS.items():
+        name, value = chance.choice([*options.items()])
+        odd = mutated(value, chance) if isinstance(value, str) else mutated_data(value, chance)
+        with suppress(InputError):
+            scorer = build(kind, **options | {name: as_data(odd)})
+            given = Answer(text=answer, contexts=[Context(text="It is 1.")])
+            asyncio.run(grade(scorer, given, "1", passages=["It is 1."]))
+            assert len(scorer.version) == 16

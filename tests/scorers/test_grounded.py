@@ -10,7 +10,7 @@ from calibrant.errors import InputError
 from calibrant.llm import local
 from calibrant.scorers.reading.claims import read_claims
 from calibrant.scorers.reading.statements import read_statements
-from calibrant.scorers.reading.support import Source
+from calibrant.scorers.reading.support import Grounds
 from tests.support.fuzzing import examples
 from tests.support.local_models import local_extra
 from tests.support.scoring import build, grade
@@ -198,7 +198,7 @@ WORDS = st.lists(
 @examples(150)
 @given(TEXT | WORDS.map(" ".join), TEXT | WORDS.map(" ".join))
 def test_support_is_a_share_whatever_the_text(answer, context):
-    source = Source(read_statements(context, "english"), {"shop"})
+    source = Grounds(read_statements(context, "english"), {"shop"})
     for claim in read_claims(answer, "english"):
         assert 0 <= source.support(claim).share <= 1
         assert 0 <= source.support(claim, news_only=True).share <= 1

@@ -141,10 +141,12 @@ def _merged_down(sheet: CalamineSheet, header_number: int) -> dict[int, list[int
     """By row, the columns that are merged with the cell above, and so show its value."""
     columns: dict[int, list[int]] = {}
     (_, first_column), (last_row, last_column) = sheet.start or (0, 0), sheet.end or (0, 0)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    reached: dict[int, int] = {}  # So that ranges which overlap cost no more than the sheet.
+    for (top, left), (bottom, _) in sorted(sheet.merged_cell_ranges or []):
         if top >= header_number and first_column <= left <= last_column:
-            for number in range(top + 2, min(bottom, last_row) + 2):
+            for number in range(max(top, reached.get(left, 0)) + 2, min(bottom, last_row) + 2):
                 columns.setdefault(number, []).append(left - first_column)
+            reached[left] = max(bottom, reached.get(left, 0))
     return columns
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from calibrant.domain.case import Case, question_text
 from calibrant.domain.score import Claim, reaches
 from calibrant.scorers.reading.statements import Statement, read_statements
-from calibrant.scorers.reading.support import Source, Support
+from calibrant.scorers.reading.support import Grounds, Support
 from calibrant.scorers.wording import listed, quoted, shortened
 
 if TYPE_CHECKING:
@@ -65,11 +65,16 @@ class Checker:
         return self._entailment and self._entailment.model.identity
 
     async def check(
-        self, claims: Sequence[Statement], source: Source, language: str, *, news_only: bool = False
+        self,
+        claims: Sequence[Statement],
+        grounds: Grounds,
+        language: str,
+        *,
+        news_only: bool = False,
     ) -> list[Finding]:
-        supports = [source.support(claim, news_only=news_only) for claim in claims]
+        supports = [grounds.support(claim, news_only=news_only) for claim in claims]
         passages = [
-            source.passages(support.places) if self._asks_model(claim, support, language) else []
+            grounds.passages(support.places) if self._asks_model(claim, support, language) else []
             for claim, support in zip(claims, supports, strict=True)
         ]
         pairs = [

@@ -18,7 +18,7 @@ from calibrant.scorers.checking import (
 )
 from calibrant.scorers.reading.claims import read_claims
 from calibrant.scorers.reading.statements import read_statements
-from calibrant.scorers.reading.support import Source
+from calibrant.scorers.reading.support import Grounds
 from calibrant.scorers.reading.terms import language_of
 
 _REVISION = 3
@@ -50,11 +50,11 @@ class Grounded(Scorer):
         claims = read_claims(answer.text, language)
         if not claims:
             return Score.skipped("The answer makes no claim to check.")
-        source = Source(
+        grounds = Grounds(
             [statement for text in texts for statement in _read_context(text, language)],
             stems_of(last_question(case), language),
         )
-        findings = await self._checker.check(claims, source, language)
+        findings = await self._checker.check(claims, grounds, language)
         unsupported = [finding for finding in findings if not finding.holds]
         tally = (
             f"The contexts support {len(findings) - len(unsupported)} of {len(findings)} claims."

@@ -36,7 +36,7 @@ def compile_pattern(pattern: str, *, case_sensitive: bool = True) -> "regex.Patt
         )
     try:
         return regex.compile(pattern, 0 if case_sensitive else regex.IGNORECASE)
-    except (regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
         raise InputError(
             f"the pattern {quoted(pattern)} is not a regular expression: {error}. "
             "Put a backslash before a character that is meant literally.",

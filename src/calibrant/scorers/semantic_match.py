@@ -22,7 +22,7 @@ from calibrant.scorers.reading.claims import read_claims
 from calibrant.scorers.reading.overlap import ENOUGH, Overlap
 from calibrant.scorers.reading.reply import Reply
 from calibrant.scorers.reading.statements import Kind, Statement
-from calibrant.scorers.reading.support import Source
+from calibrant.scorers.reading.support import Grounds
 from calibrant.scorers.wording import NO_REFERENCE, quoted
 
 _REVISION = 3
@@ -56,16 +56,16 @@ class SemanticMatch(Scorer):
     async def score(self, case: Case, answer: Answer) -> Score:
         reply = Reply(answer.text, last_question(case))
         asked = stems_of(reply.question, reply.language)
-        source = Source(read_claims(answer.text, reply.language), asked)
+        grounds = Grounds(read_claims(answer.text, reply.language), asked)
         scores = []
         for reference in filter(str.strip, case.references):
-            scores.append(await self._against(reference, reply, source, asked))
+            scores.append(await self._against(reference, reply, grounds, asked))
             if scores[-1].score == 1:
                 break
         return max(scores, key=lambda score: score.score or 0)
 
     async def _against(
-        self, reference: str, reply: Reply, source: Source, asked: set[str]
+        self, reference: str, reply: Reply, grounds: Grounds, asked: set[str]
     ) -> Score:
         ours, theirs = _verdict(reply.text), _verdict(reference)
         if None not in (ours, theirs) and ours != theirs:
@@ -80,8 +80,8 @@ class SemanticMatch(Scorer):
         if _is_phrase(parts):
             if theirs is not None and parts:
                 reference = parts[0].point
-            return await self._against_phrase(reference, parts, reply, source)
-        findings = await self._checker.check(parts, source, reply.language, news_only=True)
+            return await self._against_phrase(reference, parts, reply, grounds)
+        findings = await self._checker.check(parts, grounds, reply.language, news_only=True)
         if _ASKS_FOR_FIGURE.search(reply.question):
             stems = {
                 stem for each in read_claims(reply.text, reply.language) for stem in each.stems
@@ -90,19 +90,19 @@ class SemanticMatch(Scorer):
         return _in_parts(findings)
 
     async def _against_phrase(
-        self, reference: str, parts: list[Statement], reply: Reply, source: Source
+        self, reference: str, parts: list[Statement], reply: Reply, grounds: Grounds
     ) -> Score:
         """The rules of `answer-match` know best what may vary in a name, a figure or a date."""
         if reply.contains(reference):
             return _as_a_whole(reference, 1, f"The answer contains {quoted(reference)}.")
-        if parts and (conflict := source.other_measure(parts[0])):
+        if parts and (conflict := grounds.other_measure(parts[0])):
             return _as_a_whole(reference, 0, f"The answer says {conflict}.")
         match = Overlap(reply).match(reference)
         share, reasoning = match or (0.0, f"The answer does not contain {quoted(reference)}.")
         share = _on_our_scale(share)
         # A phrase is a statement only as the answer to its question.
-        places = source.support(parts[0]).places if parts else []
-        for passage in source.passages(places)[-1:]:
+        places = grounds.support(parts[0]).places if parts else []
+        for passage in grounds.passages(places)[-1:]:
             premise, hypothesis = (f"{_as_asked(reply)} {text}" for text in (passage, reference))
             by_words, share = (
                 share,

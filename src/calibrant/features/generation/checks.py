@@ -9,7 +9,6 @@ from calibrant.features.generation.records import DropReason
 from calibrant.rag.prose import prose_spans
 from calibrant.scorers.reading.terms import (
     NEGATIONS,
-    STOP_WORDS,
     as_line,
     is_number,
     language_of,
@@ -51,11 +50,7 @@ def check_answer(question: str, answer: str, quote: str) -> None:
     """The quote must hold the answer's every number and most of its words."""
     language = language_of(quote)
     given, source = read_terms(answer, language), read_terms(quote, language)
-    telling = [
-        stem
-        for word, stem in zip(given.words, given.stems, strict=True)
-        if word not in STOP_WORDS[language]
-    ] or given.stems
+    telling = given.telling(language) or given.stems
     absent = [stem for stem in telling if stem not in source.present]
     if (
         not telling

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from calibrant.domain.case import Case, Span, question_text, with_ids
 from calibrant.domain.text import words
 from calibrant.features.generation.records import DropReason
-from calibrant.scorers.reading.terms import STOP_WORDS, language_of, read_terms
+from calibrant.scorers.reading.terms import language_of, read_terms
 
 _LEAST_LIKENESS = 0.7
 
@@ -48,12 +48,7 @@ class Collection:
 
 def telling_terms(text: str) -> frozenset[str]:
     language = language_of(text)
-    terms = read_terms(text, language)
-    return frozenset(
-        stem
-        for word, stem in zip(terms.words, terms.stems, strict=True)
-        if word not in STOP_WORDS[language]
-    )
+    return frozenset(read_terms(text, language).telling(language))
 
 
 def _overlap(one: Span, other: Span) -> bool:

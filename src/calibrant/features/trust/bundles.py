@@ -5,12 +5,14 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
+
+from pydantic import ValidationError
 
 from calibrant.errors import InputError
 from calibrant.features.trust.manifest import ARCHIVE_FILE, MANIFEST_FILE, stays_inside
@@ -20,6 +22,8 @@ GIGABYTE = 1 << 30
 LARGEST_ARCHIVE = 4 * GIGABYTE
 LARGEST_BUNDLE = 40 * GIGABYTE
 MOST_FILES = 1000
+LARGEST_JSON = 64 << 20
+"""In bytes: of the manifest, of the results file, and of one sample."""
 
 _CHUNK_BYTES = 1 << 20
 _PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -55,6 +59,36 @@ def open_bundle(place: str) -> Iterator[Bundle]:
                 f"{place} is no bundle. Give a TrustRun's folder, its {ARCHIVE_FILE}, or its URL.",
                 field="bundle",
             )
+
+
+def whole_document(chunks: Iterable[bytes]) -> bytes:
+    text = bytearray()
+    for chunk in chunks:
+        text += chunk
+        _require_small(text)
+    return bytes(text)
+
+
+def lines_of(chunks: Iterable[bytes]) -> Iterator[bytearray]:
+    rest = bytearray()
+    for chunk in chunks:
+        rest += chunk
+        if b"\n" in chunk:
+            *lines, rest = rest.split(b"\n")
+            yield from lines
+        _require_small(rest)
+    if rest:
+        yield rest
+
+
+def _require_small(text: bytearray) -> None:
+    if len(text) > LARGEST_JSON:
+        raise UnreadableError(f"it holds a JSON document of over {LARGEST_JSON >> 20} MB")
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors(include_input=False)[0]
+    return ": ".join(filter(None, [".".join(map(str, fault["loc"]))[:200], fault["msg"]]))
 
 
 def _archive_url(url: str) -> str:

@@ -1,30 +1,30 @@
 """Checking a bundle: its signature, its files, and its score. It needs no store."""
 
 import hashlib
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from calibrant.crypto.signing import Envelope, PublicKey
-from calibrant.domain.progress import Listener, Progress
-from calibrant.domain.record import Record
+from calibrant.domain.progress import Listener
 from calibrant.domain.trust import Attestation, Verification
 from calibrant.errors import InputError
 from calibrant.features.reports.rows import counted
-from calibrant.features.trust.bundles import Bundle, UnreadableError, open_bundle
+from calibrant.features.trust.bundles import (
+    Bundle,
+    UnreadableError,
+    first_fault,
+    open_bundle,
+    whole_document,
+)
+from calibrant.features.trust.figures import Figures
 from calibrant.features.trust.manifest import MANIFEST_FILE, PAYLOAD_TYPE, Statement, stays_inside
-from calibrant.features.trust.recount import Recount, Sample, ScorerFigures
-from calibrant.features.trust.samples import HEADLINE_METRIC, metric_name
 from calibrant.files.limits import MAX_DOCUMENT_BYTES
 from calibrant.files.text import reading
 
-LARGEST_JSON = 64 << 20
-"""In bytes: of the manifest, of the results file, and of one sample."""
 MOST_SIGNATURES = 100
 
-_TOLERANCE = 1e-6
 _OWN_KEY = (
     "A key that comes with a bundle proves nothing, since a forger would include their own. "
     "Get the publisher's public key from them, or from their server, and give it with --key."
@@ -116,7 +116,7 @@ def _envelope(bundle: Bundle) -> Envelope:
     if MANIFEST_FILE not in bundle.names:
         raise UnreadableError(f"{MANIFEST_FILE} is missing: nothing here is signed.")
     try:
-        envelope = Envelope.parse(_whole(bundle.read(MANIFEST_FILE)))
+        envelope = Envelope.parse(whole_document(bundle.read(MANIFEST_FILE)))
     except (ValueError, UnreadableError) as error:
         raise UnreadableError(f"{MANIFEST_FILE} is no DSSE envelope: {error}.") from None
     if len(envelope.signatures) > MOST_SIGNATURES:
@@ -132,7 +132,7 @@ def _statement(envelope: Envelope) -> Statement:
     except ValidationError as error:
         raise UnreadableError(
             f"{MANIFEST_FILE} is not the manifest of a TrustRun, or is that of a later "
-            f"Calibrant: {_first_fault(error)}. Upgrade Calibrant, and verify it again."
+            f"Calibrant: {first_fault(error)}. Upgrade Calibrant, and verify it again."
         ) from None
 
 
@@ -144,7 +144,7 @@ def _file_problems(bundle: Bundle, statement: Statement, listener: Listener) -> 
     for name in sorted({attestation.samples_file, attestation.results_file} - listed):
         yield f"The score rests on {name!r}, which the manifest does not sign."
     checked: set[str] = set()
-    figures = _Figures(attestation, listener)
+    figures = Figures(attestation, listener)
     for subject in sorted(
         statement.subject, key=lambda each: each.name != attestation.samples_file
     ):
@@ -163,7 +163,7 @@ def _file_problems(bundle: Bundle, statement: Statement, listener: Listener) -> 
                 yield f"{name!r} was changed or damaged: {error}."
 
 
-def _check_file(bundle: Bundle, name: str, signed_digest: str, figures: "_Figures") -> list[str]:
+def _check_file(bundle: Bundle, name: str, signed_digest: str, figures: Figures) -> list[str]:
     """Read once, so that what is hashed is what is counted."""
     digest = hashlib.sha256()
 
@@ -180,120 +180,3 @@ def _check_file(bundle: Bundle, name: str, signed_digest: str, figures: "_Figure
         figures.forget()
         return [f"{name!r} was changed: its SHA-256 digest is not the one that was signed."]
     return problems
-
-
-class _Figures:
-    """Checks the manifest's figures against the samples, and then those of the results file."""
-
-    def __init__(self, attestation: Attestation, listener: Listener) -> None:
-        self._attestation, self._listener = attestation, listener
-        self._by_scorer: list[ScorerFigures] | None = None
-
-    def problems_in(self, name: str, chunks: Iterable[bytes]) -> list[str]:
-        problems = []
-        if name == self._attestation.samples_file:
-            problems += self._sample_problems(chunks)
-        if name == self._attestation.results_file:
-            problems += self._result_problems(chunks)
-        return problems
-
-    def forget(self) -> None:
-        """Samples that were changed say nothing about the results file."""
-        self._by_scorer = None
-
-    def _sample_problems(self, chunks: Iterable[bytes]) -> list[str]:
-        attestation = self._attestation
-        recount = Recount(attestation.scorers)
-        progress = Progress("Checking samples", attestation.headline.result_count)
-        with self._listener.watch([progress]):
-            for number, line in enumerate(_lines(chunks)):
-                where = f"Line {number + 1:,} of the samples"
-                try:
-                    sample = Sample.model_validate_json(line)
-                except ValidationError as error:
-                    return [f"{where} is no sample: {_first_fault(error)}."]
-                if sample.doc_id != number // max(attestation.repeats, 1):
-                    return [f"{where} is out of order: a test is missing, or is there twice."]
-                if not recount.add(sample):
-                    return [f"{where} has a score that is not the weighted mean of its scorers'."]
-                progress.done += 1
-
-        found, self._by_scorer = recount.headline(), recount.by_scorer()
-        problems = _differences("The manifest gives the", attestation.headline, found)
-        if found.result_count != attestation.test_count * attestation.repeats:
-            problems.append(
-                f"The manifest tells of {counted(attestation.test_count, 'test')}, "
-                f"but there are {counted(found.result_count, 'sample')}."
-            )
-        return problems
-
-    def _result_problems(self, chunks: Iterable[bytes]) -> list[str]:
-        name = repr(self._attestation.results_file)
-        try:
-            document = json.loads(_whole(chunks))
-            [means] = document["results"].values()
-            if not _agree(means[f"{HEADLINE_METRIC},none"], self._attestation.headline.score):
-                return [f"{name} does not give the manifest's score."]
-            if self._by_scorer is None:
-                return []
-            problems = []
-            for found, given in zip(
-                self._by_scorer, document["calibrant"]["byScorer"], strict=True
-            ):
-                opening = f"{name} gives, for {found.key!r}, the"
-                claimed = ScorerFigures.model_validate(given)
-                # The mean stands twice: there, and where lm-evaluation-harness's readers look.
-                if _agree(claimed.score, found.score):
-                    mean = means[f"{metric_name(found.key)},none"]
-                    claimed = claimed.model_copy(update={"score": mean})
-                problems += _differences(opening, claimed, found)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError):
-            return [f"{name} does not give the manifest's score, and that of each scorer."]
-        return problems
-
-
-def _differences(opening: str, claimed: Record, found: Record) -> list[str]:
-    return [
-        f"{opening} {name.replace('_', ' ')} as {getattr(claimed, name)}, "
-        f"but the samples give {value}."
-        for name, value in found
-        if not _agree(getattr(claimed, name), value)
-    ]
-
-
-def _agree(one: object, other: object) -> bool:
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return all(map(_agree, one, other))
-    if isinstance(one, int | float) and isinstance(other, float):
-        return abs(one - other) <= _TOLERANCE
-    return one == other
-
-
-def _whole(chunks: Iterable[bytes]) -> bytes:
-    text = bytearray()
-    for chunk in chunks:
-        text += chunk
-        _require_small(text)
-    return bytes(text)
-
-
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytearray]:
-    rest = bytearray()
-    for chunk in chunks:
-        rest += chunk
-        if b"\n" in chunk:
-            *lines, rest = rest.split(b"\n")
-            yield from lines
-        _require_small(rest)
-    if rest:
-        yield rest
-
-
-def _require_small(text: bytearray) -> None:
-    if len(text) > LARGEST_JSON:
-        raise UnreadableError(f"it holds a JSON document of over {LARGEST_JSON >> 20} MB")
-
-
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors(include_input=False)[0]
-    return ": ".join(filter(None, [".".join(map(str, fault["loc"]))[:200], fault["msg"]]))

@@ -47,8 +47,8 @@ class Support(NamedTuple):
     """The sentences that match, the best first."""
 
 
-class Source:
-    """The statements of one or more texts, indexed."""
+class Grounds:
+    """What claims are checked against: the statements of one or more texts, indexed."""
 
     def __init__(self, statements: Sequence[Statement], asked: Collection[str] = ()) -> None:
         """`asked` has the stems of the question, whose names and numbers a claim may repeat."""

@@ -62,6 +62,11 @@ class Terms:
     def present(self) -> frozenset[str]:
         return frozenset(self.stems)
 
+    def telling(self, language: str) -> list[str]:
+        """The stems of all but the commonest words."""
+        pairs = zip(self.words, self.stems, strict=True)
+        return [stem for word, stem in pairs if word not in STOP_WORDS[language]]
+
 
 def as_line(terms: Iterable[str]) -> str:
     """Terms joined so that `in` finds whole terms, in order."""
