@@ -154,7 +154,8 @@ def _show(*tasks: "Task") -> None:
         for task in tasks
     ]
     show_table([["Task", "Status", "Cost", "Started", ""], *rows])
-    say(f"`calibrant {SHOWN_BY[tasks[0].kind]} {tasks[0].id}` shows what it found.")
+    if command := SHOWN_BY.get(tasks[0].kind):  # A newer server may know more kinds.
+        say(f"`calibrant {command} {tasks[0].id}` shows what it found.")
 
 
 app = new_app("List, resume and cancel tuning loops and fine-tunes.")
