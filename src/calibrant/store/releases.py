@@ -31,20 +31,21 @@ class Releases:
 
     def recent(self, count: int) -> dict[str, bool]:
         """Whether each is active, by id: of every slug, the last `count` and the active one."""
-        others, active = releases.alias(), self._active_version(releases.c.slug)
-        newest = select(func.max(others.c.version)).filter_by(
-            workspace_id=self._workspace_id, slug=releases.c.slug
-        )
-        is_active = releases.c.version == active
         query = (
-            select(releases.c.slug, releases.c.version, is_active)
+            select(
+                releases.c.slug, func.max(releases.c.version), self._active_version(releases.c.slug)
+            )
             .where(releases.c.workspace_id == self._workspace_id)
-            .where((releases.c.version > newest.scalar_subquery() - count) | is_active)
-            .order_by(releases.c.slug, releases.c.version)
+            .group_by(releases.c.slug)
+            .order_by(releases.c.slug)
         )
         with self._database.read() as connection:
-            rows = connection.execute(query)
-            return {f"{slug}@{version}": bool(is_active) for slug, version, is_active in rows}
+            # A slug's versions count from 1, and none is ever deleted.
+            return {
+                f"{slug}@{version}": version == active
+                for slug, newest, active in connection.execute(query)
+                for version in sorted({active, *range(max(newest - count, 0) + 1, newest + 1)})
+            }
 
     def put(self, slug: str, setup: Setup) -> Release:
         """The slug's release with this setup, made now if it has none. Its first is activated."""
