@@ -89,7 +89,7 @@ class _Builder:
         write("tests.jsonl", tests)
         write("one.jsonl", [{"question": "One more?", "references": ["Yes"]}])
         write("answers.jsonl", [test | {"answer": "answer 1"} for test in tests])
-        write("rival.jsonl", [{"testId": test["id"], "text": "answer 1"} for test in tests])
+        write("rival.jsonl", self._rival_answers())
         prompts = {"suite.yaml": autofix.GOOD, "earlier.yaml": autofix.ORIGINAL}
         for name, prompt in prompts.items():
             systems = {"bot": {"type": "chat", "model": "small", "prompt": prompt}}
@@ -177,10 +177,7 @@ class _Builder:
         names |= {"run": run.id, "suite": run.suite_id, "result": f"{run.id}.7"}
         do("set_external_use", suite="support", allowed=True)
         rival = {"suite": "tuning", "target": "rival", "confirm_cost": True}
-        answers = [
-            {"testId": f"t{n}", "text": "answer 1"} for n in range(TUNING_TESTS * self._scale)
-        ]
-        names["external"] = do("start_external_run", **rival, answers=answers).run_id
+        names["external"] = do("start_external_run", **rival, answers=self._rival_answers()).run_id
         count = RATINGS * self._scale
         sheet = do("get_rating_sheet", run_id=run.id, rater_id="expert", limit=count)
         ids = [
@@ -249,6 +246,9 @@ class _Builder:
         tasks.stop(paused, holder, "paused", "The model could not be reached.")
         [queued] = do("multi_release_run", suite="tuning", background=True).runs
         self.names |= {"paused": paused, "queued": queued.id}
+
+    def _rival_answers(self):
+        return [{"testId": f"t{n}", "text": "answer 1"} for n in range(TUNING_TESTS * self._scale)]
 
     def _do(self, operation, /, **fields):
         return CATALOGUE[operation](self._caller, **fields)

@@ -218,7 +218,7 @@ trust publish {run} --out out/bundle
 trust download {trust_run} --out out/bundle
 trust share {trust_run} --yes
 verify bundle --key key.pem
-external-run support --target rival --answers rival.jsonl --confirm-cost
+external-run tuning --target rival --answers rival.jsonl --confirm-cost
 external-run-live tuning --target-id {target} --confirm-cost
 external-run-compare {external} --against release:{tuning_run}:tuning@1
 GET /compare?run={run}&against={earlier}

@@ -14,9 +14,12 @@ from calibrant.features.releases.versions import find_release
 from calibrant.features.suites.editing import edit_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
+from calibrant.operations import arena
+from calibrant.store.arena import impressions
 from calibrant.store.runs import NewRun
 from calibrant.store.schema import whole_schema
 from calibrant.store.spool import Spool
+from tests.support.arena_data import comparison
 from tests.support.effort import effort
 
 NEVER_DELETED = {"workspaces", "users", "budgets"}
@@ -84,6 +87,30 @@ def test_releases_are_listed_in_one_query_and_found_without_their_siblings(works
     for unknown in ("bot@0", "bot@02", "bot@99999999999999999999", "bot@"):
         with pytest.raises(NotFoundError):
             find_release(workspace, unknown)
+
+
+def test_impressions_are_added_a_page_at_a_time_and_streamed_in_one_pass(workspace, monkeypatch):
+    caller = Caller(workspace)
+    preset = arena.create_arena_preset(caller, name="live").id
+
+    def add(numbers):
+        logged = [comparison(str(n), external_id=str(n), winner="new") for n in numbers]
+        with effort() as spent:
+            ids = arena.import_picks(caller, impressions=logged).impression_ids
+        return ids, len(spent.statements)
+
+    def steps():
+        with effort() as spent:
+            asked = [int(each.question) for each in workspace.impressions.stream(picked=True)]
+            latest = workspace.impressions.stream(preset, newest_first=True)
+            assert [int(each.question) for each in latest][::-1] == asked == list(range(len(asked)))
+        return spent.steps
+
+    monkeypatch.setattr(impressions, "PAGE_SIZE", 2)
+    (first, few), before = add(range(4)), steps()
+    again, many = add([0, 4, *range(4, 40)])
+    assert (again[0], again[1], many) == (first[0], again[2], few)
+    assert steps() <= before * 11
 
 
 def test_changing_a_suites_settings_leaves_its_tests_unread(workspace):

@@ -6,7 +6,7 @@ from operator import add, attrgetter
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import ColumnElement, Connection, Integer, bindparam, func, select, true
 
 from calibrant.domain.case import Case
 from calibrant.domain.result import Result
@@ -96,19 +96,15 @@ def read_slots(
 
     With `missing_in`, only those that the attempt of that number has yet to do.
     """
-    is_wanted = true() if missing_in is None else ~_is_done(missing_in)
+    result_page = _RESULT_PAGE if missing_in is None else _MISSING_PAGE
     start, size = positions.start, FIRST_PAGE_SIZE
     while start < positions.stop:
         last = min(start + size, positions.stop) - 1
-        test_page = select(tests.c.position, tests.c.body).where(
-            tests.c.test_set == test_set, tests.c.position.between(start, last)
-        )
-        result_page = select(results.c.position, results.c.repeat, results.c.body, is_wanted).where(
-            results.c.run == run_number, results.c.position.between(start, last)
-        )
+        page = {"first": start, "last": last}
         with database.read() as connection:
-            found = connection.execute(test_page.order_by(tests.c.position)).all()
-            stored = {row[:2]: row[2:] for row in connection.execute(result_page).all()}
+            found = connection.execute(_TEST_PAGE, page | {"test_set": test_set}).all()
+            rows = connection.execute(result_page, {**page, "run": run_number, "at": missing_in})
+            stored = {row[:2]: row[2:] for row in rows.all()}
         for position, test in found:
             case = None
             for repeat in range(repeats):
@@ -134,6 +130,20 @@ def tally(connection: Connection, run_number: int, attempt: int) -> Tally:
     return Tally(*connection.execute(query).one())
 
 
-def _is_done(attempt: int) -> ColumnElement[bool]:
+def _is_done(attempt: int | ColumnElement[int]) -> ColumnElement[bool]:
     """A failure counts as done until the next attempt, so that no takeover pays for it again."""
     return ~results.c.is_missing_work | (func.coalesce(results.c.attempt, -1) == attempt)
+
+
+# Built once: for a single result, building them would take longer than running them.
+_FIRST_AND_LAST = (bindparam("first", type_=Integer), bindparam("last", type_=Integer))
+_TEST_PAGE = (
+    select(tests.c.position, tests.c.body)
+    .where(tests.c.test_set == bindparam("test_set"), tests.c.position.between(*_FIRST_AND_LAST))
+    .order_by(tests.c.position)
+)
+_BODIES = select(results.c.position, results.c.repeat, results.c.body).where(
+    results.c.run == bindparam("run"), results.c.position.between(*_FIRST_AND_LAST)
+)
+_RESULT_PAGE = _BODIES.add_columns(true())
+_MISSING_PAGE = _BODIES.add_columns(~_is_done(bindparam("at")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 
 from calibrant.domain.arena import Impression, Preset
 from calibrant.domain.case import Question
@@ -71,13 +72,8 @@ def rank_candidates(
 
 
 def _latest_picks(workspace: Workspace, preset: Preset) -> Iterator[Impression]:
-    seen = set()  # A new pick moves the pages along.
-    for start in range(0, PICKS_LOOKED_AT, _PAGE_SIZE):
-        page = workspace.impressions.page(preset.id, start, _PAGE_SIZE, picked=True)
-        yield from (each for each in page if each.id not in seen)
-        seen = {each.id for each in page}
-        if len(page) < _PAGE_SIZE:
-            return
+    picked = workspace.impressions.stream(preset.id, newest_first=True, picked=True)
+    return islice(picked, PICKS_LOOKED_AT)
 
 
 def _candidate(impression: Impression) -> Candidate | None:

@@ -12,7 +12,7 @@ from calibrant.domain.case import question_text
 from calibrant.domain.record import digest
 from calibrant.domain.result import Result
 from calibrant.store.arena.tables import answers, impressions, picks
-from calibrant.store.cases import PAGE_SIZE
+from calibrant.store.cases import PAGE_SIZE, pages
 from calibrant.store.database import Database, lock, upsert_into
 
 _WITH_PICKS = impressions.outerjoin(picks)
@@ -31,7 +31,7 @@ class Impressions:
         Where a key has been seen before, nothing is added and the id is the earlier one's.
         """
         with self._database.write() as connection:
-            return [self._add(connection, key, impression) for key, impression in keyed]
+            return [known for page in pages(keyed) for known in self._add(connection, page)]
 
     def add_pick(self, impression: Impression, pick: Pick) -> bool:
         """False if it has one already."""
@@ -39,8 +39,12 @@ class Impressions:
             number = connection.scalar(
                 select(impressions.c.number).where(self._is_ours, impressions.c.id == impression.id)
             )
-            _await_turn_to_pick(connection, impression)
-            return number is not None and _add_pick(connection, number, impression, pick)
+            _await_turn_to_pick(connection, impression.preset_id)
+            if number is None:
+                return False
+            added = upsert_into(connection, picks).on_conflict_do_nothing()
+            row = _pick_row(number, impression, pick)
+            return connection.scalar(added.returning(picks.c.number), row) is not None
 
     def get(self, impression_id: str) -> Impression | None:
         return next(iter(self._page([impressions.c.id == impression_id], 1)), None)
@@ -52,21 +56,25 @@ class Impressions:
         conditions = [impressions.c.preset_id == preset_id, *_conditions(**filters)]
         return self._page(conditions, limit, start)
 
-    def stream(self, preset_id: str | None = None, **filters: Any) -> Iterator[Impression]:
-        """Oldest first. With no preset, all the workspace's."""
-        conditions = _conditions(**filters)
+    def stream(
+        self, preset_id: str | None = None, *, newest_first: bool = False, **filters: Any
+    ) -> Iterator[Impression]:
+        """By default, oldest first. With no preset, all the workspace's."""
+        conditions = [self._is_ours, *_conditions(**filters)]
         if preset_id:
             conditions.append(impressions.c.preset_id == preset_id)
-        after = 0
+        number = impressions.c.number
+        whole = _query(*conditions).order_by(number.desc() if newest_first else number)
+        rest = whole
         while True:
-            query = _query(self._is_ours, *conditions, impressions.c.number > after)
             with self._database.read() as connection:
-                rows = connection.execute(query.order_by("number").limit(PAGE_SIZE)).all()
+                rows = connection.execute(rest.limit(PAGE_SIZE)).all()
                 page = _assemble(connection, rows)
             yield from page
             if len(rows) < PAGE_SIZE:
                 return
-            after = rows[-1].number
+            last = rows[-1].number
+            rest = whole.where(number < last if newest_first else number > last)
 
     def counts(self, preset_id: str) -> tuple[int, int]:
         """Of its impressions, and of their picks."""
@@ -125,39 +133,38 @@ class Impressions:
         with self._database.read() as connection:
             return _assemble(connection, connection.execute(query.offset(start).limit(limit)).all())
 
-    def _add(self, connection: Connection, key: str | None, impression: Impression) -> str:
-        if impression.pick:
-            _await_turn_to_pick(connection, impression)
-        identity = {
-            "workspace_id": self._workspace_id,
-            "key": impression.id if key is None else digest([impression.preset_id, key]),
-        }
+    def _add(
+        self, connection: Connection, keyed: Sequence[tuple[str | None, Impression]]
+    ) -> list[str]:
+        keys = [each.id if key is None else digest([each.preset_id, key]) for key, each in keyed]
+        by_key: dict[str, Impression] = {}
+        for key, (_, impression) in zip(keys, keyed, strict=True):
+            by_key.setdefault(key, impression)
+        for preset_id in dict.fromkeys(each.preset_id for each in by_key.values() if each.pick):
+            _await_turn_to_pick(connection, preset_id)
         added = upsert_into(connection, impressions).on_conflict_do_nothing()
-        number = connection.scalar(
-            added.returning(impressions.c.number),
-            {
-                **identity,
-                **impression_columns(impression),
-                "id": impression.id,
-                "preset_id": impression.preset_id,
-                "question_digest": digest(impression.question),
-                "needs_judging": impression.source in ("logged", "imported"),
-                "has_failed_score": False,
-                "created_at": impression.created_at,
-            },
+        numbered = connection.execute(
+            added.returning(impressions.c.number, impressions.c.key),
+            [self._row(key, impression) for key, impression in by_key.items()],
         )
-        if number is None:
-            earlier: str = connection.scalars(select(impressions.c.id).filter_by(**identity)).one()
-            return earlier
-        rows = [
-            {"impression": number, "position": at, "variant": each.variant}
-            | answer_columns(each.result)
-            for at, each in enumerate(impression.answers)
-        ]
-        connection.execute(insert(answers), rows)
-        if impression.pick:
-            _add_pick(connection, number, impression, impression.pick)
-        return impression.id
+        if new := [(number, by_key[key]) for number, key in sorted(numbered)]:
+            _add_answers_and_picks(connection, new)
+        ids = select(impressions.c.key, impressions.c.id).where(self._is_ours)
+        known = dict(connection.execute(ids.where(impressions.c.key.in_(keys))).all())
+        return [known[key] for key in keys]
+
+    def _row(self, key: str, impression: Impression) -> dict[str, Any]:
+        return {
+            **impression_columns(impression),
+            "workspace_id": self._workspace_id,
+            "key": key,
+            "id": impression.id,
+            "preset_id": impression.preset_id,
+            "question_digest": digest(impression.question),
+            "needs_judging": impression.source in ("logged", "imported"),
+            "has_failed_score": False,
+            "created_at": impression.created_at,
+        }
 
 
 def impression_columns(impression: Impression) -> dict[str, Any]:
@@ -214,13 +221,23 @@ def _pick_of(row: Row[Any]) -> Pick | None:
     return Pick(**{column.name: getattr(row, column.name) for column in _PICK_COLUMNS})
 
 
-def _await_turn_to_pick(connection: Connection, impression: Impression) -> None:
+def _await_turn_to_pick(connection: Connection, preset_id: str | None) -> None:
     """Picks must be committed in the order of their numbers: the tally never looks back."""
-    lock(connection, f"picks of {impression.preset_id}")
+    lock(connection, f"picks of {preset_id}")
 
 
-def _add_pick(connection: Connection, number: int, impression: Impression, pick: Pick) -> bool:
+def _add_answers_and_picks(connection: Connection, new: Sequence[tuple[int, Impression]]) -> None:
+    rows = [
+        {"impression": number, "position": at, "variant": each.variant}
+        | answer_columns(each.result)
+        for number, impression in new
+        for at, each in enumerate(impression.answers)
+    ]
+    connection.execute(insert(answers), rows)
+    if picked := [_pick_row(number, each, each.pick) for number, each in new if each.pick]:
+        connection.execute(insert(picks), picked)
+
+
+def _pick_row(number: int, impression: Impression, pick: Pick) -> dict[str, Any]:
     shown = json.dumps([each.variant for each in impression.shown.values()])
-    added = upsert_into(connection, picks).on_conflict_do_nothing().returning(picks.c.number)
-    row = {"impression": number, "shown": shown, **dict(pick)}
-    return connection.scalar(added, row) is not None
+    return {"impression": number, "shown": shown, **dict(pick)}

@@ -50,7 +50,8 @@ impressions = Table(
     UniqueConstraint("workspace_id", "id"),
     UniqueConstraint("workspace_id", "key"),
     Index(None, "workspace_id", "end_user"),
-    Index(None, "preset_id", "number"),
+    Index(None, "workspace_id", "number"),
+    Index(None, "preset_id", "workspace_id", "number"),
     Index(None, "preset_id", "needs_judging", "number"),
     sqlite_autoincrement=True,
 )

@@ -76,8 +76,9 @@ class Ratings:
             skip = insert.on_conflict_do_update(
                 index_elements=_IDENTITY, set_={"answer": ratings.c.answer}
             )
+            skipping, rating = (each.returning(ratings.c.id) for each in (skip, rate))
             for new in new_ratings:
-                statement = (skip if new.mark.score is None else rate).returning(ratings.c.id)
+                statement = skipping if new.mark.score is None else rating
                 ids.append(connection.execute(statement, self._row(new)).scalar_one())
         return ids
 
