@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from benchmarks.growth import building
-from benchmarks.growth.entries import ENTRIES, unaccounted_for
-from benchmarks.growth.jobs import JOBS, Cost, excesses
+from benchmarks.growth.entries import ENTRIES, is_page, unaccounted_for
+from benchmarks.growth.jobs import FLAT, JOBS, Cost, excesses
 from benchmarks.growth.measuring import Project, RefusedError
 from tests.support.team import team_server
 
@@ -28,20 +28,23 @@ def both_projects():
 
 
 def costs_of(line, bounds, projects):
-    projects[0].cost_of(line)  # Imports and templates are start-up.
-    if line.startswith(("GET", "POST")) and bounds.memory_kb:
-        projects[1].cost_of(line)  # So is what a server reads once and keeps.
-    costs = [project.cost_of(line) for project in projects]
+    # A server reads some runs once and keeps what it found. A page that should be flat is measured
+    # after that, and all else as a new process does it.
+    is_warm = is_page(line) and bounds.cpu_ms == FLAT
+
+    def measured(**options):
+        return [each.cost_of(line, is_warm=is_warm, **options) for each in projects]
+
+    for project in projects if is_warm else projects[:1]:
+        project.cost_of(line, is_warm=is_warm)  # Imports and templates are start-up.
+    costs = measured()
     for _ in range(READINGS - 1):
-        if "cpu_ms" in excesses(bounds._replace(memory_kb=None), *costs):
-            costs = [
-                min(cost, each.cost_of(line)) for cost, each in zip(costs, projects, strict=True)
-            ]
-    # Tracing memory takes time, so it has a turn of its own.
-    peaks = [
-        bounds.memory_kb and each.cost_of(line, with_memory=True).memory_kb for each in projects
-    ]
-    return [cost._replace(memory_kb=peak) for cost, peak in zip(costs, peaks, strict=True)]
+        if "cpu_ms" in excesses(bounds, *costs):
+            costs = list(map(min, costs, measured()))
+    if bounds.memory_kb:  # Tracing it takes time, so it has a turn of its own.
+        traced = zip(costs, measured(with_memory=True), strict=True)
+        return [cost._replace(memory_kb=other.memory_kb) for cost, other in traced]
+    return [cost._replace(memory_kb=None) for cost in costs]
 
 
 def is_within_bounds(job, line, projects):

@@ -135,7 +135,7 @@ class _Builder:
             do("create_arena_preset", name=f"preset-{n}", variants=[f"system-{n}"])
             self.names["key"] = do("create_key", user=f"user-{n}").id
             target = self._team.target(f"target-{n}", lambda _: {"termsVersion": terms})
-            self.names["target"] = do("create_external_target", **target).id
+            self.names["target"] = do("create_external_target", **target, rpm_cap=600).id
         for n in range(RECORDS * self._scale):
             self.names["invitation"] = do("create_invitation", user=f"rater-{n}").id
         hook = {"url": f"{self._team.public.url}/hook", "events": ["task.failed"]}
@@ -168,14 +168,14 @@ class _Builder:
         names["finetune"] = self._task(do("train_from_qa", run=run.id, gate=False))
         gate = {"model": "small", "baseline": run.id, "trained_on": [], "margin": 1}
         names["gate"] = self._task(do("post_finetune_qa", suite="tuning", **gate))
-        do("set_external_use", suite="tuning", allowed=True)
+        for suite in ("tuning", "rag"):
+            do("set_external_use", suite=suite, allowed=True)
 
     def run_and_rate(self):
         do, names = self._do, self.names
         names["earlier"] = do("run_suite_file", path="earlier.yaml").runs[0].id
         [run] = do("run_suite_file", path="suite.yaml").runs
         names |= {"run": run.id, "suite": run.suite_id, "result": f"{run.id}.7"}
-        do("set_external_use", suite="support", allowed=True)
         rival = {"suite": "tuning", "target": "rival", "confirm_cost": True}
         names["external"] = do("start_external_run", **rival, answers=self._rival_answers()).run_id
         count = RATINGS * self._scale

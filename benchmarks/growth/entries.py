@@ -53,7 +53,7 @@ finetunes fetch {finetune} --out out/adapter
 trust key
 trust withdraw {trust_run}
 trust delete {trust_run}
-external-use support
+external-use tuning
 external-target-add --name new --url {outside}/v1/chat/completions --model theirs \
     --api-key-env RIVAL_KEY --i-may-send-these-questions
 external-target-remove {target}
@@ -124,6 +124,7 @@ POST /suites/{suite}/delete
 POST /arena/{preset}/delete
 """
 _TALLY = """
+GET /suites/{suite}/routes
 runs list
 runs list --suite support
 runs show {run}
@@ -133,9 +134,9 @@ suggest {run} --model proposer
 ratings default-judges
 tasks resume {paused} --background
 arena pick {impression} A
-arena judge live
+arena judge --preset live
 arena presets show live
-arena presets edit live --wait 5
+arena presets edit live --timeout 5
 GET /runs
 GET /runs?suite=support
 GET /runs/{run}
@@ -219,7 +220,7 @@ trust download {trust_run} --out out/bundle
 trust share {trust_run} --yes
 verify bundle --key key.pem
 external-run tuning --target rival --answers rival.jsonl --confirm-cost
-external-run-live tuning --target-id {target} --confirm-cost
+external-run-live rag --target-id {target} --confirm-cost
 external-run-compare {external} --against release:{tuning_run}:tuning@1
 GET /compare?run={run}&against={earlier}
 POST /runs/{run}/retry
@@ -294,6 +295,10 @@ EXEMPT = {
 }
 
 
+def is_page(line):
+    return line.startswith(("GET ", "POST "))
+
+
 def unaccounted_for():
     """Commands and pages that have neither an entry nor an exemption."""
     known = {*_command_names(Commands(name="calibrant")), *(_shape(p.name) for p in all_pages())}
@@ -304,11 +309,10 @@ def unaccounted_for():
 def _command_names(group):
     for name in group.commands:
         command = group.get_command(None, name)
-        is_group = hasattr(command, "commands")
-        if not is_group or command.invoke_without_command:
-            yield name
-        if is_group:
+        if hasattr(command, "commands"):
             yield from (f"{name} {inner}" for inner in _command_names(command))
+        else:
+            yield name
 
 
 def _shape(line):

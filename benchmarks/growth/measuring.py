@@ -11,6 +11,7 @@ from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from benchmarks.growth.entries import is_page
 from benchmarks.growth.jobs import Cost
 from calibrant.features.calibration import answers
 from calibrant.features.reports import remembering
@@ -39,9 +40,12 @@ class Project:
             self._person = Person(team, "default")
         shutil.copytree(self._parked / ".calibrant", self._saved_home)
 
-    def cost_of(self, line, *, with_memory=False):
+    def cost_of(self, line, *, is_warm=False, with_memory=False):
+        if not is_warm:
+            for module in (answers, remembering):
+                module._kept.clear()
         words = [word.format(**self._names) for word in shlex.split(line)]
-        do = self._request if words[0] in ("GET", "POST") else _command
+        do = self._request if is_page(line) else _command
         with self._in_place():
             with self._team.database.read():  # A server's connection is open already.
                 gc.collect()
@@ -112,8 +116,6 @@ def _traced(is_wanted):
 
 
 def _command(*words):
-    for module in (answers, remembering):  # A command's process begins with nothing read.
-        module._kept.clear()
     with TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
         with redirect_stdout(out), redirect_stderr(errors):
             try:
