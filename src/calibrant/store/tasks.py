@@ -95,7 +95,8 @@ class Tasks:
     ) -> list[Task]:
         """The same without their requests and states, which grow with their suites."""
         light = (column for column in tasks.c if column.name not in ("request", "state"))
-        query = self._query(*_among(kinds, suite_id)).with_only_columns(*light, *ESCROW_COLUMNS)
+        columns = [*light, *ESCROW_COLUMNS]
+        query: Select[Any] = self._query(*_among(kinds, suite_id)).with_only_columns(*columns)
         with self._database.read() as connection:
             return list(map(_task, connection.execute(query.limit(limit).offset(skip or None))))
 

@@ -1,3 +1,4 @@
+from calibrant.errors import StoreError
 from calibrant.features.calibration import answers
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
@@ -25,3 +26,15 @@ def test_a_correction_is_kept_until_a_rating_changes(any_database):
         assert [corrected(), corrected()] == [(7 / 8, True), (7 / 8, False)]
         retract_calibration_rating(caller, rating=rating.id)
         assert corrected() == (None, True)
+
+
+def test_a_store_that_cannot_be_written_to_still_gives_the_correction(monkeypatch):
+    def refuse():
+        raise StoreError("The disk is full.")
+
+    with open_workspace() as workspace:
+        caller = Caller(workspace)
+        run = grade(caller, 5).id
+        rate_next(caller, 5, score=lambda _: 1)
+        monkeypatch.setattr(workspace.database, "write", refuse)
+        assert get_run(caller, run=run).corrected.estimate == 1

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from calibrant.domain.findings import Comparison, RunSummary
 from calibrant.domain.rating import Correction
 from calibrant.domain.record import Record, digest
+from calibrant.errors import StoreError
 from calibrant.store.calibration.ratings import Ratings
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
@@ -50,7 +51,8 @@ def _corrections_on(workspace: Workspace, stored: StoredRun, basis: str) -> _Kep
     overall, by_scorer = corrections_of(workspace, stored)
     kept = _Kept(basis=basis, overall=overall, by_scorer=by_scorer)
     if stored.run.finished_at and _basis(workspace, stored) == basis:
-        workspace.runs.keep_corrections(stored, kept.model_dump_json())
+        with suppress(StoreError):  # A store that cannot be written to can still be read.
+            workspace.runs.keep_corrections(stored, kept.model_dump_json())
     return kept
 
 

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary, Suggestion
 from calibrant.domain.record import Record
+from calibrant.errors import StoreError
 from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.corrections import with_corrected_difference, with_corrections
 from calibrant.features.reports.remembering import remembered
@@ -46,7 +47,8 @@ def _scores_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
             )
     summary = summarize(evidence_of(workspace, stored))
     if stored.run.finished_at:
-        workspace.runs.keep_summary(stored, summary.model_dump_json())
+        with suppress(StoreError):  # A store that cannot be written to can still be read.
+            workspace.runs.keep_summary(stored, summary.model_dump_json())
     return summary
 
 

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader
 from markupsafe import Markup
 
 from calibrant.domain.case import question_text
+from calibrant.domain.task import UNDER_WAY
 from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
 from calibrant.features.reports.formats.templating import html_environment
@@ -52,6 +53,7 @@ def environment() -> Environment:
     made.filters.update(number="{:,}".format, moment=_moment, one_line=one_line, prose=_prose)
     made.globals.update(
         Axis=Axis,
+        UNDER_WAY=UNDER_WAY,
         counted=counted,
         diagnoses=diagnoses,
         diff_lines=diff_lines,

@@ -27,7 +27,6 @@ from calibrant.operations.tasks import list_tasks
 from calibrant.scorers.judged.catalogue import JUDGED_SCORERS
 
 _ICON = "M4 4v16h16M7.5 16.5l11-11M9 9.5h.01M15.5 14.5h.01M12.5 6.5h.01"
-_RUNS_LOOKED_AT = 50
 _ATTEMPTS_LOOKED_AT = 20
 _REMARKS_SHOWN = 25
 _LARGEST_RADIUS = 17
@@ -45,7 +44,7 @@ class Bubble(NamedTuple):
 @page("GET /calibration", "viewer", menu=Menu("Calibrate", "Calibration", 20, _ICON), is_slow=True)
 def overview(visit: Visit) -> Response:
     caller = visit.caller
-    runs = list_runs(caller, limit=_RUNS_LOOKED_AT).runs
+    runs = list_runs(caller, limit=choices.LATEST_RUNS).runs
     stored = choices.suite_names(visit)
     suites = {run.suite_id or run.suite: run.suite for run in runs} | stored
     suite = visit.text("suite_id") or next(iter(suites), None)

@@ -6,22 +6,22 @@ from calibrant.domain.findings import RunSummary
 from calibrant.domain.run import WHOLE
 from calibrant.errors import InputError
 from calibrant.features.reports.formats.overview import Overview
+from calibrant.interfaces.web.choices import LATEST_RUNS
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations.reports import compare_runs
 from calibrant.operations.runs import get_run, list_runs
 
 _ICON = "M4 4h6v16H4zM14 4h6v16h-6z"
-_RUNS_OFFERED = 50
 _CHANGES_SHOWN = 20
 
 
 @page("GET /compare", "viewer", menu=Menu("Evaluate", "Compare", 30, _ICON))
 def compare(visit: Visit) -> Response:
     caller = visit.caller
-    latest = list_runs(caller, limit=_RUNS_OFFERED).runs
+    latest = list_runs(caller, limit=LATEST_RUNS).runs
     a = _chosen(visit, "run") or _first_completed(latest)
-    alike = list_runs(caller, suite=a.suite, limit=_RUNS_OFFERED).runs if a else []
+    alike = list_runs(caller, suite=a.suite, limit=LATEST_RUNS).runs if a else []
     b = _chosen(visit, "against") or (_baseline_for(a, alike) if a else None)
     comparison = overview = obstacle = None
     if a and b:

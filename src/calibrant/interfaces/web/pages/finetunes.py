@@ -5,14 +5,12 @@ from typing import Any
 from fastapi import Response
 
 from calibrant.features.finetune import wording
-from calibrant.features.reports.formats.wording import score
 from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.pages.tasks import to_page_of
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import finetune as operations
-from calibrant.operations.runs import list_runs
 
 _ICON = "M4 7h9M17 7h3M15 4v6M4 17h3M11 17h9M9 14v6"
 _LISTED = 20
@@ -24,7 +22,13 @@ _EXPORT = ("run", "min_score", "hold_out", "include_contexts")
 def finetunes(visit: Visit) -> Response:
     listed = operations.list_finetunes(visit.caller, limit=_LISTED, **visit.fields("start"))
     offered = operations.get_finetune_choices(visit.caller)
-    return _render(visit, "finetunes/list.html", listed=listed, choices=offered, runs=_runs(visit))
+    return _render(
+        visit,
+        "finetunes/list.html",
+        listed=listed,
+        choices=offered,
+        runs=choices.scored_runs(visit),
+    )
 
 
 @page("POST /finetunes", "editor", is_slow=True)
@@ -44,7 +48,7 @@ def gates(visit: Visit) -> Response:
         choices=operations.get_finetune_choices(caller),
         suites=choices.suite_names(visit),
         trained=[each.id for each in latest if each.training],
-        runs=_runs(visit),
+        runs=choices.scored_runs(visit),
     )
 
 
@@ -65,7 +69,7 @@ def gate(visit: Visit, gate: str) -> Response:
 @page("GET /finetunes/sets", "viewer")
 def training_sets(visit: Visit) -> Response:
     listed = operations.list_training_sets(visit.caller, **visit.fields("start"))
-    return _render(visit, "finetunes/sets.html", listed=listed, runs=_runs(visit))
+    return _render(visit, "finetunes/sets.html", listed=listed, runs=choices.scored_runs(visit))
 
 
 @page("POST /finetunes/sets", "editor", is_slow=True)
@@ -85,15 +89,6 @@ def download(visit: Visit, training_set: str, part: str) -> Response:
 def finetune(visit: Visit, finetune: str) -> Response:
     found = operations.get_finetune(visit.caller, finetune=finetune)
     return _render(visit, "finetunes/finetune.html", finetune=found)
-
-
-def _runs(visit: Visit) -> dict[str, str]:
-    runs = list_runs(visit.caller, limit=50).runs if visit.may("editor") else []
-    return {
-        run.id: f"{run.suite}: {run.release or run.system}, {score(run.score)} ({run.id})"
-        for run in runs
-        if run.status == "completed"
-    }
 
 
 def _render(visit: Visit, template: str, **values: Any) -> Response:

@@ -4,11 +4,10 @@ from typing import Any
 
 from fastapi import Response
 
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations.invitations import create_invitation, list_invitations, revoke_invitation
-from calibrant.operations.paging import all_pages
-from calibrant.operations.suites import list_suites
 
 _ICON = "M9 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M2 20c0-6 14-6 14 0M16 4.5c4 1 4 6 0 7M19 16c2 .7 3 2 3 4"
 
@@ -33,5 +32,4 @@ def revoke(visit: Visit, invitation: str) -> Response:
 
 def _listing(visit: Visit, **values: Any) -> Response:
     listed = list_invitations(visit.caller, **visit.fields("start"))
-    suites = {each.id: each.name for each in all_pages(list_suites, visit.caller).suites}
-    return visit.render("people.html", listed=listed, suites=suites, **values)
+    return visit.render("people.html", listed=listed, suites=choices.suite_names(visit), **values)

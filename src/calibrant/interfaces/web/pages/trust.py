@@ -2,24 +2,22 @@
 
 from fastapi import Response
 
+from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import trust
-from calibrant.operations.runs import list_runs
 
 _ICON = "M12 3l8 3v6c0 4.5-3.5 8-8 9-4.5-1-8-4.5-8-9V6zM8.5 12l2.5 2.5 4.5-5"
-_RUNS_OFFERED = 50
 
 
 @page("GET /trust-runs", "viewer", menu=Menu("Workspace", "TrustRuns", 40, _ICON))
 def trust_runs(visit: Visit) -> Response:
-    runs = list_runs(visit.caller, limit=_RUNS_OFFERED).runs
     return visit.render(
         "trust/list.html",
         listed=trust.list_trust_runs(visit.caller, **visit.fields("start")),
         keys=trust.list_signing_keys(visit.caller).keys,
-        runs=[run for run in runs if run.status == "completed" and run.score is not None],
+        runs=choices.scored_runs(visit),
     )
 
 
