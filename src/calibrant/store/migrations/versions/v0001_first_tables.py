@@ -538,15 +538,21 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(
-        op.f("ix_impressions_preset_id_number"),
+        op.f("ix_impressions_preset_id_workspace_id_number"),
         "impressions",
-        ["preset_id", "number"],
+        ["preset_id", "workspace_id", "number"],
         unique=False,
     )
     op.create_index(
         op.f("ix_impressions_workspace_id_end_user"),
         "impressions",
         ["workspace_id", "end_user"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("ix_impressions_workspace_id_number"),
+        "impressions",
+        ["workspace_id", "number"],
         unique=False,
     )
     op.create_table(
