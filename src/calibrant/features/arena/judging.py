@@ -14,6 +14,7 @@ from calibrant.domain.record import Record
 from calibrant.domain.result import Result
 from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import BudgetError, CalibrantError, InputError, LeaseLostError, StoreError
+from calibrant.features.runs.active import with_grace
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Launch
@@ -66,7 +67,7 @@ def judge_impressions(
         raise
     if retry_failed:
         judging.requeue_failures(database, preset)
-    progress = wait_for(sitting.judge(limit))
+    progress = wait_for(with_grace(sitting.judge(limit), sitting.ledger))
     reason = sitting.stop_reason
     resumes_at = datetime.now(UTC) + TRY_AGAIN_AFTER if reason else None
     judging.note_stop(database, preset, reason, resumes_at)
@@ -84,6 +85,7 @@ class _Sitting:
         self._claim = Claim(workspace.database, workspace.id)
         self._launch = Launch(caller, CallOptions())
         self._job = _job_for(self._launch, preset)
+        self.ledger = self._job.ledger
         check_calls(self._job, caller.listener, is_capped=True)
 
     async def judge(self, limit: int) -> Progress:
@@ -91,7 +93,7 @@ class _Sitting:
         waiting = judging.backlog_of(database, self._preset).waiting_count
         progress = Progress("Scoring impressions", min(limit, waiting))
         budget = open_todays_budget(database, self._workspace.id, self._preset, "judge")
-        self._job.ledger.budget = budget
+        self.ledger.budget = budget
         claimed = self._claimed(limit)
         try:
             with self._caller.listener.watch([progress]):
@@ -112,7 +114,7 @@ class _Sitting:
             yield from filter(None, map(self._workspace.impressions.get, ids))
 
     async def _lane(self, claimed: Iterator[Impression], progress: Progress) -> None:
-        ledger = self._job.ledger
+        ledger = self.ledger
         while not (self.stop_reason or self._should_stop()):
             try:
                 if ledger.budget:

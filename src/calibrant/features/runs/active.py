@@ -9,9 +9,11 @@ import time
 from collections.abc import (
     AsyncIterator,
     Callable,
+    Coroutine,
     Iterable,
 )
-from contextlib import AbstractContextManager, asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from typing import Any, TypeVar
 
 from calibrant.domain.case import Case
 from calibrant.domain.progress import Progress
@@ -22,6 +24,7 @@ from calibrant.features.runs.job import Job
 from calibrant.harness.engine import Checkpoint
 from calibrant.store.budget import Budget
 from calibrant.store.lease import Lease
+from calibrant.store.ledger import RunLedger
 from calibrant.store.liveness import HEARTBEAT_SECONDS, beating
 from calibrant.store.results import Slot
 from calibrant.store.runs import StoredRun
@@ -29,6 +32,8 @@ from calibrant.store.runs import StoredRun
 GRACE_SECONDS = 3.0
 """How long a stopping run waits for calls in flight, which are paid for either way."""
 _SAVING_SECONDS = 0.002
+
+Value = TypeVar("Value")
 
 
 class ActiveRun:
@@ -159,6 +164,18 @@ async def wait_for_money(budget: Budget, runs: Iterable[ActiveRun]) -> None:
     while budget.is_tight and any(run.lease.is_saving for run in runs):
         await asyncio.sleep(_SAVING_SECONDS)
         await budget.wait_for_room()
+
+
+async def with_grace(work: Coroutine[Any, Any, Value], ledger: RunLedger) -> Value:
+    """For calls outside a run. If this task is cancelled, those in flight may still land."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        ledger.is_closed = True
+        with suppress(TimeoutError, CalibrantError):
+            await asyncio.wait_for(task, GRACE_SECONDS)
+        raise
 
 
 def heartbeat(active: Callable[[], Iterable[ActiveRun]]) -> AbstractContextManager[None]:

@@ -10,6 +10,7 @@ from calibrant.domain.findings import Suggestion
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import well_formed
 from calibrant.errors import CalibrantError, CallError, InputError
+from calibrant.features.runs.active import with_grace
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import MERGER_REQUEST_BYTES
 from calibrant.features.runs.lookup import read_rows
@@ -88,7 +89,7 @@ def suggest(
 
     kept = None
     try:
-        outcome = wait_for(ask())
+        outcome = wait_for(with_grace(ask(), ledger))
         if outcome.value is None:
             raise CallError(f"{merger.model}: {outcome.failure}")
         kept = to_json(outcome.value).decode()
