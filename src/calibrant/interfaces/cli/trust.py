@@ -207,7 +207,8 @@ def _check_folder(out: Path) -> None:
     from calibrant.files.writing import is_draft
     from calibrant.interfaces.cli.output import check_writable
 
-    if out.exists() and (not out.is_dir() or not all(map(is_draft, out.iterdir()))):
+    is_in_use = any(path.is_file() and not is_draft(path) for path in out.rglob("*"))
+    if is_in_use or (out.exists() and not out.is_dir()):
         raise InputError(
             f"{out} is already there, and a bundle with any other file in it does not verify. "
             "Name a new or empty folder.",
@@ -224,7 +225,7 @@ def _save(caller: "Caller", trust_run: "TrustRun", out: Path) -> None:
     def chunks_of(name: str) -> Iterator[str]:
         yield from get_trust_run_file(caller, trust_run=trust_run.id, file=name).chunks
 
-    for draft in filter(is_draft, out.iterdir()):
+    for draft in filter(is_draft, out.rglob("*")):
         draft.unlink()
     write_whole({out / name: chunks_of(name) for name in filter(stays_inside, trust_run.files)})
 
