@@ -45,6 +45,7 @@ _OTHER_ROUTES = ("/v1/", "/api/", "/scored-qa/", "/trust/", "/.well-known/", "/o
 # Every kind of record that is stored as JSON, apart from those inside these.
 STORED_RECORDS = (
     *("Attestation", "Brief", "CallOptions", "Case", "Consent", "Contents", "DefaultJudge"),
+    "ExampleOrigin",
     *("Feedback", "FinetuneOrder", "FinetuneState", "GateOrder", "GateState", "Impression"),
     *("Improvement", "LoopRequest", "LoopState", "Origin", "Plan", "Preset", "PresetChange"),
     *("Provenance", "Rating", "Redaction", "Result", "Run", "RunSummary", "Sample"),

@@ -57,7 +57,7 @@ class TrainingSet(Record):
     created_at: datetime
 
 
-class Origin(Record):
+class ExampleOrigin(Record):
     """One line of provenance: what became of one result, or of one pick."""
 
     line: int | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
 from calibrant.domain.case import Case
-from calibrant.domain.finetune import LeftOutReason, Origin, TrainingSet
+from calibrant.domain.finetune import LeftOutReason, ExampleOrigin, TrainingSet
 from calibrant.features.finetune.examples import question_digest
 from calibrant.features.runs.options import Choices
 from calibrant.features.runs.planning import select_tests
@@ -27,7 +27,7 @@ class _Exposure:
         self._groups: set[str | None] = set()
         self._passed_over: set[str] = set()
 
-    def add(self, origins: Iterable[Origin], *, is_same_suite: bool) -> None:
+    def add(self, origins: Iterable[ExampleOrigin], *, is_same_suite: bool) -> None:
         """Ids and groups mean nothing in another suite; a question is the same anywhere."""
         for origin in origins:
             if origin.line:
@@ -68,7 +68,7 @@ class _Exposure:
 class Seen(NamedTuple):
     """What a candidate was trained on."""
 
-    sets: Sequence[tuple[TrainingSet, Iterable[Origin]]]
+    sets: Sequence[tuple[TrainingSet, Iterable[ExampleOrigin]]]
     digests: Sequence[str] = ()
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args
 
-from calibrant.domain.finetune import Origin, SkipReason, TrainingSet
+from calibrant.domain.finetune import ExampleOrigin, SkipReason, TrainingSet
 from calibrant.domain.record import new_id
 from calibrant.errors import NotFoundError
 from calibrant.features.finetune.examples import Example
@@ -36,7 +36,7 @@ class DraftSet(ExitStack):
         self._origins = self.enter_context((self._folder / "origins").open("w+b"))
         self._hash = hashlib.sha256()
 
-    def add(self, example: Example, origin: Origin) -> None:
+    def add(self, example: Example, origin: ExampleOrigin) -> None:
         text = json.dumps(example, ensure_ascii=False, default=str)
         # Some readers of JSONL end a line at these too.
         text = text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})
@@ -46,13 +46,13 @@ class DraftSet(ExitStack):
         self.exported += 1
         self._note(origin.model_copy(update={"line": self.exported}))
 
-    def skip(self, reason: SkipReason, origin: Origin) -> None:
+    def skip(self, reason: SkipReason, origin: ExampleOrigin) -> None:
         self.skipped[reason] += 1
         self._note(origin.model_copy(update={"reason": reason}))
 
-    def origins(self) -> Iterator[Origin]:
+    def origins(self) -> Iterator[ExampleOrigin]:
         self._origins.seek(0)
-        return map(Origin.model_validate_json, self._origins)
+        return map(ExampleOrigin.model_validate_json, self._origins)
 
     def record(self, **fields: Any) -> TrainingSet:
         return TrainingSet(
@@ -76,7 +76,7 @@ class DraftSet(ExitStack):
             storage.put(key_of(workspace, record.id, part), self._folder / part)
         TrainingSets(workspace).add(record)
 
-    def _note(self, origin: Origin) -> None:
+    def _note(self, origin: ExampleOrigin) -> None:
         self._origins.write(origin.model_dump_json(exclude_none=True).encode() + b"\n")
 
 
@@ -99,13 +99,13 @@ def read_part(workspace: Workspace, record: TrainingSet, part: Part) -> Iterator
     return codecs.iterdecode(open_storage().read(key_of(workspace, record.id, part)), "utf-8")
 
 
-def origins_of(workspace: Workspace, record: TrainingSet) -> Iterator[Origin]:
+def origins_of(workspace: Workspace, record: TrainingSet) -> Iterator[ExampleOrigin]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "provenance")
         open_storage().download(key_of(workspace, record.id, "provenance"), path)
         with path.open("rb") as lines:
             next(lines)
-            yield from map(Origin.model_validate_json, lines)
+            yield from map(ExampleOrigin.model_validate_json, lines)
 
 
 def delete_training_set(workspace: Workspace, record: TrainingSet) -> None:
