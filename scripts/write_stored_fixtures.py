@@ -60,7 +60,7 @@ ANALYSES = {
     *("active_learning_candidates", "compare_external_run", "compare_runs", "diff_releases"),
     *("get_arena_leaderboard", "get_arena_savings", "get_calibration_agreement"),
     *("get_calibration_report", "get_inter_rater_agreement", "get_rating_sheet"),
-    *("get_route_performance", "get_trust_run_exposure", "list_calibration_triples"),
+    *("route_performance", "get_trust_run_exposure", "list_calibration_triples"),
     *("list_scorers", "next_priority_for_calibration", "summarize_runs", "verify_trust_run"),
     *("export_calibration_ratings", "export_suite", "get_finetune_choices", "get_active_release"),
 }

@@ -27,7 +27,7 @@ SCORED_QA = [
     ("POST runs/:id/cancel", "cancel_run", ""),
     ("POST suites/:id/arena-run", "arena_run", "presetId"),
     ("GET suites/:id/calibration-report", "get_calibration_report", ""),
-    ("GET suites/:id/route-performance", "get_route_performance", ""),
+    ("GET suites/:id/route-performance", "route_performance", ""),
     ("POST suites/:id/promote-from-arena", "promote_from_arena", "impressionId"),
     ("POST suites/:id/arena-prefilter", "arena_prefilter", "topK"),
     ("POST suites/:id/graduate-to-arena", "graduate_to_arena", "releaseId mode"),
@@ -186,6 +186,10 @@ def test_a_command_takes_its_flags(name, flags):
         command = command.get_command(None, word)
     taken = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
     assert {*flags.split(), *["--json"] * (name not in SERVICES)} <= taken
+
+
+def test_a_command_may_stand_under_qa(project):
+    assert project.json("qa", "external-targets") == project.json("external-targets")
 
 
 @pytest.mark.parametrize(("name", "arguments"), HARNESS.items())

@@ -9,11 +9,12 @@ from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
 from calibrant.domain.record import Record
 from calibrant.domain.result import Row
 from calibrant.domain.run import Evidence
+from calibrant.features.reports import routes
 from calibrant.features.reports.formats import render
 from calibrant.features.reports.json_report import import_report_content, render_json
 from calibrant.features.reports.outcome import Outcome, comparison_of, outcome_of, summary_of
 from calibrant.features.reports.report import Report
-from calibrant.features.reports.routes import RoutePerformance, route_performance
+from calibrant.features.reports.routes import RoutePerformance
 from calibrant.features.runs.lookup import evidence_of, find_run, find_runs, latest_launch
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.concealing import concealed
@@ -79,9 +80,9 @@ def summarize_runs(caller: Caller, request: SummarizeRuns) -> Outcome:
 
 
 @operation("GET suites/{suite}/route-performance", "read")
-def get_route_performance(caller: Caller, request: RouteRequest) -> RoutePerformance:
+def route_performance(caller: Caller, request: RouteRequest) -> RoutePerformance:
     """Group a suite's scores by index group, index and release, and say which regressed."""
-    return route_performance(caller.workspace, request.suite, request.limit)
+    return routes.route_performance(caller.workspace, request.suite, request.limit)
 
 
 @operation("POST reports", "read")

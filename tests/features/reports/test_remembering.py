@@ -2,7 +2,7 @@ import pytest
 
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
-from calibrant.operations.reports import compare_runs, get_route_performance
+from calibrant.operations.reports import compare_runs, route_performance
 from tests.support.effort import effort
 from tests.support.ratings import grade
 
@@ -22,7 +22,7 @@ def test_runs_are_read_once_for_a_comparison_and_for_their_routes(caller):
 
     for operation, fields in (
         (compare_runs, {"run": better, "against": worse}),
-        (get_route_performance, {"suite": "table"}),
+        (route_performance, {"suite": "table"}),
     ):
         first, has_read = asked(operation, **fields)
         assert has_read and asked(operation, **fields) == (first, False)

@@ -61,7 +61,7 @@ NAMING_A_RECORD = {
     "delete_run": lambda team, own: {"run": own.run},
     "compare_runs": lambda team, own: {"run": own.run, "against": own.run},
     "summarize_runs": lambda team, own: {"runs": [own.run]},
-    "get_route_performance": lambda team, own: {"suite": own.suite},
+    "route_performance": lambda team, own: {"suite": own.suite},
     "write_report": lambda team, own: {"runs": [own.run], "format": "markdown"},
     "get_external_use": lambda team, own: {"suite": own.suite},
     "set_external_use": lambda team, own: {"suite": own.suite, "allowed": False},

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.arena import Impression, Preset, Source, VariantAnswer
-from calibrant.domain.case import Question
+from calibrant.domain.case import question_text
 from calibrant.domain.end_users import Asked, Conversation, LoggedImpression
 from calibrant.domain.record import Record, new_id
 from calibrant.domain.result import Result
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.arena.picks import after_picks, find_impression, new_pick, record_pick
-from calibrant.features.arena.redacting import Redactor
+from calibrant.features.arena.redacting import Redactor, could_come_from
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 
@@ -79,6 +79,7 @@ def import_impressions(
         except InputError as error:
             field = f"impressions[{number}]" + (f".{error.field}" if error.field else "")
             raise InputError(f"{field}: {error.message}", field=field) from None
+    _refuse_shared_ids(caller, preset, entries)
     return _store(caller, preset, entries, drafts)
 
 
@@ -91,6 +92,7 @@ def import_conversations(
         answers = [VariantAnswer(variant=each.variant, result=result)]
         draft = new_impression(caller, None, "conversation", each, answers)
         drafts.append(draft.model_copy(update={"feedback": each.feedback}))
+    _refuse_shared_ids(caller, None, conversations)
     return _store(caller, None, conversations, drafts)
 
 
@@ -118,7 +120,6 @@ def _logged(caller: Caller, preset: Preset, source: Source, logged: LoggedImpres
 def _store(
     caller: Caller, preset: Preset | None, entries: Sequence[Asked], drafts: Sequence[Impression]
 ) -> ImportedImpressions:
-    _refuse_shared_ids(entries)
     keys = (entry.external_id for entry in entries)
     ids = caller.workspace.impressions.add(zip(keys, drafts, strict=True))
     added = [draft for draft, kept_id in zip(drafts, ids, strict=True) if draft.id == kept_id]
@@ -127,14 +128,15 @@ def _store(
     return ImportedImpressions(impression_ids=ids, added_count=len(added))
 
 
-def _refuse_shared_ids(entries: Sequence[Asked]) -> None:
+def _refuse_shared_ids(caller: Caller, preset: Preset | None, entries: Sequence[Asked]) -> None:
     """Such as a session's id on each of its turns, of which only the first would be kept."""
-    questions: dict[str, Question] = {}
-    for entry in entries:
-        key = entry.external_id
-        if key is not None and questions.setdefault(key, entry.question) != entry.question:
+    keyed = [(e.external_id, question_text(e.question)) for e in entries if e.external_id]
+    preset_id = preset.id if preset else None
+    earlier = caller.workspace.impressions.questions_under(preset_id, (key for key, _ in keyed))
+    for key, question in keyed:
+        if not could_come_from(earlier.setdefault(key, question), question):
             raise InputError(
-                f"Two different questions have the id {excerpt(key)}. Give each question an id "
-                "of its own, or none.",
+                f"Two different questions have the id {excerpt(key)}, in this import or an "
+                "earlier one. Give each question an id of its own, or none.",
                 field="externalId",
             )

@@ -35,6 +35,7 @@ _PHONE = re.compile(
     ) (?! \d | [.,:]\d )""",
     re.VERBOSE,
 )
+_MARK = re.compile(r"\[(?:redacted|email|card|phone)\]")
 _DATE = re.compile(r"\d\d([./-])\d\d\1(?:19|20)\d\d(?!\d)")
 
 
@@ -86,6 +87,20 @@ class Redactor:
             texts = {name: self._walk(field) for name, field in value if name in _TEXT_FIELDS}
             return value.model_copy(update=texts)
         return value
+
+
+def could_come_from(stored: str, original: str) -> bool:
+    """Whether redaction, under whatever settings held at the time, could have made it of that."""
+    first, *others = _MARK.split(stored)
+    if not others or not original.startswith(first):
+        return stored == original
+    *middle, last = others
+    done = len(first)
+    for piece in middle:
+        if (start := original.find(piece, done)) < 0:
+            return False
+        done = start + len(piece)
+    return original.endswith(last, done)
 
 
 def _without_matches(pattern: Any, text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from calibrant.domain.finetune import ExportOptions, ExampleOrigin, TrainingSet
+from calibrant.domain.finetune import ExampleOrigin, ExportOptions, TrainingSet
 from calibrant.domain.record import digest
 from calibrant.domain.release import Setup
 from calibrant.domain.system import ChatSpec, RagSpec
@@ -111,7 +111,9 @@ def export_picks(caller: Caller, preset: str | None) -> TrainingSet:
     seen = set()
     with DraftSet() as draft:
         for question, chosen, rejected, impression_id in preference_pairs(caller.workspace, preset):
-            origin = ExampleOrigin(question_digest=question_digest(question), impression_id=impression_id)
+            origin = ExampleOrigin(
+                question_digest=question_digest(question), impression_id=impression_id
+            )
             if not chosen.strip():
                 draft.skip("incomplete", origin)
             elif (key := digest([origin.question_digest, chosen, rejected])) in seen:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, get_args
 
 from calibrant.domain.case import Case
-from calibrant.domain.finetune import LeftOutReason, ExampleOrigin, TrainingSet
+from calibrant.domain.finetune import ExampleOrigin, LeftOutReason, TrainingSet
 from calibrant.features.finetune.examples import question_digest
 from calibrant.features.runs.options import Choices
 from calibrant.features.runs.planning import select_tests

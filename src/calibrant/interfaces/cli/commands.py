@@ -141,6 +141,8 @@ class Commands(TyperGroup):
             raise
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args[:1] == ["qa"]:  # As docs/compatibility.md promises.
+            args = args[1:]
         first = args[0] if args else ""
         if first == "help":
             args = [*args[1:], "--help"]

@@ -75,11 +75,11 @@ def route_performance(
     """Show scores by index group, index and release."""
     from calibrant.interfaces.cli.output import print_json
     from calibrant.interfaces.cli.show_releases import show_routes
-    from calibrant.operations.reports import get_route_performance
+    from calibrant.operations import reports
 
     suite = suite_name(suite)
     with common.caller() as caller:
-        performance = get_route_performance(caller, **given(suite=suite, limit=limit))
+        performance = reports.route_performance(caller, **given(suite=suite, limit=limit))
     print_json(performance) if common.json else show_routes(performance)
 
 

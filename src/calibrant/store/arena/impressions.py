@@ -33,6 +33,18 @@ class Impressions:
         with self._database.write() as connection:
             return [known for page in pages(keyed) for known in self._add(connection, page)]
 
+    def questions_under(self, preset_id: str | None, keys: Iterable[str]) -> dict[str, str]:
+        """The question of each of these keys that has been seen before, and not erased since."""
+        found = {}
+        with self._database.read() as connection:
+            for page in pages(keys):
+                sent = {_stored_key(preset_id, key): key for key in page}
+                query = select(impressions.c.key, impressions.c.question).where(
+                    self._is_ours, impressions.c.key.in_(sent), impressions.c.erased_at.is_(None)
+                )
+                found |= {sent[row.key]: row.question for row in connection.execute(query)}
+        return found
+
     def add_pick(self, impression: Impression, pick: Pick) -> bool:
         """False if it has one already."""
         with self._database.write() as connection:
@@ -136,7 +148,7 @@ class Impressions:
     def _add(
         self, connection: Connection, keyed: Sequence[tuple[str | None, Impression]]
     ) -> list[str]:
-        keys = [each.id if key is None else digest([each.preset_id, key]) for key, each in keyed]
+        keys = [each.id if key is None else _stored_key(each.preset_id, key) for key, each in keyed]
         by_key: dict[str, Impression] = {}
         for key, (_, impression) in zip(keys, keyed, strict=True):
             by_key.setdefault(key, impression)
@@ -165,6 +177,10 @@ class Impressions:
             "has_failed_score": False,
             "created_at": impression.created_at,
         }
+
+
+def _stored_key(preset_id: str | None, key: str) -> str:
+    return digest([preset_id, key])
 
 
 def impression_columns(impression: Impression) -> dict[str, Any]:

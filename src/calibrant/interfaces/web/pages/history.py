@@ -6,7 +6,7 @@ from calibrant.errors import NotFoundError
 from calibrant.interfaces.web.page import Tab, page
 from calibrant.interfaces.web.timeline import Timeline
 from calibrant.interfaces.web.visit import Visit
-from calibrant.operations.reports import get_route_performance
+from calibrant.operations.reports import route_performance
 from calibrant.operations.runs import list_runs
 from calibrant.operations.suites import get_suite
 
@@ -25,7 +25,7 @@ def history(visit: Visit, suite: str) -> Response:
 def routes(visit: Visit, suite: str) -> Response:
     found = get_suite(visit.caller, suite=suite)
     try:
-        performance = get_route_performance(visit.caller, suite=found.id)
+        performance = route_performance(visit.caller, suite=found.id)
     except NotFoundError:
         performance = None
     return visit.render("suites/routes.html", suite=found, performance=performance)
