@@ -203,7 +203,6 @@ def test_a_key_typed_in_a_suite_is_refused_and_not_repeated(project, keys):
 def test_a_key_on_the_command_line_or_in_an_address_is_not_repeated(project, monkeypatch):
     nowhere = project.enter_context(closed_port())
     port = nowhere.rpartition(":")[2]
-    monkeypatch.setenv("http_proxy", nowhere)
     login = f"ada:{MARK}@127.0.0.1:{port}"
     project.write("answers.csv", "question,reference,answer\nq,a,a\n")
     judged = ["grade", "answers.csv", "--scorer", "llm-correctness", "--judge"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from calibrant.domain.secrets import masked
 from calibrant.errors import NotFoundError, StorageError
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Storage:
             yield
         except (BaseError, OSError) as error:
             # The further lines are the library's own, for debugging.
-            reason = str(error).partition("\n")[0][:400].rstrip(". ")
+            reason = masked(str(error)).partition("\n")[0][:400].rstrip(". ")
             advice = (
                 "Check the folder's permissions and the disk's free space."
                 if self._is_folder

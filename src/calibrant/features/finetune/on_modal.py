@@ -8,6 +8,7 @@ import modal
 from modal import exception as errors
 
 from calibrant.domain.finetune_settings import ModalBackend
+from calibrant.domain.secrets import masked
 from calibrant.errors import InputError, RunStoppedError
 from calibrant.features.finetune.orders import FinetuneState
 from calibrant.features.finetune.programs import modal_app
@@ -155,4 +156,4 @@ def _explained() -> Iterator[None]:
 
 
 def _said(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error)[:400]}".rstrip(": .") + "."
+    return f"{type(error).__name__}: {masked(str(error))[:400]}".rstrip(": .") + "."
