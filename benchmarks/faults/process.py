@@ -55,8 +55,8 @@ class Command:
         self._folder, self._blow, self._starved_at = folder, blow, None
         self._steps = _forks.RawValue("i", 0)
         (out, child_out), (err, child_err) = _forks.Pipe(False), _forks.Pipe(False)
-        self._streams = {out: bytearray(), err: bytearray()}
-        self._open = [out, err]
+        self._out, self._err = bytearray(), bytearray()
+        self._open = {out: self._out, err: self._err}
         given = (folder, list(map(str, arguments)), blow, self._steps, child_out, child_err)
         self.process = _forks.Process(target=_carry_out, args=given)
         self.process.start()
@@ -65,11 +65,11 @@ class Command:
 
     def runs_on(self, seconds=0.1):
         """Reads what it prints for a moment. False once it has exited."""
-        for stream in wait(self._open, seconds) if self._open else ():
+        for stream in wait(list(self._open), seconds) if self._open else ():
             if chunk := os.read(stream.fileno(), 1 << 16):
-                self._streams[stream] += chunk
+                self._open[stream] += chunk
             else:
-                self._open.remove(stream)
+                del self._open[stream]
                 stream.close()
         return bool(self._open)
 
@@ -86,12 +86,15 @@ class Command:
                 is_hung = True
                 self.process.kill()
         self.process.join()
-        out, err = (text.decode(errors="replace") for text in self._streams.values())
-        return Ended(self.process.exitcode, out, err, self._steps.value, is_hung)
+        return Ended(self.process.exitcode, self.out, self.err, self._steps.value, is_hung)
 
     @property
     def out(self):
-        return next(iter(self._streams.values())).decode(errors="replace")
+        return self._out.decode(errors="replace")
+
+    @property
+    def err(self):
+        return self._err.decode(errors="replace")
 
     def _relent(self):
         blow = self._blow

@@ -10,11 +10,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from benchmarks.faults.operations import OPERATIONS
+from benchmarks.faults.operations import OPERATIONS, is_queue_empty, suite
 from benchmarks.faults.process import Command, limit_files
 from benchmarks.faults.provider import Provider
 from benchmarks.faults.stage import Stage
 from benchmarks.faults.trials import Trials
+from tests.support.project import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it sets other processes' limits")
 
@@ -31,15 +32,38 @@ def stage(tmp_path):
         ("run", ["kill", "interrupt", "forbid", "nonsense"]),
         ("batch", ["kill", "nonsense"]),
         ("autofix", ["kill", "forbid"]),
-        ("worker", ["forbid"]),
     ],
 )
 def test_an_operation_that_is_disturbed_ends_as_one_that_is_not(stage, name, kinds):
-    trials = Trials(stage, OPERATIONS[name])
+    trials, was_disturbed = Trials(stage, OPERATIONS[name]), False
     for kind in kinds:
         assert trials.one(kind, f"{name} {kind} 0") == []
-        # Or the trial would have shown nothing.
-        assert stage.said[0].code or stage.provider.faults_dealt or "no room" in stage.said[1].err
+        was_disturbed |= stage.said[0].code != 0
+    assert was_disturbed
+
+
+def test_a_worker_waits_for_room_and_pays_for_nothing_twice(stage, monkeypatch):
+    stage.clear(timeout=60)
+    suite(stage)
+    stage.do("run", "suite.yaml", "--background")
+    provider, serve = stage.provider, stage.provider._serve
+
+    def take_the_room(*request):
+        if provider.served.total() == 10:
+            limit_files(worker.process.pid, 0)
+        return serve(*request)
+
+    monkeypatch.setattr(provider, "_serve", take_the_room)
+    worker = Command(stage.folder, ["worker", "--concurrency", 4])
+    try:
+        wait_until(lambda: worker.runs_on() and "no room left" in worker.err)
+        assert provider.served.total() <= 10 + 4 + 1
+        limit_files(worker.process.pid, resource.RLIM_INFINITY)
+        wait_until(lambda: worker.runs_on() and is_queue_empty(stage))
+    finally:
+        worker.finish(until=lambda: True)
+    assert stage.last("runs", "status") == "completed"
+    assert provider.served.total() == len(provider.served) == 48
 
 
 def test_a_server_with_no_room_says_so_and_recovers(stage):
