@@ -148,7 +148,8 @@ class _Builder:
         self.names |= {"nightly": run.suite_id, "nightly_run": run.id}
         self._do("set_external_use", suite="nightly", allowed=True)
         answers = [{"testId": "t0", "text": "answer 0"}]
-        self._do("start_external_run", suite="nightly", target="rival", answers=answers)
+        started = self._do("start_external_run", suite="nightly", target="rival", answers=answers)
+        self._do("get_run", run=started.run_id)  # Its summary is kept, and copied with it.
         self._repeat("runs", RUNS // 5, "results", "external_runs")
         self._do("run_suite_file", path="nightly.yaml")
         self._repeat("runs", RUNS, "results")

@@ -28,7 +28,6 @@ feedback dismiss {remark}
 loops list
 suites edit support --threshold 0.5
 loops show {loop}
-loops review {reviewed} --finish --background
 loops apply {loop}
 searches list
 searches show {search}
@@ -78,14 +77,8 @@ GET /suites/{promoted_to}/references
 POST /suites/{suite}/grading threshold=0.5
 POST /suites/{suite}/scorers type=answer-match
 GET /rate
-GET /rate/cards?run_id={run}
-POST /rate/ratings testResultId={result} score:=1
-POST /rate/skips testResultId={result} scorerKey:=null
-POST /rate/undo testResultId={result} scorerKey:=null
 POST /rate/feedback testResultId={result} kind=bad-question comment:=null
 POST /calibration/feedback ids={remark} decision=dismiss
-GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50
-GET /calibration/improvements/{improvement}
 POST /tasks/{paused}/cancel
 GET /vote
 POST /vote question=Where? preset={preset}
@@ -96,7 +89,6 @@ POST /leaderboards/{preset}/rollback
 GET /loops
 GET /loops/{loop}
 GET /loops/{loop}/patches
-POST /loops/{reviewed}/review finish=on
 POST /loops/{reviewed}/cancel
 POST /loops/{loop}/apply
 POST /loops/{loop}/roll-back
@@ -130,7 +122,6 @@ runs list --suite support
 runs show {run}
 results {run} --limit 20
 results {run} --only failed --tag topic-1 --limit 20
-suggest {run} --model proposer
 ratings default-judges
 tasks resume {paused} --background
 arena pick {impression} A
@@ -152,6 +143,13 @@ GET /finetunes
 GET /finetunes/gates
 GET /finetunes/sets
 GET /trust-runs
+loops review {reviewed} --finish --background
+POST /loops/{reviewed}/review finish=on
+GET /rate/cards?run_id={run}
+POST /rate/ratings testResultId={result} score:=1
+POST /rate/skips testResultId={result} scorerKey:=null
+POST /rate/undo testResultId={result} scorerKey:=null
+GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50
 """
 _LISTING = """
 suites list
@@ -256,6 +254,8 @@ ratings next --run {run}
 ratings add {result} 1
 ratings skip {result}
 arena prefilter tuning Where? --preset live
+suggest {run} --model proposer
+GET /calibration/improvements/{improvement}
 """
 _IN_STEP = """
 arena presets list

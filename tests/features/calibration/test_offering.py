@@ -1,4 +1,6 @@
+from calibrant.features.calibration.offering import Offering
 from calibrant.features.calibration.queueing import queue_results
+from calibrant.features.calibration.ratings import Entry, record
 from calibrant.features.calibration.sampling import next_priority
 from calibrant.features.calibration.scope import Scope, stacks_to_rate
 from calibrant.operations import calibration, evaluating, runs
@@ -72,3 +74,16 @@ def test_queued_results_come_first_even_from_an_earlier_run_until_somebody_rates
     rate(caller, queued[0], 1)
     assert "queued" not in [card.offer.reason for card in cards(caller, "bob")]
     runs.delete_run(caller, run=run.id)
+
+
+def test_the_shortlist_does_not_grow_with_the_ratings(caller):
+    run = grade(caller, 40)
+    record(caller, [Entry(test_result_id=f"{run.id}.{n}", score=1) for n in range(37)])
+    [stack] = stacks_to_rate(caller.workspace, Scope())
+    for rater, size in ((caller.user, 3), ("bo", 3 + 10)):
+        shortlist = Offering(caller.workspace, stack).candidates(rater, 10)
+        offered, by_all = (
+            next_priority(items, rater, count=10) for items in (shortlist, stack.items())
+        )
+        assert [each.item_id for each in offered] == [each.item_id for each in by_all]
+        assert len(shortlist) == size

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from heapq import merge
+from heapq import merge, nsmallest
 from itertools import islice, repeat
 
 from calibrant.domain.calibration import Item, OfferReason
@@ -44,12 +44,13 @@ class Offering:
         stack, marks = self.stack, self.stack.marks
         waiting = self._notes.keys() - marks.ratings.keys()
         sent = marks.recorded_by[rater] if is_caller else ()
-        lots = {
-            lot
-            for lot, raters in marks.seen_by.items()
-            # One that several have rated counts towards the second opinions that are needed.
-            if len(raters) > 1 or not (rater in raters or lot in sent)
-        }
+        lots, rated_once = set[str](), set[str]()
+        for lot, raters in marks.seen_by.items():
+            if len(raters) > 1:  # It counts towards the second opinions that are needed.
+                lots.add(lot)
+            elif rater not in raters and lot not in sent and lot in stack.places:
+                (rated_once if lot in marks.ratings else lots).add(lot)
+        lots.update(nsmallest(count, rated_once))  # They are offered in the order of the draw.
         for order in (stack.lots, stack.lots_by_urgency):
             lots.update(islice((lot for lot in order if lot not in marks.seen_by), count))
         return [
