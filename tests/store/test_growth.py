@@ -57,9 +57,10 @@ def test_a_suites_runs_are_found_without_going_through_the_others(workspace):
 
     def steps():
         with effort() as spent:
-            for choice in ({"suite": "old"}, {"suite": suite.id}, {"systems": ["first"]}):
-                found = workspace.runs.latest(1, skip=1, **choice)
+            for choice in ({"suite": "old"}, {"suite": suite.id}, {"system": "first"}):
+                found = workspace.runs.page(1, 1, **choice)
                 assert [stored.run.id for stored in found] == ["b"]
+            assert workspace.runs.latest(1, suite="old", systems=["first"])[0].run.id == "c"
         return spent.steps
 
     before = steps()

@@ -2,7 +2,7 @@
 
 import shlex
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from time import monotonic
 
 from calibrant.domain.model import ModelSpec
@@ -33,7 +33,7 @@ def read_key(spec: ModelSpec) -> str | None:
 
 
 def open_endpoint(
-    spec: ModelSpec, url: str, headers_for: Callable[[str | None], Mapping[str, str]]
+    spec: ModelSpec, url: str, headers_for: Callable[[str | None], dict[str, str]]
 ) -> Endpoint:
     try:
         key = read_key(spec)

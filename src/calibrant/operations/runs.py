@@ -64,13 +64,11 @@ class ResultPage(Page):
 def list_runs(caller: Caller, request: ListRuns) -> RunList:
     """List runs, newest first."""
     workspace = caller.workspace
-    runs = workspace.runs.latest(
+    runs = workspace.runs.page(
+        request.start,
         request.limit + 1,
-        skip=request.start,
         suite=request.suite,
-        incidental=True,
-        live=bool(request.system),
-        systems=[request.system] if request.system else [],
+        system=request.system,
         before=lookup.find_run(workspace, request.before) if request.before else None,
     )
     page, next_start = request.take(runs)

@@ -124,11 +124,8 @@ class Runs:
         unfinished: bool = False,
         rescored: bool = True,
         incidental: bool = False,
-        live: bool = True,
-        before: StoredRun | None = None,
-        skip: int = 0,
     ) -> list[StoredRun]:
-        conditions: list[ColumnElement[bool]] = [runs.c.trial_of.is_(None)]
+        conditions: list[ColumnElement[bool]] = []
         if systems:
             conditions.append(runs.c.system.in_(systems))
         if unfinished:
@@ -137,10 +134,28 @@ class Runs:
             conditions.append(runs.c.rescored_from.is_(None))
         if not incidental:
             conditions.append(~runs.c.is_incidental)
-        if not live:
-            conditions.append(~(runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)))
+        return self._newest(conditions, suite, limit)
+
+    def page(
+        self,
+        start: int,
+        limit: int,
+        *,
+        suite: str | None = None,
+        system: str | None = None,
+        before: StoredRun | None = None,
+    ) -> list[StoredRun]:
+        """As users list them. The runs of live answers show only under their system's name."""
+        is_live = runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)
+        conditions = [runs.c.system == system if system else ~is_live]
         if before:
             conditions.append(runs.c.number < before.number)
+        return self._newest(conditions, suite, limit, start)
+
+    def _newest(
+        self, conditions: list[ColumnElement[bool]], suite: str | None, limit: int, skip: int = 0
+    ) -> list[StoredRun]:
+        conditions = [runs.c.trial_of.is_(None), *conditions]
         if suite is not None:
             # One index for each. Given an OR, a database would go through every run.
             newest = (

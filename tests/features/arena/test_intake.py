@@ -20,7 +20,7 @@ def test_questions_that_share_an_id_are_refused_and_not_dropped():
 
 def test_so_is_a_question_whose_id_an_earlier_import_used():
     with scratch_caller() as caller:
-        first = turns("Is ann@example.com, or bo@example.com, on the list?")
+        first = turns("Is ann@example.com, or bo@example.com, on the\0list?")
         import_conversations(caller, conversations=first, redact=True)
         assert import_conversations(caller, conversations=first).added_count == 0
         for other in ("And tomorrow?", "Is ann@example.com on the list?", "Is x, or y, away?"):

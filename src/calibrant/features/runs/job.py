@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar, cast
 
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.record import Spec
@@ -54,19 +54,20 @@ class InProcess:
     ledger: RunLedger | None = None
 
 
+class Calls(NamedTuple):
+    """What the calls of all the jobs in a launch share."""
+
+    caller: Caller
+    options: CallOptions
+    http: HttpClient
+    cache: Cache | None
+
+
 class Job:
     def __init__(
-        self,
-        caller: Caller,
-        name: str,
-        plan: Plan,
-        threshold: float,
-        *,
-        options: CallOptions,
-        http: HttpClient,
-        cache: Cache | None,
-        in_process: InProcess,
+        self, name: str, plan: Plan, threshold: float, calls: Calls, in_process: InProcess
     ) -> None:
+        caller, options, http, cache = calls
         self.name = name
         self.plan = plan
         self.threshold = threshold

@@ -13,7 +13,7 @@ from calibrant.features.releases.versions import release_of
 from calibrant.features.runs.batching.choice import require_batch_api
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.execution import execute
-from calibrant.features.runs.job import InProcess, Job
+from calibrant.features.runs.job import Calls, InProcess, Job
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.runs.preflight import check_calls
 from calibrant.features.workspaces.caller import Caller
@@ -88,16 +88,9 @@ class Launch:
     def build(
         self, name: str, plan: Plan, threshold: float, in_process: InProcess | None = None
     ) -> Job:
-        return Job(
-            self.caller,
-            name,
-            plan,
-            threshold,
-            options=self.options,
-            http=self.http,
-            cache=self.cache if self.options.cache else None,
-            in_process=in_process or InProcess(),
-        )
+        cache = self.cache if self.options.cache else None
+        calls = Calls(self.caller, self.options, self.http, cache)
+        return Job(name, plan, threshold, calls, in_process or InProcess())
 
     def check(self, jobs: Iterable[Job]) -> None:
         is_capped = self.options.max_cost_usd is not None or self._budget_id is not None

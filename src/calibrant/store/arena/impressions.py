@@ -39,10 +39,11 @@ class Impressions:
         with self._database.read() as connection:
             for page in pages(keys):
                 sent = {_stored_key(preset_id, key): key for key in page}
-                query = select(impressions.c.key, impressions.c.question).where(
+                query = select(impressions.c.key, impressions.c.body).where(
                     self._is_ours, impressions.c.key.in_(sent), impressions.c.erased_at.is_(None)
                 )
-                found |= {sent[row.key]: row.question for row in connection.execute(query)}
+                for key, body in connection.execute(query):  # The column would lack any NUL.
+                    found[sent[key]] = question_text(json.loads(body)["question"])
         return found
 
     def add_pick(self, impression: Impression, pick: Pick) -> bool:
