@@ -92,7 +92,7 @@ def test_answers_without_a_question_pair_by_their_contexts(tmp_path):
     ("content", "by", "expected"),
     [
         ("question,answer\n", None, "There are no answers"),
-        ("question,reply\na,b\n", None, "--column answer=NAME"),
+        ("question,blurb\na,b\n", None, "--column answer=NAME"),
         ("question,answer\n,b\n", None, "line 2: The question is empty"),
         ("id,question,answer\n1,a,b\n1,a,c\n", None, "--by"),
         ("id,question,answer,system\n1,a,b,s\n1,a,c,s\n", "system", "line 3: The id '1'"),
@@ -139,7 +139,7 @@ def test_recorded_answers(tmp_path):
     ("content", "expected"),
     [
         ("", "There are no answers"),
-        ("id,reply\n1,a\n", "No column is called `answer`"),
+        ("id,blurb\n1,a\n", "No column is called `answer`"),
         ("id,answer\n,a\n", "line 2: Say which test"),
         ("id,answer\n1,a\n1,b\n", "line 3: The id '1' is also at line 2"),
     ],
