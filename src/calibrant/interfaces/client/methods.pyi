@@ -615,8 +615,6 @@ class Methods:
         """Read what is redacted from end users' text as it comes in."""
     def get_release(self, release: str) -> Release:
         """Read a release's configuration."""
-    def get_route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
-        """Group a suite's scores by index group, index and release, and say which regressed."""
     def get_run(self, run: str) -> RunSummary:
         """Read a run's status, score and counts."""
     def get_suite(self, suite: str) -> SuiteView:
@@ -1056,6 +1054,8 @@ class Methods:
         """Go back to the release that was active before."""
     def rotate_signing_key(self) -> SigningKey:
         """Sign with a new key from now on. What the old one signed still verifies."""
+    def route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
+        """Group a suite's scores by index group, index and release, and say which regressed."""
     def set_external_use(
         self, suite: str, *, allowed: bool, note: str | None = None
     ) -> ExternalUse:
@@ -1761,8 +1761,6 @@ class AsyncMethods:
         """Read what is redacted from end users' text as it comes in."""
     async def get_release(self, release: str) -> Release:
         """Read a release's configuration."""
-    async def get_route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
-        """Group a suite's scores by index group, index and release, and say which regressed."""
     async def get_run(self, run: str) -> RunSummary:
         """Read a run's status, score and counts."""
     async def get_suite(self, suite: str) -> SuiteView:
@@ -2210,6 +2208,8 @@ class AsyncMethods:
         """Go back to the release that was active before."""
     async def rotate_signing_key(self) -> SigningKey:
         """Sign with a new key from now on. What the old one signed still verifies."""
+    async def route_performance(self, suite: str, *, limit: int = 20) -> RoutePerformance:
+        """Group a suite's scores by index group, index and release, and say which regressed."""
     async def set_external_use(
         self, suite: str, *, allowed: bool, note: str | None = None
     ) -> ExternalUse:
