@@ -5,7 +5,7 @@ import time
 import pytest
 from sqlalchemy import select
 
-from calibrant.errors import ConflictError, LeaseLostError, StorageError, StoreError
+from calibrant.errors import ConflictError, LeaseLostError, NotFoundError, StorageError, StoreError
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tasks.managing import amend_state, cancel_task, find_task
 from calibrant.features.workspaces.caller import Caller
@@ -74,6 +74,16 @@ def test_a_spent_escrow_pauses_it_and_tells_webhooks_until_funds_are_added(proje
     resumed = project.json("tasks", "resume", "--add-funds", 1)
     assert (resumed["status"], resumed["escrow"]["frozenMicroUSD"]) == ("completed", 1_000_001)
     assert project.calls() == 20
+
+
+@on_sqlite
+def test_a_failure_ends_it_and_tells_webhooks(project, caller, monkeypatch):
+    project.cli("webhooks", "create", "https://hooks.example.com/in")
+    monkeypatch.setattr("tests.support.tasks.load_file", raising(NotFoundError("It is gone.")))
+    task = set_going(caller, new_errand(caller)).task
+    assert (task.status, task.stop_reason) == ("failed", "It is gone.")
+    assert task.escrow.released_micro_usd == 1_000_000
+    assert [event["type"] for event in events(caller)] == ["task.failed"]
 
 
 def test_a_pause_keeps_the_escrow_and_the_work(project, caller):

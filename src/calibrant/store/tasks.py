@@ -100,6 +100,17 @@ class Tasks:
         with self._database.read() as connection:
             return list(map(_task, connection.execute(query.limit(limit).offset(skip or None))))
 
+    def require_unneeded(self, record_id: str) -> None:
+        """Before deleting a suite, or what a task's request may name: a run or a training set."""
+        is_named = (tasks.c.suite_id == record_id) | tasks.c.request.contains(
+            f'"{record_id}"', autoescape=True
+        )
+        for stored in self._select(is_named, tasks.c.status.not_in(ENDED), limit=1):
+            raise ConflictError(
+                f"{stored.task.id} still needs {record_id}. Let it end, or stop it first: "
+                f"`calibrant tasks cancel {stored.task.id}`."
+            )
+
     def begin_attempt(self, task_id: str, holder: str | None) -> int:
         """For `holder` to do now, or with none for a worker. It fences out whoever had it."""
         with self._idle(task_id) as (connection, row):

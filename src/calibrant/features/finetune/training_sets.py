@@ -109,5 +109,6 @@ def origins_of(workspace: Workspace, record: TrainingSet) -> Iterator[ExampleOri
 
 
 def delete_training_set(workspace: Workspace, record: TrainingSet) -> None:
+    workspace.tasks.require_unneeded(record.id)
     open_storage().delete(key_of(workspace, record.id, "examples").rpartition("/")[0])
     TrainingSets(workspace).delete(record)

@@ -119,4 +119,5 @@ def delete_run(workspace: Workspace, stored: StoredRun) -> None:
             f"Run {stored.run.id} has a batch at its provider. "
             f"Stop and settle that first: `calibrant cancel {stored.run.id}`."
         )
+    workspace.tasks.require_unneeded(stored.run.id)
     workspace.runs.delete(stored)

@@ -119,6 +119,7 @@ def copy_suite(caller: Caller, source: Workspace, reference: str, name: str | No
 def delete_suite(workspace: Workspace, reference: str) -> Suite:
     """Its runs stay, with the tests that they used."""
     suite = latest_suite(workspace, reference)
+    workspace.tasks.require_unneeded(suite.id)
     workspace.suites.delete(suite)
     return suite
 
