@@ -5,7 +5,7 @@ Names in braces are those that `building.py` gives. Files are written under `out
 
 import re
 
-from calibrant.interfaces.cli.commands import Commands
+from calibrant.interfaces.cli.root import Commands
 from calibrant.interfaces.web.page import all_pages
 
 _CONSTANT = """

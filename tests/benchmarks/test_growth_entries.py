@@ -1,7 +1,7 @@
 import shlex
 
 from benchmarks.growth import entries
-from calibrant.interfaces.cli.commands import Commands
+from calibrant.interfaces.cli.root import Commands
 
 
 def test_every_command_and_page_is_measured_or_says_why_not(monkeypatch):

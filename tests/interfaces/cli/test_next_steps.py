@@ -7,7 +7,7 @@ import pytest
 
 from calibrant.domain.autofix import EscrowCalculation
 from calibrant.interfaces.cli import console, progress
-from calibrant.interfaces.cli.show_autofix import estimate_text
+from calibrant.interfaces.cli.show.autofix import estimate_text
 
 TWO_BOTS = (
     "Question,Correct answer,Old bot,New bot\nOpen at?,9 am,10 am,9 am\nShut at?,5 pm,5 pm,5 pm\n"

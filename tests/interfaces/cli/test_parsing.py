@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from calibrant.interfaces.cli.commands.tasks import SHOWN_BY
 from calibrant.interfaces.cli.main import app
-from calibrant.interfaces.cli.tasks import SHOWN_BY
 from calibrant.jobs.task_kinds import KINDS
 
 SOURCE = Path(__file__).parents[3] / "src" / "calibrant"

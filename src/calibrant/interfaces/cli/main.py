@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from calibrant.interfaces.cli.commands import Commands
 from calibrant.interfaces.cli.invocation import ExitCode, new_app
+from calibrant.interfaces.cli.root import Commands
 from calibrant.interfaces.cli.streams import prepare_streams
 from calibrant.interfaces.cli.unforeseen import shorten_tracebacks
 
