@@ -226,7 +226,6 @@ POST /suites file=@tests.jsonl
 POST /suites/{suite}/tests question=Why?
 POST /suites/{suite}/tests/upload file=@one.jsonl
 POST /suites/{suite}/tests/remove test=t1
-GET /suites/{suite}/start
 POST /suites/{suite}/start
 GET /suites/{suite}/routes
 POST /suites/{promoted_to}/references/{promoted} reference=Yes
@@ -238,11 +237,10 @@ POST /calibration/improvements suite_id={suite} proposer=proposer max_cost_usd=9
 POST /arena/promote suite={promoted_to} impression={picked}
 GET /arena/{preset}
 GET /leaderboards/{preset}
-GET /leaderboards/{preset}/graduation?suite={tuning}
 POST /leaderboards/{preset}/graduation suite={tuning}
 POST /leaderboards/{preset}/run suite={tuning}
 GET /loops/new?suite={suite}
-POST /loops suite={suite} max_cost_usd=5
+POST /loops suite={suite} confirm_cost=true
 POST /searches suite_id={rag}
 POST /audits suite={rag}
 POST /finetunes run={run} launcher=lora
@@ -258,6 +256,8 @@ suggest {run} --model proposer
 GET /calibration/improvements/{improvement}
 """
 _IN_STEP = """
+GET /suites/{suite}/start
+GET /leaderboards/{preset}/graduation?suite={tuning}
 arena presets list
 GET /suites
 GET /arena
