@@ -13,7 +13,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.evaluating import run_suite_file
 from calibrant.store.database import Database
@@ -77,7 +77,7 @@ def tests_per_second(cluster, port, worker_count):
             Caller(workspace, folder=folder), path=suite, background=True
         ).runs
         started = time.monotonic()
-        while (stored := workspace.runs.get(queued.id)).run.status in UNFINISHED:
+        while (stored := workspace.runs.get(queued.id)).run.status in UNDER_WAY:
             assert time.monotonic() - started < 90, "the run is not ending"
             time.sleep(0.1)
         seconds = time.monotonic() - started

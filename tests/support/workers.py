@@ -5,7 +5,7 @@ import sys
 import time
 from collections import Counter
 
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.store.presence import Presence
 from calibrant.store.workspaces import ensure_workspace
 from tests.support.model_server import Reply
@@ -35,7 +35,7 @@ class Runs:
 
     def wait_for_end(self, run_id):
         deadline = time.monotonic() + 120
-        while (run := self.get(run_id).run).status in UNFINISHED:
+        while (run := self.get(run_id).run).status in UNDER_WAY:
             assert time.monotonic() < deadline, f"gave up waiting for {run}"
             time.sleep(0.1)
         return run

@@ -22,7 +22,8 @@ RunStatus = Literal[
 `stopped`: by a cap, a key or a quota. `interrupted`: by Ctrl-C, or its process died.
 `failed`: a background run that no worker would or could go on with."""
 
-UNFINISHED = ("queued", "running")
+UNDER_WAY = ("queued", "running")
+"""Of a run or a task. An unfinished run is any that is not `WHOLE`, a stopped one included."""
 WHOLE = ("completed", "decided")
 """It did all that it set out to do."""
 LARGEST_SEED = 1_000_000_000

@@ -15,7 +15,6 @@ PauseCause = Literal["escrow", "review", "stopped"]
 """Its money ran out; it waits for a person's decision; or a key, a quota or a server stopped it."""
 
 ENDED = ("completed", "cancelled", "failed")
-UNDER_WAY = ("queued", "running")
 
 
 class Task(Record):

@@ -72,7 +72,7 @@ def is_unspaced(word: str) -> bool:
     return len(word) == 1 and not word.isascii() and _unspaced().match(word) is not None
 
 
-def shortened(text: str, limit: int) -> str:
+def shortened(text: str, limit: int = 80) -> str:
     return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 

@@ -29,7 +29,7 @@ from calibrant.features.calibration.offering import LARGEST_BATCH, Deck
 from calibrant.features.calibration.ratings import Entry, RatingTarget, StrictShare
 from calibrant.features.calibration.rubrics import rubric_for_people
 from calibrant.features.calibration.scope import Scope, latest_runs, suite_named
-from calibrant.features.reports.progress import standing_of
+from calibrant.features.reports.outcome import summary_so_far
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.operation import operation
@@ -210,7 +210,7 @@ def get_calibration_report(caller: Caller, request: ReportRequest) -> Calibratio
     scorers = agreements_in(workspace, scope, runs)
     return CalibrationReport(
         suite=request.suite,
-        runs=[standing_of(workspace, stored) for stored in runs],
+        runs=[summary_so_far(workspace, stored) for stored in runs],
         scorers=scorers,
         rho_per_judge=scorers[0].rho_per_judge if scorers else [],
         recommended_default_judge=scorers[0].recommended_default_judge if scorers else None,

@@ -8,7 +8,7 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED, Run
+from calibrant.domain.run import UNDER_WAY, Run
 from calibrant.errors import InputError
 from calibrant.features.reports.baselines import prepare_rescoring_like
 from calibrant.features.reports.conducting import (
@@ -213,4 +213,4 @@ def gate_runs(caller: Caller, request: GateRuns) -> Outcome:
 
 
 def _was_done_at_once(run: Run) -> bool:
-    return run.status not in UNFINISHED and is_small(run.test_count, run.repeats)
+    return run.status not in UNDER_WAY and is_small(run.test_count, run.repeats)

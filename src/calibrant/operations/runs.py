@@ -9,7 +9,7 @@ from calibrant.domain.record import Record
 from calibrant.domain.result import ResultFilter
 from calibrant.errors import NotFoundError
 from calibrant.features.reports.json_report import import_report
-from calibrant.features.reports.progress import standing_of
+from calibrant.features.reports.outcome import summary_so_far
 from calibrant.features.runs import lookup
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.suites.loading import find_suite
@@ -78,7 +78,7 @@ def list_runs(caller: Caller, request: ListRuns) -> RunList:
 @operation("GET runs/{run}", "read")
 def get_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Read a run's status, score and counts."""
-    return standing_of(caller.workspace, lookup.find_run(caller.workspace, request.run))
+    return summary_so_far(caller.workspace, lookup.find_run(caller.workspace, request.run))
 
 
 @operation("GET runs/{run}/results", "read")
@@ -109,14 +109,14 @@ def cancel_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Stop a run. What it finished is kept, and what is left of its escrow is released."""
     workspace = caller.workspace
     [stored] = _cancel(caller, [lookup.find_run(workspace, request.run)])
-    return standing_of(workspace, stored)
+    return summary_so_far(workspace, stored)
 
 
 @operation("POST suites/{suite}/cancel", "write")
 def cancel_suite_runs(caller: Caller, request: CancelSuiteRuns) -> RunList:
     """Stop whatever runs of a suite are queued or running."""
     workspace = caller.workspace
-    runs = lookup.unfinished_runs(workspace, find_suite(workspace, request.suite).id)
+    runs = lookup.runs_under_way(workspace, find_suite(workspace, request.suite).id)
     return _summaries(caller, _cancel(caller, runs))
 
 
@@ -124,7 +124,7 @@ def cancel_suite_runs(caller: Caller, request: CancelSuiteRuns) -> RunList:
 def delete_run(caller: Caller, request: RunRequest) -> RunSummary:
     """Delete a run and its results, and their ratings unless another run has the same answers."""
     stored = lookup.find_run(caller.workspace, request.run)
-    summary = standing_of(caller.workspace, stored)
+    summary = summary_so_far(caller.workspace, stored)
     lookup.delete_run(caller.workspace, stored)
     Ratings(caller.workspace).drop_if_unused(stored.answer_set)
     return summary
@@ -148,4 +148,4 @@ def _cancel(caller: Caller, runs: list[StoredRun]) -> list[StoredRun]:
 
 
 def _summaries(caller: Caller, runs: list[StoredRun]) -> RunList:
-    return RunList(runs=[standing_of(caller.workspace, stored) for stored in runs])
+    return RunList(runs=[summary_so_far(caller.workspace, stored) for stored in runs])

@@ -2,7 +2,7 @@
 
 from calibrant.domain.findings import Suggestion
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.runs.lookup import find_run
 from calibrant.features.suggestions.merging import suggest
@@ -28,7 +28,7 @@ def suggest_fixes(caller: Caller, request: SuggestFixes) -> SuggestedFixes:
     """Merge the reasoning on a run's failures into suggested fixes, and keep them in its report."""
     stored = find_run(caller.workspace, request.run)
     run, plan = stored.run, stored.plan
-    if run.status in UNFINISHED:
+    if run.status in UNDER_WAY:
         raise ConflictError(f"Run {run.id} is {run.status}. Ask again when it has ended.")
     suite = caller.workspace.suites.find(run.suite_id) if run.suite_id else None
     own_models = (suite.spec.models if suite else {}) | plan.models

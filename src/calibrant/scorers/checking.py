@@ -8,9 +8,10 @@ from pydantic import Field
 
 from calibrant.domain.case import Case, question_text
 from calibrant.domain.score import Claim, reaches
+from calibrant.domain.text import shortened
 from calibrant.scorers.reading.statements import Statement, read_statements
 from calibrant.scorers.reading.support import Grounds, Support
-from calibrant.scorers.wording import listed, quoted, shortened
+from calibrant.scorers.wording import listed, quoted
 
 if TYPE_CHECKING:
     from calibrant.llm.local import Entailment, Inference

@@ -15,11 +15,11 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
 from calibrant.domain.score import Score
+from calibrant.domain.text import shortened
 from calibrant.errors import CallError, InputError, RunStoppedError
 from calibrant.files.user_code import call_user_code, describe_exception
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.options import checked_options, option_parameters
-from calibrant.scorers.wording import shortened
 
 
 class CustomScorer(Scorer):

@@ -11,10 +11,10 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
 from calibrant.domain.score import Score
+from calibrant.domain.text import shortened
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.patterns import TOO_SLOW
-from calibrant.scorers.wording import shortened
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

@@ -7,11 +7,11 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
 from calibrant.domain.score import Score
-from calibrant.domain.text import fold
+from calibrant.domain.text import fold, shortened
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.reading.numbers import Number, find_numbers, plain_digits, without_numbering
-from calibrant.scorers.wording import NO_REFERENCE, listed, shortened
+from calibrant.scorers.wording import NO_REFERENCE, listed
 
 _REVISION = 1
 

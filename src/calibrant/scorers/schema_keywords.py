@@ -7,8 +7,8 @@ from typing import Any
 
 from jsonschema import ValidationError, validators
 
+from calibrant.domain.text import shortened
 from calibrant.scorers.patterns import SEARCH_SECONDS, compile_pattern
-from calibrant.scorers.wording import shortened
 
 CHECK_SECONDS = 5.0
 

@@ -7,8 +7,9 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, ToolCall
 from calibrant.domain.record import digest
 from calibrant.domain.score import Score
+from calibrant.domain.text import shortened
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.wording import listed, shortened
+from calibrant.scorers.wording import listed
 
 _REVISION = 1
 

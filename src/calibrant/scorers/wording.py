@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
+from calibrant.domain.phrases import first_of
+from calibrant.domain.text import shortened
+
 NO_REFERENCE = "the test has no reference"
 
-_QUOTED_CHARS = 80
 _LISTED_ITEMS = 8
-
-
-def shortened(text: str, limit: int = _QUOTED_CHARS) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
 
 
 def quoted(text: str) -> str:
@@ -17,9 +15,7 @@ def quoted(text: str) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    shown = ", ".join(items[:_LISTED_ITEMS])
-    more = len(items) - _LISTED_ITEMS
-    return f"{shown} and {more} more" if more > 0 else shown
+    return first_of(items, _LISTED_ITEMS)
 
 
 def percent(share: float) -> str:

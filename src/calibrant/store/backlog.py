@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select
 
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.store.database import Database
 from calibrant.store.liveness import is_alive
 from calibrant.store.tables import budgets, leases, runs, workers
@@ -29,7 +29,7 @@ def backlog(database: Database, workspace_id: str) -> Backlog:
         .add_columns(budgets.c.frozen, budgets.c.escrow_spent)
         .add_columns(leases.c.holder, leases.c.heartbeat_at)
         .select_from(runs.outerjoin(budgets).outerjoin(leases))
-        .where(runs.c.workspace_id == workspace_id, runs.c.status.in_(UNFINISHED))
+        .where(runs.c.workspace_id == workspace_id, runs.c.status.in_(UNDER_WAY))
     )
     present = select(func.count()).where(workers.c.seen_at > now - _WORKER_SEEN_WITHIN)
     with database.read() as connection:

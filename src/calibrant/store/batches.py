@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Row, delete, exists, func, insert, select, update
 
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import LeaseLostError
 from calibrant.store import endings
 from calibrant.store.budget import MICRO_DOLLARS
@@ -80,7 +80,7 @@ def left_behind(database: Database) -> list[tuple[str, str]]:
     """The workspace and id of each cancelled, or ended background, run with an open batch."""
     query = select(runs.c.workspace_id, runs.c.id).where(
         runs.c.number.in_(select(batches.c.run).where(_is_open)),
-        runs.c.status.not_in(UNFINISHED),
+        runs.c.status.not_in(UNDER_WAY),
         runs.c.options.is_not(None) | (runs.c.status == "cancelled"),
     )
     with database.read() as connection:
@@ -116,7 +116,7 @@ class Batches:
         budget_id = select(runs.c.budget_id).filter_by(number=self._stored.number).scalar_subquery()
         claimants = select(func.count()).where(
             runs.c.budget_id == budget_id.correlate(None),
-            runs.c.status.in_(UNFINISHED),
+            runs.c.status.in_(UNDER_WAY),
             runs.c.number.not_in(select(batches.c.run).where(_is_open)),
         )
         working = select(leases.c.holder).where(
@@ -143,7 +143,7 @@ class Batches:
         with self._database.write() as connection:
             run = self._lock(connection)
             count = connection.scalar(select(func.count()).where(batches.c.run == run.number))
-            if run.stopping or run.status not in UNFINISHED or count != earlier_count:
+            if run.stopping or run.status not in UNDER_WAY or count != earlier_count:
                 return False
             if run.budget_id:
                 budget = lock_budget(connection, run.budget_id)

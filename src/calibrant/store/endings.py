@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
 
-from calibrant.domain.run import UNFINISHED, RunStatus
+from calibrant.domain.run import UNDER_WAY, RunStatus
 from calibrant.store.escrow import release_if_unused
 from calibrant.store.liveness import is_alive
 from calibrant.store.results import Tally
@@ -60,7 +60,7 @@ def end(connection: Connection, run: Row[Any], status: RunStatus, reason: str | 
 
 def stop(connection: Connection, run: Row[Any], status: RunStatus, reason: str | None) -> None:
     """End the run now if nobody works on it, or else tell those who do. The first cause counts."""
-    if run.status not in UNFINISHED:
+    if run.status not in UNDER_WAY:
         return
     if run.stopping:
         status, reason = run.stopping, run.stop_reason

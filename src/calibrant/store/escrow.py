@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, exists, func, select, update
 
-from calibrant.domain.run import UNFINISHED, Escrow
+from calibrant.domain.run import UNDER_WAY, Escrow
 from calibrant.domain.task import ENDED
 from calibrant.store.tables import batches, budgets, holds, runs, tasks
 
@@ -48,7 +48,7 @@ def freeze(connection: Connection, budget_id: str, worst_case: int) -> None:
 def release_if_unused(connection: Connection, budget_id: str) -> None:
     budget = lock_budget(connection, budget_id)
     in_use = exists().where(
-        runs.c.budget_id == budget_id, runs.c.status.in_(UNFINISHED), runs.c.options.is_not(None)
+        runs.c.budget_id == budget_id, runs.c.status.in_(UNDER_WAY), runs.c.options.is_not(None)
     )
     awaits_batch = exists().where(batches.c.budget_id == budget_id, batches.c.ending.is_(None))
     has_task = exists().where(tasks.c.budget_id == budget_id, tasks.c.status.not_in(ENDED))

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from calibrant.domain.result import Result
-from calibrant.domain.run import UNFINISHED, RunStatus
+from calibrant.domain.run import UNDER_WAY, RunStatus
 from calibrant.errors import ConflictError, LeaseLostError, StoreError
 from calibrant.store import endings
 from calibrant.store.cache import SqlCache
@@ -226,7 +226,7 @@ class Lease:
 
     def _lock_current(self, connection: Connection) -> Row[Any] | None:
         run = endings.lock_run(connection, self._stored.number)
-        return run if run and run.attempt == self.attempt and run.status in UNFINISHED else None
+        return run if run and run.attempt == self.attempt and run.status in UNDER_WAY else None
 
     def _insert(self, connection: Connection) -> None:
         connection.execute(
@@ -251,7 +251,7 @@ class Lease:
                 latest = max(live, key=lambda lease: lease.heartbeat_at)
                 return f"process {process_of(latest.holder)}", latest.heartbeat_at
             is_tended = run.seen_at and datetime.now(UTC) - run.seen_at < LEASE_LIFETIME
-            if run.status in UNFINISHED and is_tended:
+            if run.status in UNDER_WAY and is_tended:
                 return "the workers", run.seen_at
             begun = begin_attempt(connection, run, status="running", options=None)
             self.attempt, self._earlier_cost_usd = begun.attempt, begun.cost_usd

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select, update
 
-from calibrant.domain.run import UNFINISHED, Plan, RunStatus
+from calibrant.domain.run import UNDER_WAY, Plan, RunStatus
 from calibrant.errors import ConflictError
 from calibrant.store import endings
 from calibrant.store.budget import settle_holds_of
@@ -27,7 +27,7 @@ class Ticket(NamedTuple):
     attempt: int
 
 
-_in_background = runs.c.status.in_(UNFINISHED) & runs.c.options.is_not(None)
+_in_background = runs.c.status.in_(UNDER_WAY) & runs.c.options.is_not(None)
 
 
 def enqueue(
@@ -45,7 +45,7 @@ def enqueue(
             run = endings.lock_run(connection, stored.number)
             if run is None:
                 raise ConflictError(f"Run {stored.run.id} has just been deleted.")
-            if run.status in UNFINISHED and (run.options or endings.live_leases(connection, run)):
+            if run.status in UNDER_WAY and (run.options or endings.live_leases(connection, run)):
                 raise still_going(stored)
             begin_attempt(
                 connection,
@@ -93,7 +93,7 @@ def finish(database: Database, ticket: Ticket, *, may_go_on: bool = False) -> bo
     """End a run whose phases are over. False if it lacks results, and is left to go on."""
     with database.write() as connection:
         run = endings.lock_run(connection, ticket.number)
-        if run is None or run.attempt != ticket.attempt or run.status not in UNFINISHED:
+        if run is None or run.attempt != ticket.attempt or run.status not in UNDER_WAY:
             return True
         lacking = run.test_count * run.repeats - tally(connection, run.number, run.attempt).done
         if lacking and may_go_on and not run.stopping:

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import digest
-from calibrant.domain.run import LIVE_SUFFIX, UNFINISHED, WHOLE, Plan, Run
+from calibrant.domain.run import LIVE_SUFFIX, UNDER_WAY, WHOLE, Plan, Run
 from calibrant.store import endings
 from calibrant.store.cases import drop_unused_tests, lock_tests, read_tests, save_tests
 from calibrant.store.database import Database
@@ -219,7 +219,7 @@ class Runs:
         """Ask the run's holders to stop; with no live holder, mark it cancelled at once."""
         with self._database.write() as connection:
             run = endings.lock_run(connection, stored.number)
-            if run and run.status in UNFINISHED:
+            if run and run.status in UNDER_WAY:
                 endings.stop(connection, run, "cancelled", None)
             elif run and run.status not in WHOLE:
                 endings.end(connection, run, "cancelled", None)
@@ -321,7 +321,7 @@ def _stored(rows: list[Row[Any]]) -> StoredRun:
         [(row.cost_usd, row.tally), *((lease.lease_cost_usd, lease.lease_tally) for lease in held)]
     )
     is_held = any(is_alive(lease.holder, lease.heartbeat_at) for lease in held)
-    if row.status in UNFINISHED and not (row.options or is_held):
+    if row.status in UNDER_WAY and not (row.options or is_held):
         fields["status"] = "interrupted"
     return StoredRun(
         run=Run(**fields, escrow=escrow_of(row)),

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Row, Select, delete, insert, select, update
 
 from calibrant.domain.record import new_id
-from calibrant.domain.task import ENDED, UNDER_WAY, PauseCause, Task, TaskStatus
+from calibrant.domain.run import UNDER_WAY
+from calibrant.domain.task import ENDED, PauseCause, Task, TaskStatus
 from calibrant.errors import ConflictError, LeaseLostError
 from calibrant.store.budget import MICRO_DOLLARS
 from calibrant.store.database import Database

@@ -103,7 +103,7 @@ def test_a_terminal_gets_a_live_bar_with_score_cost_and_time_left(project):
 
 def test_an_unforeseen_failure_shows_no_traceback(project, monkeypatch):
     monkeypatch.delenv("CALIBRANT_DEBUG")
-    monkeypatch.setattr("calibrant.store.runs.Runs.latest", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("calibrant.store.runs.Runs.page", lambda *_, **__: 1 / 0)
     ended = project.cli("runs", "--json", code=3)
     assert "ZeroDivisionError" in ended.json["error"]["message"]
 

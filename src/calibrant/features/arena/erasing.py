@@ -6,7 +6,7 @@ from functools import partial
 from calibrant.domain.case import Case
 from calibrant.domain.end_users import impression_id_of
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.suites.editing import edit_tests
 from calibrant.features.workspaces.caller import Caller
@@ -67,7 +67,7 @@ def _fingerprints_of(case: Case) -> list[str]:
 
 def _refuse_if_going(database: Database, workspace_id: str, run_id: str) -> None:
     stored = workspace_by_id(database, workspace_id).runs.get(run_id)
-    if stored and (stored.run.status in UNFINISHED or has_open_batch(database, stored.number)):
+    if stored and (stored.run.status in UNDER_WAY or has_open_batch(database, stored.number)):
         raise ConflictError(
             f"The run {run_id} is working on one of these tests, and would store its text again. "
             "Nothing has been erased. Wait for the run, or cancel it."

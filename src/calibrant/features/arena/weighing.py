@@ -6,6 +6,7 @@ from typing import NamedTuple
 from calibrant.domain.case import Case
 from calibrant.domain.findings import Comparison, Difference, Gate
 from calibrant.domain.graduation import SuiteEvidence
+from calibrant.domain.phrases import counted
 from calibrant.domain.record import digest
 from calibrant.domain.run import WHOLE
 from calibrant.errors import InputError
@@ -14,7 +15,6 @@ from calibrant.features.reports.baselines import graded_alike
 from calibrant.features.reports.formats.wording import some_of
 from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import summary_of
-from calibrant.features.reports.rows import counted
 from calibrant.features.runs.lookup import evidence_of
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.runs.rescoring import identity

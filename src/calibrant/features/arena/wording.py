@@ -2,9 +2,9 @@
 
 from calibrant.domain.graduation import Graduation, LiveRecord, PresetChange, SuiteEvidence
 from calibrant.domain.leaderboard import PositionBias
+from calibrant.domain.phrases import counted
 from calibrant.domain.prefilter import Savings
 from calibrant.features.reports.formats import wording
-from calibrant.features.reports.rows import counted
 
 
 def position_bias(bias: PositionBias) -> str:

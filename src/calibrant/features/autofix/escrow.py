@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from calibrant.domain.autofix import EscrowCalculation
 from calibrant.domain.case import Case
 from calibrant.domain.model import ModelSpec
+from calibrant.domain.phrases import counted
 from calibrant.errors import InputError, UnconfirmedCostError
 from calibrant.features.autofix import proposer
 from calibrant.features.autofix.chunk_patches import (
@@ -18,7 +19,6 @@ from calibrant.features.autofix.records import LONGEST_GUIDELINES, LoopRequest
 from calibrant.features.autofix.regression import MOST_RECHECKED
 from calibrant.features.autofix.splits import Splits, for_tuning
 from calibrant.features.reports.formats.wording import cost
-from calibrant.features.reports.rows import counted
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.features.tuning.changing import prompt_of, with_prompt
 from calibrant.features.tuning.flagging import TRIALS_AT_MOST, TRIALS_WITHOUT_SUSPECTS

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import zip_longest
 
 from calibrant.domain.autofix import ProposedPatch
+from calibrant.domain.phrases import counted
 from calibrant.domain.result import Row
 from calibrant.domain.score import reaches
 from calibrant.features.autofix.bench import Bench
@@ -11,7 +12,6 @@ from calibrant.features.autofix.patches import evidence_of, helps
 from calibrant.features.autofix.proposer import prompt_question
 from calibrant.features.autofix.regression import regression_of
 from calibrant.features.reports.formats.wording import some_of
-from calibrant.features.reports.rows import counted
 from calibrant.features.suggestions.causes import FailureGroup, group_failures
 from calibrant.features.tuning.changing import prompt_of
 

@@ -1,8 +1,9 @@
 """A loop in words, for the terminal and the web alike. All of it is plain text."""
 
 from calibrant.domain.autofix import STANDING, AutoFixLoop, ProposedPatch
+from calibrant.domain.phrases import counted
+from calibrant.domain.run import UNDER_WAY
 from calibrant.features.reports.formats import wording
-from calibrant.features.reports.rows import counted
 
 
 def headline(loop: AutoFixLoop) -> str:
@@ -18,7 +19,7 @@ def headline(loop: AutoFixLoop) -> str:
         )
     if loop.pause_cause == "escrow":
         return "Paused: the escrow has run out. Add funds, or end the loop."
-    if loop.status in ("queued", "running"):
+    if loop.status in UNDER_WAY:
         return f"{loop.activity or loop.status.capitalize()}."
     return f"{loop.status.capitalize()}, before any gain was measured on the held-out tests."
 

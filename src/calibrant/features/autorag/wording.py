@@ -1,5 +1,6 @@
 """A search in words, for the terminal and the web alike. All of it is plain text."""
 
+from calibrant.domain.phrases import counted
 from calibrant.features.autorag.records import (
     CostMeasure,
     Search,
@@ -8,7 +9,6 @@ from calibrant.features.autorag.records import (
 )
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 
 COST_TITLES = {"contextChars": "Context", "costUSD": "Cost", "latencyMs": "Latency"}
 _LONGEST_VALUE = 40

@@ -1,7 +1,7 @@
 """Which answers a request is about."""
 
 from calibrant.domain.record import Record
-from calibrant.domain.run import UNFINISHED, WHOLE
+from calibrant.domain.run import UNDER_WAY, WHOLE
 from calibrant.errors import InputError
 from calibrant.features.calibration.stacks import Stack
 from calibrant.features.calibration.standards import has_scorer, scorer_of
@@ -59,7 +59,7 @@ def latest_runs(workspace: Workspace, scope: Scope) -> list[StoredRun]:
     if suite is None:
         return []
     runs = workspace.runs.latest(_RUNS_LOOKED_AT, suite=suite) or _latest(workspace, suite)
-    runs = [stored for stored in runs if stored.run.status not in UNFINISHED]
+    runs = [stored for stored in runs if stored.run.status not in UNDER_WAY]
     if runs and (key := scope.scorer_key) is not None:
         if not any(has_scorer(stored, key) for stored in runs):
             scorer_of(runs[0], key)  # For its error.

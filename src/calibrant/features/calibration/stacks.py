@@ -8,7 +8,7 @@ from math import isnan
 from typing import TypeVar
 
 from calibrant.domain.calibration import Item
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.features.calibration.answers import Answers, Scores, answers_of
 from calibrant.features.calibration.sampling import drawn_lots, picks_by_rule
 from calibrant.features.calibration.standards import has_scorer, scorer_of, standard_of
@@ -59,7 +59,7 @@ class Stack:
         key = self.topic.scorer_key
         alike = defaultdict(list)
         for stored in self._workspace.runs.of_answer_set(self.topic.answer_set):
-            if has_scorer(stored, key) and stored.run.status not in UNFINISHED:
+            if has_scorer(stored, key) and stored.run.status not in UNDER_WAY:
                 info = scorer_of(stored, key)
                 alike[info.judge, info.version, stored.test_set, stored.run.status].append(stored)
         kept = {each.number: each for runs in alike.values() for each in (runs[0], runs[-1])}
@@ -220,7 +220,7 @@ def current_stacks(workspace: Workspace, topics: Iterable[Topic]) -> dict[Topic,
     for topic in topics:
         runs = workspace.runs.of_answer_set(topic.answer_set)
         scored = (stored for stored in runs if has_scorer(stored, topic.scorer_key))
-        for stored in sorted(scored, key=lambda each: each.run.status in UNFINISHED):
+        for stored in sorted(scored, key=lambda each: each.run.status in UNDER_WAY):
             stack = Stack(workspace, stored, topic.scorer_key)
             if stack.topic == topic:
                 stacks[topic] = stack

@@ -6,13 +6,13 @@ from typing import Literal
 
 from calibrant.domain.external import Provenance
 from calibrant.domain.findings import Comparison, Disclosure
+from calibrant.domain.phrases import counted
 from calibrant.domain.release import slug_of
 from calibrant.errors import InputError, NotFoundError, choices_hint
 from calibrant.features.external.reading import find_external_run
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
 from calibrant.features.reports.corrections import with_corrected_difference
 from calibrant.features.reports.disclosure import run_name
-from calibrant.features.reports.rows import counted
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.features.runs.lookup import evidence_of, find_run
 from calibrant.store.runs import StoredRun

@@ -7,8 +7,8 @@ from functools import cached_property
 from calibrant.domain.case import Case
 from calibrant.domain.end_users import impression_id_of
 from calibrant.domain.external import Consent
+from calibrant.domain.phrases import first_of
 from calibrant.errors import ForbiddenError
-from calibrant.features.runs.preflight import some_of
 from calibrant.features.suites.loading import find_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.workspaces import Workspace
@@ -68,7 +68,7 @@ class Coverage:
         if uncovered := self.uncovered(cases):
             raise NoConsentError(
                 f"The consent of {self.consent.set_by} does not cover the questions that have "
-                f"since been promoted from end users: {some_of(uncovered)}. If the suite's owner "
+                f"since been promoted from end users: {first_of(uncovered)}. If the suite's owner "
                 "agrees to send these too, record that with `calibrant external-use SUITE "
                 "--allow`. Or name the other tests.",
                 field="suite",

@@ -3,7 +3,7 @@
 from calibrant.domain.external import Provenance
 from calibrant.domain.findings import RunSummary
 from calibrant.errors import NotFoundError
-from calibrant.features.reports.progress import standing_of
+from calibrant.features.reports.outcome import summary_so_far
 from calibrant.features.runs.lookup import find_run
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
@@ -44,4 +44,4 @@ def find_external_run(
 
 def read_external_run(workspace: Workspace, reference: str) -> ExternalRun:
     stored, provenance = find_external_run(workspace, reference)
-    return ExternalRun(**dict(standing_of(workspace, stored)), **dict(provenance))
+    return ExternalRun(**dict(summary_so_far(workspace, stored)), **dict(provenance))

@@ -8,6 +8,7 @@ from pydantic import Field
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.external import ImportedAnswer, Provenance, Unsent, unsendable_because
+from calibrant.domain.phrases import first_of
 from calibrant.domain.record import Record
 from calibrant.errors import InputError, UnconfirmedCostError
 from calibrant.features.external.consent import Coverage, require_consent
@@ -18,7 +19,7 @@ from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.options import CallOptions, Choices
 from calibrant.features.runs.planning import effective_spec, plan_grading, select_tests
-from calibrant.features.runs.preflight import check_tests, some_of
+from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.recorded import PlacedAnswer, unscored_results
 from calibrant.features.runs.starting import start_runs
 from calibrant.features.suites.loading import LoadedSuite, find_suite, load_stored
@@ -136,7 +137,7 @@ def _tests_named(suite: LoadedSuite, test_ids: Sequence[str], field: str) -> Spo
         place = next(iter(wanted.values()))
         raise InputError(
             f"{place}: No test of {suite.source} has the testId "
-            f"{some_of([excerpt(test_id) for test_id in wanted])}. "
+            f"{first_of([excerpt(test_id) for test_id in wanted])}. "
             "`calibrant suites export SUITE` shows its tests and their ids.",
             field=place,
         )
@@ -149,7 +150,7 @@ def _unsent(launch: Launch, tests: Spool[Case], field: str) -> list[Unsent]:
         for case in tests
         if (reason := unsendable_because(case))
     ]
-    named = some_of([excerpt(each.test_id) for each in unsent])
+    named = first_of([excerpt(each.test_id) for each in unsent])
     if len(unsent) == len(tests):
         raise InputError(
             f"None of these tests can be sent: {named}. For the first, {unsent[0].reason}. "

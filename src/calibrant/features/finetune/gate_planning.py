@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from calibrant.domain.case import Case
 from calibrant.domain.finetune import GateReport, TrainingSet
+from calibrant.domain.phrases import counted
 from calibrant.domain.release import Setup
 from calibrant.domain.run import grading_of
 from calibrant.errors import InputError
@@ -17,7 +18,6 @@ from calibrant.features.finetune.orders import GateOrder, GateTerms
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.reports.baselines import choose_baseline
 from calibrant.features.reports.formats.wording import some_of
-from calibrant.features.reports.rows import counted
 from calibrant.features.runs.estimate import estimate
 from calibrant.features.runs.launch import Draft, Launch
 from calibrant.features.runs.lookup import find_run

@@ -1,7 +1,7 @@
 """The words that the terminal and the pages share."""
 
 from calibrant.domain.finetune import GateReport, LeftOutReason, SkipReason, Training
-from calibrant.features.reports.rows import counted
+from calibrant.domain.phrases import counted
 
 SKIP_REASONS: dict[SkipReason, str] = {
     "heldOut": "Kept for the gate",

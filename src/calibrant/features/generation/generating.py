@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from calibrant.domain.phrases import counted
 from calibrant.domain.progress import Listener, Progress
 from calibrant.errors import InputError, RunStoppedError
 from calibrant.features.generation import prompts
@@ -13,7 +14,6 @@ from calibrant.features.generation.passages import Passage, spread_passages
 from calibrant.features.generation.records import Generation, GenerationOptions
 from calibrant.features.generation.rounds import Rounds
 from calibrant.features.reports.formats import wording
-from calibrant.features.reports.rows import counted
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.preflight import unknown_price
 from calibrant.features.workspaces.caller import Caller

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from calibrant.domain.findings import Comparison, Difference, PartDifference, Verdict
+from calibrant.domain.phrases import counted
 from calibrant.domain.run import Evidence, Run
 from calibrant.errors import InputError
 from calibrant.features.reports.changes import find_changes
@@ -13,7 +14,6 @@ from calibrant.features.reports.disclosure import (
     stopping_note,
 )
 from calibrant.features.reports.pairing import AnyGaps, Differences, Pairing
-from calibrant.features.reports.rows import counted
 from calibrant.features.reports.score_sheet import ScoreSheet
 from calibrant.stats.clusters import ALPHA
 from calibrant.stats.multiple import Corrected, bonferroni, holm

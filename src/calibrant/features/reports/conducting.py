@@ -12,18 +12,17 @@ from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.features.calibration.nominating import refresh_default_judges
 from calibrant.features.releases.versions import find_release
-from calibrant.features.reports.deciding import appoint_referee, check_decidable
 from calibrant.features.reports.gating import GateOptions, Gating
-from calibrant.features.reports.outcome import Outcome
-from calibrant.features.reports.progress import standing_of
+from calibrant.features.reports.outcome import Outcome, summary_so_far
+from calibrant.features.reports.until_decided import appoint_referee, check_decidable
 from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_nothing
-from calibrant.features.runs.grading import draft_grading
 from calibrant.features.runs.launch import Draft, Launch, is_small
 from calibrant.features.runs.options import CallOptions, Choices, RunChoices
 from calibrant.features.runs.shuffling import in_random_order
 from calibrant.features.runs.starting import draft_runs, start_runs
+from calibrant.features.runs.table_grading import draft_grading
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun
@@ -121,7 +120,7 @@ def conclude(launch: Launch, gating: Gating | None = None, *, background: bool =
             f"{NOT_GATED} When it has ended, give the same "
             f"options to `calibrant gate {ids}`, or to `POST runs/gate`."
         )
-    summaries = [standing_of(caller.workspace, stored) for stored in runs]
+    summaries = [summary_so_far(caller.workspace, stored) for stored in runs]
     return Outcome(runs=summaries, notices=caller.listener.notices)
 
 

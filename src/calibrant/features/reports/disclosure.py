@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from math import fsum
 
 from calibrant.domain.findings import Difference, Disclosure, Side
+from calibrant.domain.phrases import counted
 from calibrant.domain.run import Run
 from calibrant.features.reports.pairing import Pairing
-from calibrant.features.reports.rows import counted
 from calibrant.features.reports.score_sheet import ScoreSheet
 
 _FEW = 30

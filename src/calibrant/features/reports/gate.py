@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 from calibrant.domain.case import has_critical_tag
 from calibrant.domain.findings import Comparison, Difference, Gate, GateVerdict
+from calibrant.domain.phrases import counted
 from calibrant.domain.run import Evidence
 from calibrant.domain.score import reaches
 from calibrant.errors import InputError
 from calibrant.features.reports.comparison import NotComparableError, compare_sheets
 from calibrant.features.reports.formats.wording import p_value
-from calibrant.features.reports.rows import counted, shorten
+from calibrant.features.reports.rows import shorten
 from calibrant.features.reports.score_sheet import ScoreSheet
 
 _IDS_NAMED = 10

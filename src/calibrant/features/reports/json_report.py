@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import Record, new_id
-from calibrant.domain.run import Plan, Run
+from calibrant.domain.run import UNDER_WAY, Plan, Run
 from calibrant.errors import InputError
 from calibrant.features.reports.report import Report
 from calibrant.features.runs.result_view import ResultView
@@ -121,7 +121,7 @@ def _new_run(reported: _ReportedRun, source: str) -> NewRun:
     except ValidationError as error:
         raise explain(error, source) from None
     fields = {name: getattr(reported, name) for name in Run.model_fields}
-    if reported.status in ("queued", "running"):  # No worker here can finish it.
+    if reported.status in UNDER_WAY:  # No worker here can finish it.
         fields["status"] = "interrupted"
     # The suite and the means to reach the system stayed behind in the other store.
     return NewRun(

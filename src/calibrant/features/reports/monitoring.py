@@ -6,7 +6,7 @@ from typing import get_args
 from calibrant.domain import metrics
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.metrics import Series
-from calibrant.domain.run import UNFINISHED, RunStatus
+from calibrant.domain.run import UNDER_WAY, RunStatus
 from calibrant.domain.webhook import DeliveryStatus
 from calibrant.store.backlog import backlog
 from calibrant.store.workspaces import Workspace
@@ -17,7 +17,7 @@ def readings(workspace: Workspace) -> Iterator[Series]:
     yield from stored
     # A counter must exist at 0 for Prometheus to see its first increase.
     counted = {series.labels[0] for series in stored if series.metric is metrics.RUNS_ENDED}
-    for status in set(get_args(RunStatus)) - counted - set(UNFINISHED):
+    for status in set(get_args(RunStatus)) - counted - set(UNDER_WAY):
         yield Series(metrics.RUNS_ENDED, (status,))
     work = backlog(workspace.database, workspace.id)
     yield Series(metrics.ACTIVE_RUNS, ("queued",), work.queued_count)

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary, Suggestion
 from calibrant.domain.record import Record
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import StoreError
 from calibrant.features.reports.comparison import compare
 from calibrant.features.reports.corrections import with_corrected_difference, with_corrections
@@ -35,6 +36,35 @@ def summary_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
         return summary
     suggestions = list(map(Suggestion.model_validate, from_json(stored.suggestions)))
     return summary.model_copy(update={"suggestions": suggestions})
+
+
+def summary_so_far(workspace: Workspace, stored: StoredRun) -> RunSummary:
+    """Until the run ends, only counts and running means, which take no reading of results."""
+    run, tally = stored.run, stored.tally
+    if run.status not in UNDER_WAY:
+        return summary_of(workspace, stored)
+    total = run.test_count * run.repeats
+    return RunSummary(
+        **dict(run),
+        score=tally.score_sum / tally.scored if tally.scored else None,
+        interval=None,
+        pass_rate=tally.passed / tally.scored if tally.scored else None,
+        pass_interval=None,
+        result_count=total,
+        scored_count=tally.scored,
+        passed_count=tally.passed,
+        unscored_count=tally.done - tally.scored - tally.errors,
+        error_count=tally.errors,
+        pending_count=total - tally.done,
+        refusal_count=tally.refusals,
+        truncated_count=tally.truncated,
+        median_latency_ms=None,
+        by_scorer=[],
+        by_tag=[],
+        worst=[],
+        causes=[],
+        diagnoses=[],
+    )
 
 
 def _scores_of(workspace: Workspace, stored: StoredRun) -> RunSummary:

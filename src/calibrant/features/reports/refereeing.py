@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from calibrant.domain.run import UNFINISHED, Evidence, RunStatus
+from calibrant.domain.run import UNDER_WAY, Evidence, RunStatus
 from calibrant.errors import StoreError
 from calibrant.features.reports.comparison import STOPPING_ROUTES
 from calibrant.features.reports.pairing import Pairing
@@ -132,7 +132,7 @@ class StoreReferee:
 
     def _abandonment(self, pair: Sequence[StoredRun]) -> tuple[RunStatus, str] | None:
         """Alone, a run would only spend on tests that can decide nothing."""
-        goes_on = [stored.run.status in (*UNFINISHED, "completed") for stored in pair]
+        goes_on = [stored.run.status in (*UNDER_WAY, "completed") for stored in pair]
         endings = [run.ending for run in self._active.values() if run.ending]
         if goes_on == [True, True] and not endings:
             return None

@@ -45,7 +45,3 @@ def lost_points(result: Result) -> list[str]:
         shorten(f"{key}: {reasoning or ('failed' if value < 0 else f'scored {value:.2f}')}")
         for value, key, reasoning in sorted(short, key=lambda entry: entry[0])
     ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

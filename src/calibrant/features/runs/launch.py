@@ -7,7 +7,7 @@ from typing import Any
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
-from calibrant.domain.run import UNFINISHED, Plan, Run
+from calibrant.domain.run import UNDER_WAY, Plan, Run
 from calibrant.errors import CalibrantError, InputError
 from calibrant.features.releases.versions import release_of
 from calibrant.features.runs.batching.choice import require_batch_api
@@ -173,7 +173,7 @@ class Launch:
             return
         workspace, listener = self.caller.workspace, self.caller.listener
         for _, stored in self._work:
-            if stored.run.status in UNFINISHED:  # Before its cap is changed.
+            if stored.run.status in UNDER_WAY:  # Before its cap is changed.
                 raise queue.still_going(stored)
         worst_case, budget = worst_case_usd(workspace.runs, self._work), self._open_budget()
         if worst_case is None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from calibrant.domain.result import ResultFilter, Row, result_id_of
-from calibrant.domain.run import UNFINISHED, Evidence
+from calibrant.domain.run import UNDER_WAY, Evidence
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.store.batches import has_open_batch
 from calibrant.store.filtering import filtered_slots
@@ -55,14 +55,14 @@ def latest_launch(workspace: Workspace) -> list[StoredRun]:
 
 def running_launch(workspace: Workspace) -> list[StoredRun]:
     """The runs that the latest live command is working on."""
-    running = unfinished_runs(workspace)
+    running = runs_under_way(workspace)
     return [stored for stored in running if stored.launch_id == running[-1].launch_id]
 
 
-def unfinished_runs(workspace: Workspace, suite: str | None = None) -> list[StoredRun]:
+def runs_under_way(workspace: Workspace, suite: str | None = None) -> list[StoredRun]:
     """Those that are queued or running, oldest first."""
     found = workspace.runs.latest(1000, suite=suite, unfinished=True, incidental=True)
-    return [stored for stored in found[::-1] if stored.run.status in UNFINISHED]
+    return [stored for stored in found[::-1] if stored.run.status in UNDER_WAY]
 
 
 def read_rows(workspace: Workspace, stored: StoredRun, start: int = 0) -> Iterator[Row]:
@@ -101,7 +101,7 @@ def cancel_runs(workspace: Workspace, runs: list[StoredRun]) -> list[StoredRun]:
     while True:
         runs = [find_run(workspace, stored.run.id) for stored in runs]
         if (
-            all(stored.run.status not in UNFINISHED for stored in runs)
+            all(stored.run.status not in UNDER_WAY for stored in runs)
             or time.monotonic() > deadline
         ):
             return runs
@@ -109,7 +109,7 @@ def cancel_runs(workspace: Workspace, runs: list[StoredRun]) -> list[StoredRun]:
 
 
 def delete_run(workspace: Workspace, stored: StoredRun) -> None:
-    if stored.run.status in UNFINISHED:
+    if stored.run.status in UNDER_WAY:
         raise ConflictError(
             f"Run {stored.run.id} is {stored.run.status}. "
             f"Stop it first: `calibrant cancel {stored.run.id}`."

@@ -1,18 +1,17 @@
 """What can be found wrong with a run before its first call."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from calibrant.domain.case import Case
 from calibrant.domain.end_users import awaits_reference
 from calibrant.domain.model import ModelSpec
+from calibrant.domain.phrases import first_of
 from calibrant.domain.progress import Listener
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
 from calibrant.harness.engine import skip_reason
 from calibrant.scorers.wording import NO_REFERENCE
-
-NAMED_AT_MOST = 10
 
 
 def check_tests(
@@ -42,7 +41,7 @@ def check_tests(
             causes |= reasons
     if unscorable and not allow_unscorable:
         why = "; ".join(f"{key}: {reason}" for key, reason in causes.items())
-        named = f": {some_of(unscorable)}" if len(unscorable) < total or total == 1 else ""
+        named = f": {first_of(unscorable)}" if len(unscorable) < total or total == 1 else ""
         needs_judge = NO_REFERENCE in causes.values() and not any(
             weighted.info.judge for weighted in job.harness.scorers
         )
@@ -82,8 +81,3 @@ def unknown_price(model: ModelSpec, consequence: str) -> str:
         f"The price of {model.model!r} is not known, so {consequence}. Give the model "
         "`price: {input: 0.25, output: 2.00}` (USD per million tokens; 0 for a local model)."
     )
-
-
-def some_of(names: Sequence[str]) -> str:
-    rest = len(names) - NAMED_AT_MOST
-    return ", ".join(names[:NAMED_AT_MOST]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
+from calibrant.domain.phrases import first_of
 from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record, digest
 from calibrant.domain.result import Result
 from calibrant.errors import InputError
-from calibrant.features.runs.preflight import some_of
 from calibrant.files.answers import read_recorded
 from calibrant.store.results import Placed
 from calibrant.store.spool import Spool
@@ -57,14 +57,14 @@ def place_answers(
     if not len(answers):
         raise InputError(
             f"{path}: no answer belongs to a test of this run. The file has "
-            f"{some_of(strays) or 'no answers'}; the tests' ids are {some_of(missing)}. "
+            f"{first_of(strays) or 'no answers'}; the tests' ids are {first_of(missing)}. "
             "Give each answer its test's `id`, or its exact `question`."
         )
     if missing:
         listener.notice(
             f"{path} has no answer for {len(missing):,} of {len(test_ids):,} tests, "
-            f"which will count as errors: {some_of(missing)}."
+            f"which will count as errors: {first_of(missing)}."
         )
     if strays and is_whole_suite:
-        listener.notice(f"{path}: answers that match no test are left out: {some_of(strays)}.")
+        listener.notice(f"{path}: answers that match no test are left out: {first_of(strays)}.")
     return answers

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
+from calibrant.domain.phrases import counted
 from calibrant.domain.progress import Listener, Progress
 from calibrant.domain.record import Record
 from calibrant.domain.trust import Attestation
-from calibrant.features.reports.rows import counted
 from calibrant.features.trust.bundles import (
     first_fault,
     lines_of,

@@ -5,12 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from calibrant.crypto.signing import PublicKey
+from calibrant.domain.phrases import counted
 from calibrant.domain.progress import Listener
 from calibrant.domain.record import digest
 from calibrant.domain.trust import Exposure, TrustRun, Verification
 from calibrant.errors import ConflictError, InputError
 from calibrant.features.external.consent import require_consent
-from calibrant.features.reports.rows import counted
 from calibrant.features.trust.bundles import Bundle
 from calibrant.features.trust.bundling import Contents
 from calibrant.features.trust.keys import public_keys

@@ -7,10 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from calibrant.crypto.signing import Envelope, PublicKey
+from calibrant.domain.phrases import counted
 from calibrant.domain.progress import Listener
 from calibrant.domain.trust import Attestation, Verification
 from calibrant.errors import InputError
-from calibrant.features.reports.rows import counted
 from calibrant.features.trust.bundles import (
     Bundle,
     UnreadableError,

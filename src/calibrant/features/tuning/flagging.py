@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.index import Exclusion
+from calibrant.domain.phrases import counted
 from calibrant.domain.release import Setup
 from calibrant.domain.system import RagSpec
 from calibrant.domain.text import words
 from calibrant.domain.tuning import FlaggedChunk, Passage
-from calibrant.features.reports.rows import counted
 from calibrant.features.tuning.changing import documents_of, with_edits
 from calibrant.features.tuning.places import Place, joined, places_of
 from calibrant.features.tuning.suspects import REPEATED, Suspect, find_suspects

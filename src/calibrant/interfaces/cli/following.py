@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.5
 
 def follow(caller: "Caller", task_id: str) -> "Task":
     """Wait while a worker has the task, as one does under --server."""
-    from calibrant.domain.task import UNDER_WAY
+    from calibrant.domain.run import UNDER_WAY
     from calibrant.errors import CalibrantError
     from calibrant.operations.tasks import get_task
 
@@ -35,9 +35,10 @@ def follow(caller: "Caller", task_id: str) -> "Task":
 
 def exit_unless_done(task: "Task") -> None:
     """Say why it stopped early and how to go on. Waiting for a person's review is no such stop."""
+    from calibrant.domain.run import UNDER_WAY
     from calibrant.interfaces.cli.output import tell
 
-    if task.status in ("queued", "running", "completed") or task.pause_cause == "review":
+    if task.status in (*UNDER_WAY, "completed") or task.pause_cause == "review":
         return
     can_go_on = task.status == "interrupted" or task.pause_cause == "stopped"
     advice = f"`calibrant tasks resume {task.id}` goes on." if can_go_on else None

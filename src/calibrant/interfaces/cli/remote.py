@@ -8,7 +8,7 @@ from typing import Any
 
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.progress import Progress
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import CalibrantError, InputError, NotFoundError, UnreachableError
 from calibrant.features.reports.conducting import NOT_GATED, best_first
 from calibrant.features.reports.outcome import Outcome
@@ -87,7 +87,7 @@ class ServerCaller(Relay):
         self.has_set_work_going |= operation.spends_money
         output = self._client._perform(ROUTES[operation.name], fields)
         if isinstance(output, Outcome):
-            self.run_ids = [run.id for run in output.runs if run.status in UNFINISHED]
+            self.run_ids = [run.id for run in output.runs if run.status in UNDER_WAY]
         elif operation.spends_money and hasattr(output, "run_id"):
             self.run_ids = [output.run_id]
         for notice in getattr(output, "notices", ()):

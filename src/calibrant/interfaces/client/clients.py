@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from typing import Any, ParamSpec, Protocol, Self, TypeVar
 
 from calibrant.domain.findings import RunSummary
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import StoreError, UnreachableError
 from calibrant.interfaces.client.connection import DEFAULT_TIMEOUT, Connection
 from calibrant.interfaces.client.methods import AsyncMethods, Methods
@@ -92,7 +92,7 @@ class AsyncClient(AsyncMethods):
                 run, heard_at = summary.id, time.monotonic()  # `last` may soon mean another.
                 if on_progress:
                     on_progress(summary)
-                if summary.status not in UNFINISHED:
+                if summary.status not in UNDER_WAY:
                     return summary
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError(f"Run {run} has not ended after {timeout} seconds. It goes on.")

@@ -11,12 +11,12 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader
 from markupsafe import Markup
 
 from calibrant.domain.case import question_text
-from calibrant.domain.task import UNDER_WAY
+from calibrant.domain.phrases import counted
+from calibrant.domain.run import UNDER_WAY
 from calibrant.features.reports.formats import diagnoses, wording
 from calibrant.features.reports.formats.charts import Axis
 from calibrant.features.reports.formats.templating import html_environment
 from calibrant.features.reports.formats.text import one_line, visible
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.web.differences import diff_lines
 from calibrant.interfaces.web.navigation import url
 

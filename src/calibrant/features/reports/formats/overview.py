@@ -11,12 +11,12 @@ from calibrant.domain.findings import (
     ScorerSummary,
     TagSummary,
 )
+from calibrant.domain.phrases import counted
 from calibrant.domain.result import NOT_RECORDED
-from calibrant.domain.run import WHOLE
+from calibrant.domain.run import UNDER_WAY, WHOLE
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.reports.report import Report
-from calibrant.features.reports.rows import counted
 
 Tone = Literal["good", "bad", "warning", "neutral"]
 
@@ -225,7 +225,7 @@ class Overview:
             done = total - sum(run.pending_count for run in runs)
             names = ", ".join(self.names[run.id] for run in runs)
             details = [one_line(reason)] if reason else []
-            if status not in ("queued", "running"):
+            if status not in UNDER_WAY:
                 details.append(
                     f"What is done is kept. Go on with {_retry(runs)}, "
                     "or repeat `run` or `grade` with --resume."

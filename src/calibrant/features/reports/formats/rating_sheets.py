@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from calibrant.domain.case import question_text
+from calibrant.domain.phrases import counted
 from calibrant.domain.rating import Card, Rating, Rubric
 from calibrant.errors import NotFoundError
 from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.calibration.importing import ImportedRatings
 from calibrant.features.reports.formats.csv import Cell, table
-from calibrant.features.reports.rows import counted
 
 _TO_READ = ["how_to_rate", "question", "answer", "references", "passages"]
 _TO_FILL_IN = ["rating", "reasoning", "corrected_reference", "bad_question"]

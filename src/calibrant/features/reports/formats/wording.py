@@ -11,10 +11,10 @@ from itertools import groupby
 from calibrant.domain.answer import Route
 from calibrant.domain.findings import Cause, Comparison, Difference, PartDifference, RunSummary
 from calibrant.domain.index import IndexInfo
+from calibrant.domain.phrases import counted
 from calibrant.domain.rating import Correction
 from calibrant.domain.record import Interval
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 
 NO_NUMBER = "n/a"
 _NAME_LIMIT = 60

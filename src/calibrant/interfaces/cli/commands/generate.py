@@ -89,10 +89,10 @@ def _refuse_to_replace(out: Path, force: bool) -> None:
 
 
 def _show(made: "Generation", documents: Path, out: Path) -> None:
+    from calibrant.domain.phrases import counted
     from calibrant.features.generation.formats import describe
     from calibrant.features.generation.records import DROP_WORDING
     from calibrant.features.reports.formats import wording
-    from calibrant.features.reports.rows import counted
     from calibrant.interfaces.cli.output import say
 
     if made.tests:

@@ -71,8 +71,8 @@ def quick_start(
 def _show(made: "QuickStart") -> None:
     from shlex import quote
 
+    from calibrant.domain.phrases import counted
     from calibrant.features.reports.formats.wording import cost
-    from calibrant.features.reports.rows import counted
     from calibrant.interfaces.cli.console import plain, stdout
     from calibrant.interfaces.cli.layout import show_heading, show_line
     from calibrant.interfaces.cli.show.autofix import show_loop

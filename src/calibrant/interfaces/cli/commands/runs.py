@@ -24,6 +24,7 @@ def cancel(
     common: Common,
 ) -> None:
     """Stop a run, from any terminal. It can be resumed."""
+    from calibrant.domain.run import UNDER_WAY
     from calibrant.interfaces.cli.output import print_json, say
     from calibrant.operations.runs import cancel_runs
 
@@ -33,7 +34,7 @@ def cancel(
         print_json(cancelled)
         return
     for run in cancelled.runs:
-        state = "still stopping" if run.status in ("queued", "running") else run.status
+        state = "still stopping" if run.status in UNDER_WAY else run.status
         done = run.result_count - run.pending_count
         say(f"Run {run.id} ({run.system}) is {state}, with {done:,} of {run.result_count:,} done.")
 

@@ -194,7 +194,7 @@ def import_(
 
 
 def _confirm(verb: str, suite: "SuiteView", common: Common) -> None:
-    from calibrant.features.reports.rows import counted
+    from calibrant.domain.phrases import counted
     from calibrant.interfaces.cli.output import print_json, say
 
     if common.json:

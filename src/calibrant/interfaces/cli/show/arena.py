@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from calibrant.domain.case import Question, question_text
+from calibrant.domain.phrases import counted
 from calibrant.features.arena.view import ImpressionView, PresetView
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
 

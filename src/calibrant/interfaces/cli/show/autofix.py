@@ -3,11 +3,11 @@
 from math import ceil
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation, ProposedPatch
+from calibrant.domain.phrases import counted
 from calibrant.features.autofix.applying import can_be_applied
 from calibrant.features.autofix.wording import evidence_text, headline, standing_of, title_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import TableRow, show_heading, show_line, show_table
 

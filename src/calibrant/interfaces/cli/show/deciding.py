@@ -6,11 +6,11 @@ from rich.text import Text
 
 from calibrant.domain.graduation import Graduation, PresetChange
 from calibrant.domain.leaderboard import Leaderboard, Standing
+from calibrant.domain.phrases import counted
 from calibrant.domain.prefilter import Prefilter
 from calibrant.features.arena import wording as words
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import (
     TableRow,

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from calibrant.domain.external import Target
+from calibrant.domain.phrases import counted, first_of
 from calibrant.features.external.reading import ExternalRun
 from calibrant.features.external.starting import Started
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
-from calibrant.features.runs.preflight import some_of
 from calibrant.interfaces.cli.console import plain
 from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
 from calibrant.interfaces.cli.output import say
@@ -76,7 +75,7 @@ def _origin(run: ExternalRun) -> Iterator[str]:
 
 def _left_out(run: Started | ExternalRun) -> Iterator[str]:
     if run.not_sent:
-        named = some_of([each.test_id for each in run.not_sent])
+        named = first_of([each.test_id for each in run.not_sent])
         yield f"Not sent: {counted(run.not_sent_count, 'test')}, among them {named}."
     if run.skipped_scorers:
         yield f"Skipped, for want of contexts: {', '.join(run.skipped_scorers)}."

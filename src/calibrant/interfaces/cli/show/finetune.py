@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from calibrant.domain.finetune import Finetune, FinetuneGate, GateReport, TrainingSet
+from calibrant.domain.phrases import counted
 from calibrant.features.finetune import wording as words
 from calibrant.features.reports.formats import wording
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain
 from calibrant.interfaces.cli.layout import (
     TableRow,

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from calibrant.domain.phrases import counted
 from calibrant.domain.rating import DefaultJudge, Rating
 from calibrant.features.calibration.evidence import ScorerAgreement
 from calibrant.features.calibration.importing import ImportedRatings
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.rating_sheets import took_in
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain
 from calibrant.interfaces.cli.layout import (
     TableRow,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from calibrant.domain.index import IndexInfo
+from calibrant.domain.phrases import counted
 from calibrant.domain.release import Release
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 from calibrant.interfaces.cli.console import plain, stdout
 from calibrant.interfaces.cli.layout import TableRow, moment, show_heading, show_line, show_table
 

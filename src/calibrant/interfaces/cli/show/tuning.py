@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from calibrant.domain.phrases import counted
 from calibrant.domain.tuning import FlaggedChunk
 from calibrant.features.autorag.records import Search, TrialSummary
 from calibrant.features.autorag.wording import COST_TITLES, spelled, spelled_cost, standing_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
-from calibrant.features.reports.rows import counted
 from calibrant.features.tuning.audit import Audit
 from calibrant.files.yaml_writer import one_line_of
 from calibrant.interfaces.cli.console import plain

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Response
 
-from calibrant.features.reports.rows import counted
+from calibrant.domain.phrases import counted
 from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page

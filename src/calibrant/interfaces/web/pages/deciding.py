@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import Response
 
 from calibrant.domain.leaderboard import Leaderboard
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import InputError
 from calibrant.features.arena import wording as words
 from calibrant.features.reports.formats.charts import Axis
@@ -88,7 +88,7 @@ def _graduation(visit: Visit, preset: str, **values: Any) -> Response:
     suite = visit.text("suite") or arena.suite or next(iter(suites), None)
     estimate = problem = None
     runs = list_runs(caller, suite=suite, limit=max(len(arena.variants), 2)).runs if suite else []
-    is_live = any(run.status in UNFINISHED for run in runs)
+    is_live = any(run.status in UNDER_WAY for run in runs)
     if suite and not is_live:
         try:
             estimate = deciding.estimate_arena_run(caller, suite=suite, preset=preset)

@@ -3,7 +3,7 @@
 from fastapi import Response
 
 from calibrant.domain.result import run_id_of
-from calibrant.domain.run import UNFINISHED
+from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import NotFoundError
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.workspaces.caller import Caller
@@ -30,7 +30,7 @@ def list_runs(visit: Visit) -> Response:
         "runs/list.html",
         listed=listed,
         suites=sorted(set(filter(None, suites))),
-        is_live=any(run.status in UNFINISHED for run in listed.runs),
+        is_live=any(run.status in UNDER_WAY for run in listed.runs),
     )
 
 
@@ -42,7 +42,7 @@ def show_run(visit: Visit, run: str) -> Response:
         "runs/run.html",
         run=summary,
         listed=runs.list_results(visit.caller, run=summary.id, limit=_PAGE_SIZE, **filters),
-        is_live=summary.status in UNFINISHED,
+        is_live=summary.status in UNDER_WAY,
     )
 
 

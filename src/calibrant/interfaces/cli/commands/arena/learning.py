@@ -231,8 +231,8 @@ def _batches(
 
 
 def _show_imported(parts: list["ImportedImpressions"], noun: str, common: Common) -> None:
+    from calibrant.domain.phrases import counted
     from calibrant.features.arena.intake import ImportedImpressions
-    from calibrant.features.reports.rows import counted
     from calibrant.interfaces.cli.output import print_json, say
 
     whole = ImportedImpressions(
