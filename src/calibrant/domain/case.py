@@ -116,6 +116,16 @@ def question_text(question: Question) -> str:
     return "\n".join(f"{message['role']}: {_content_text(message)}" for message in question)
 
 
+def question_key(question: Question) -> str:
+    """Equal for questions that differ at most in spacing, as one saved by another editor may."""
+    return " ".join(question.split()) if isinstance(question, str) else digest(question)
+
+
+def identity(case: Case) -> str:
+    """Equal for the tests of two runs that pair up: those with the same id and question."""
+    return digest([case.id, question_key(case.question)])
+
+
 def _content_text(message: Message) -> str:
     content = message.get("content") or message.get("tool_calls") or ""
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

@@ -71,6 +71,10 @@ class ScorerInfo(Record):
     is_default_judge: bool = False
     """Nobody chose the judge for this run: people's ratings had nominated it."""
 
+    def threshold_or(self, suite_threshold: float) -> float:
+        """What one of its scores must reach to count as a pass."""
+        return suite_threshold if self.threshold is None else self.threshold
+
     def grades_like(self, other: "ScorerInfo") -> bool:
         return (self.type, self.version, self.judge) == (other.type, other.version, other.judge)
 

@@ -70,6 +70,7 @@ class Harness:
         self._infos = [weighted.info for weighted in scorers]
         self._answer_infos = [each.info for each in scorers if not each.scorer.grades_retrieval]
         self._threshold = threshold
+        self._thresholds = {info.key: info.threshold_or(threshold) for info in self._infos}
         self.observer = observer
 
     async def evaluate(
@@ -152,7 +153,7 @@ class Harness:
         )
 
     def _observe(self, observer: Observer, info: ScorerInfo, score: Score, seconds: float) -> None:
-        threshold = self._threshold if info.threshold is None else info.threshold
+        threshold = self._thresholds[info.key]
         passed = None if score.score is None else reaches(score.score, threshold)
         observer.scored(info, score, passed, seconds)
 

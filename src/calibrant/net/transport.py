@@ -83,7 +83,7 @@ class SessionRoute:
             self._proxy = URL(proxy) if proxy else None
         except ValueError:
             raise RunStoppedError(
-                f"The address of {endpoint.label}{self._via} is not a valid URL. Correct it."
+                f"The address of the {endpoint.label}{self._via} is not a valid URL. Correct it."
             ) from None
         timeout = endpoint.limits.timeout
         self._timeout = aiohttp.ClientTimeout(total=timeout, sock_connect=connect_timeout(timeout))

@@ -60,6 +60,17 @@ def test_a_baseline_is_re_scored_when_the_rubric_has_changed(project, baseline):
     assert project.json("runs", "show", "last")["id"] == outcome["runs"][0]["id"]
 
 
+def test_a_re_scored_baseline_keeps_the_tests_whose_spacing_changed(project):
+    project.serve()
+    tests = numbered_tests(4)
+    project.judged_suite(tests, scorers=["exact-match"])
+    baseline = project.run()
+    respaced = [test | {"question": test["question"] + "\n"} for test in tests]
+    project.judged_suite(respaced, scorers=["answer-match"])
+    outcome = project.cli("run", "suite.yaml", "--baseline", baseline["id"], "--json", code=None)
+    assert outcome.json["gates"][0]["comparison"]["pairCount"] == 4
+
+
 def test_a_baseline_is_re_scored_when_the_server_has_swapped_the_judge(project, baseline):
     project.server.script = lambda request: Reply(well_behaved(request), model="judge-2027")
     outcome = project.json("run", "suite.yaml", "--baseline", baseline["id"], "--no-cache")

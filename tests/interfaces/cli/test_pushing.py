@@ -59,6 +59,7 @@ def test_a_refused_push_is_a_warning_without_the_password(project):
         ended = project.cli("grade", "answers.csv", "--push-metrics", url)
     assert gateway.requests[0].headers["Authorization"].startswith("Basic ")
     assert "the metrics were not pushed" in ended.err and "open-sesame" not in ended.err
+    assert "The Pushgateway at" in ended.err
 
 
 def test_a_mistyped_address_is_refused_before_any_call(project):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, identity
 from calibrant.domain.findings import Comparison, Difference, Gate
 from calibrant.domain.graduation import SuiteEvidence
 from calibrant.domain.phrases import counted
@@ -17,7 +17,6 @@ from calibrant.features.reports.gate import check_gate
 from calibrant.features.reports.outcome import summary_of
 from calibrant.features.runs.lookup import evidence_of
 from calibrant.features.runs.options import CallOptions
-from calibrant.features.runs.rescoring import identity
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, identity
 from calibrant.domain.finetune import GateReport, TrainingSet
 from calibrant.domain.phrases import counted
 from calibrant.domain.release import Setup
@@ -24,7 +24,6 @@ from calibrant.features.runs.lookup import find_run
 from calibrant.features.runs.options import Choices
 from calibrant.features.runs.planning import effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
-from calibrant.features.runs.rescoring import identity
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.stats.paired import paired_difference

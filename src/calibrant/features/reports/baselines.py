@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, identity
 from calibrant.domain.findings import RunSummary
 from calibrant.domain.run import grading_of
 from calibrant.errors import InputError, RunStoppedError
@@ -10,7 +10,7 @@ from calibrant.features.reports.outcome import summary_of
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
-from calibrant.features.runs.rescoring import has_other_references, identity, rescore_like
+from calibrant.features.runs.rescoring import has_other_references, rescore_like
 from calibrant.features.workspaces.caller import Caller
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace

@@ -4,8 +4,7 @@ from array import array
 from collections import Counter
 from math import fsum, isnan, nan
 
-from calibrant.domain.case import Case
-from calibrant.domain.record import digest
+from calibrant.domain.case import Case, question_key
 from calibrant.domain.result import Result
 from calibrant.domain.run import Evidence
 from calibrant.features.reports.rows import average, by_test
@@ -70,9 +69,7 @@ class ScoreSheet:
 
     def _add_case(self, case: Case) -> None:
         self.positions[case.id] = len(self.groups)
-        question = case.question
-        wording = " ".join(question.split()) if isinstance(question, str) else digest(question)
-        self.questions.append(hash(wording))
+        self.questions.append(hash(question_key(case.question)))
         self.references.append(hash((frozenset(case.references), case.expect_refusal)))
         self.groups.append(case.cluster)
         tags = frozenset(case.tags)

@@ -73,7 +73,7 @@ class _ScorerTally:
 
     def __init__(self, info: ScorerInfo, run: Run) -> None:
         self._key = info.key
-        self._threshold = run.threshold if info.threshold is None else info.threshold
+        self._threshold = info.threshold_or(run.threshold)
         self._scores, self._passes = _Series(run.is_sample), _Series(run.is_sample)
         self._statuses: Counter[str] = Counter()
         self._judges: set[str] = set()

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, identity
 from calibrant.domain.record import digest
 from calibrant.domain.result import Result
 from calibrant.domain.run import Plan
@@ -154,11 +154,6 @@ def has_other_references(workspace: Workspace, source: StoredRun, model: StoredR
     )
 
 
-def identity(case: Case) -> str:
-    """The same for a test in two runs, if both asked its question under its id."""
-    return digest([case.id, case.question])
-
-
 def _grounds(case: Case) -> str:
-    """A digest of what a scorer may hold an answer against."""
-    return digest(case.model_dump(exclude={"tags", "group"}))
+    """A digest of what a scorer may hold the answer to its question against."""
+    return digest(case.model_dump(exclude={"question", "tags", "group"}))

@@ -39,7 +39,7 @@ class Pushgateway:
         gauges = {(each.metric, each.labels): each for run in runs for each in run_gauges(run)}
         endpoint = Endpoint(
             self._group_of(runs[0].suite),
-            name="the Pushgateway",
+            name="Pushgateway",
             limits=_LIMITS,
             method="PUT",
             headers={"Content-Type": MEDIA_TYPE},

@@ -12,7 +12,7 @@ from typing import Any
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from calibrant.domain.case import Case, question_text
+from calibrant.domain.case import Case, question_key, question_text
 from calibrant.domain.findings import Comparison
 from calibrant.domain.record import well_formed
 from calibrant.domain.result import Row
@@ -59,13 +59,12 @@ class _Tests:
 
     def find(self, case: Case) -> tuple[int, list[str] | None]:
         """The test's index, and its references if they differ from those that were written."""
-        question = question_text(case.question)
-        key = case.id, hash(" ".join(question.split()))
+        key = case.id, hash(question_key(case.question))
         references = hash(tuple(case.references))
         if key not in self._seen:
             self._seen[key] = len(self._seen), references
             shown = case.model_dump(mode="json", include=_SHOWN_OF_TEST)
-            self.unwritten.append(shown | {"question": well_formed(question)})
+            self.unwritten.append(shown | {"question": well_formed(question_text(case.question))})
         index, written = self._seen[key]
         return index, None if references == written else case.references
 
@@ -81,10 +80,7 @@ def _block(run_index: int, rows: Sequence[Row], tests: _Tests) -> str:
 
 
 def _run(run: Run, name: str) -> dict[str, Any]:
-    thresholds = {
-        info.key: run.threshold if info.threshold is None else info.threshold
-        for info in run.scorers
-    }
+    thresholds = {info.key: info.threshold_or(run.threshold) for info in run.scorers}
     return {"name": name, "thresholds": thresholds}
 
 
