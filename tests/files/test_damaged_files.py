@@ -9,10 +9,11 @@ from pydantic_core import to_json
 
 from calibrant.domain.calibration import TableOptions
 from calibrant.errors import InputError
-from calibrant.features.external.answer_file import read_answers
 from calibrant.files.answers import AnswerTable, read_recorded
 from calibrant.files.cases import CaseFile
 from calibrant.files.end_user_logs import read_conversations, read_picks
+from calibrant.files.formats.yaml_writer import yaml_lines
+from calibrant.files.imported_answers import read_answers
 from calibrant.files.matchups import MatchupFile
 from calibrant.files.project import read_project
 from calibrant.files.rating_sheet import read_rating_sheet
@@ -20,7 +21,6 @@ from calibrant.files.remarks import Remarks
 from calibrant.files.scale import Scale
 from calibrant.files.score_table import ScoreTable
 from calibrant.files.suite_file import dump_suite, parse_suite
-from calibrant.files.yaml_writer import yaml_lines
 from tests.support.fuzzing import (
     as_bytes,
     chances,

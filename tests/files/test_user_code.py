@@ -8,7 +8,8 @@ from contextvars import ContextVar
 import pytest
 
 from calibrant.errors import InputError
-from calibrant.files.user_code import call_user_code, load_object
+from calibrant.files.user_calls import call_user_code
+from calibrant.files.user_code import load_object
 
 
 def write(folder, **modules):
@@ -87,7 +88,7 @@ async def test_the_callers_context_reaches_the_thread():
 def test_a_hung_function_does_not_block_exit():
     program = """
 import asyncio, time
-from calibrant.files.user_code import call_user_code
+from calibrant.files.user_calls import call_user_code
 async def main():
     await asyncio.wait([asyncio.create_task(call_user_code(time.sleep, 600))], timeout=0.05)
 asyncio.run(main())

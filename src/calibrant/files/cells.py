@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from calibrant.files.json_reader import decode_json
+from calibrant.files.formats.json_reader import decode_json
 from calibrant.files.remarks import excerpt
 from calibrant.files.values import as_data, as_text, is_blank, is_missing
 

@@ -10,7 +10,7 @@ from calibrant.domain.leaderboard import Matchup, Side
 from calibrant.domain.record import text_digest
 from calibrant.domain.text import fold
 from calibrant.files.columns import column_key
-from calibrant.files.json_reader import decode_json
+from calibrant.files.formats.json_reader import decode_json
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
 from calibrant.files.table import read_table

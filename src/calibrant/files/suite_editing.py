@@ -9,9 +9,9 @@ import yaml
 
 from calibrant.domain.system import SystemSpec
 from calibrant.errors import InputError
+from calibrant.files.formats.yaml_writer import one_line_of
 from calibrant.files.suite_file import SuiteFormat, parse_suite, read_suite
 from calibrant.files.writing import write_whole
-from calibrant.files.yaml_writer import one_line_of
 
 
 class _Splice(NamedTuple):

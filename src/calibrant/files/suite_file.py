@@ -12,20 +12,10 @@ from calibrant.errors import InputError
 from calibrant.files import limits
 from calibrant.files.cases import CaseFile, Cases, cases_from_records
 from calibrant.files.columns import field_called
-from calibrant.files.json_reader import parse_json
-from calibrant.files.suite_schema import suite_json_schema
+from calibrant.files.formats.json_reader import parse_json
 from calibrant.files.text import read_text, reading
 from calibrant.files.validation import validate_document
 from calibrant.files.values import Unquoted, as_data, as_text
-
-__all__ = [
-    "SuiteFile",
-    "SuiteFormat",
-    "dump_suite",
-    "parse_suite",
-    "read_suite",
-    "suite_json_schema",
-]
 
 SuiteFormat = Literal["yaml", "json"]
 
@@ -95,7 +85,7 @@ def _parse(content: str, format: SuiteFormat, source: str) -> Any:
         )
     if format == "json":
         return parse_json(content, source)
-    from calibrant.files.yaml_reader import parse_yaml
+    from calibrant.files.formats.yaml_reader import parse_yaml
 
     return parse_yaml(content, source)
 
@@ -166,7 +156,7 @@ def _ordered(mapping: dict[str, Any], first: Iterable[str]) -> dict[str, Any]:
 
 
 def _dump_yaml(head: dict[str, Any], tests: Iterator[Any]) -> Iterator[str]:
-    from calibrant.files.yaml_writer import yaml_lines
+    from calibrant.files.formats.yaml_writer import yaml_lines
 
     yield "".join(yaml_lines(head))
     opening = "tests:\n"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from calibrant.files.delimited import read_delimited
-from calibrant.files.grid import IsKnown
-from calibrant.files.json_reader import decode_json, describe_syntax_error, parse_json
+from calibrant.files.formats.delimited import read_delimited
+from calibrant.files.formats.grid import IsKnown
+from calibrant.files.formats.json_reader import decode_json, describe_syntax_error, parse_json
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import NOT_A_ROW, Row, rows_of
 from calibrant.files.text import read_lines, read_text
@@ -56,14 +56,14 @@ def _read_json(path: Path, remarks: Remarks, is_known: IsKnown) -> Iterator[Row]
 
 
 def _read_yaml(path: Path, remarks: Remarks, is_known: IsKnown) -> Iterator[Row]:
-    from calibrant.files.yaml_reader import parse_yaml
+    from calibrant.files.formats.yaml_reader import parse_yaml
 
     document = parse_yaml(read_text(path), remarks.source)
     return rows_of(_unwrap(document, remarks, is_known), remarks)
 
 
 def _read_workbook(path: Path, remarks: Remarks, is_known: IsKnown) -> Iterator[Row]:
-    from calibrant.files.workbook import read_workbook
+    from calibrant.files.formats.workbook import read_workbook
 
     return read_workbook(path, remarks, is_known)
 

@@ -7,7 +7,7 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, CaseIds, Question
 from calibrant.domain.result import Result
 from calibrant.domain.score import Score, ScorerInfo, reaches
-from calibrant.files.user_code import call_user_code
+from calibrant.files.user_calls import call_user_code
 from calibrant.harness.engine import Harness, Observer, WeightedScorer
 from calibrant.harness.output import read_output, to_output
 from calibrant.harness.protocols import MetricStrategyProtocol, SystemUnderAssessmentProtocol

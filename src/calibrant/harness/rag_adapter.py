@@ -6,7 +6,7 @@ from time import perf_counter
 from typing import Any, Protocol, runtime_checkable
 
 from calibrant.errors import InputError
-from calibrant.files.user_code import call_user_code
+from calibrant.files.user_calls import call_user_code
 from calibrant.harness.output import read_output, to_output
 from calibrant.harness.protocols import SystemUnderAssessmentProtocol
 

@@ -17,7 +17,8 @@ from calibrant.domain.record import text_digest
 from calibrant.domain.score import Score
 from calibrant.domain.text import shortened
 from calibrant.errors import CallError, InputError, RunStoppedError
-from calibrant.files.user_code import call_user_code, describe_exception
+from calibrant.files.user_calls import call_user_code
+from calibrant.files.user_code import describe_exception
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.options import checked_options, option_parameters
 

@@ -10,7 +10,8 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case, Question
 from calibrant.domain.secrets import secrets_in_environment
 from calibrant.errors import CallError, RunStoppedError
-from calibrant.files.user_code import call_user_code, describe_exception
+from calibrant.files.user_calls import call_user_code
+from calibrant.files.user_code import describe_exception
 from calibrant.net.limiter import LocalLimiter
 from calibrant.net.secrets import Redactor
 from calibrant.systems.replies import joined, to_answer

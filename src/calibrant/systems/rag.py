@@ -10,6 +10,7 @@ from calibrant.domain.answer import Answer, Context, Discarded, Route
 from calibrant.domain.case import Case, Question
 from calibrant.domain.progress import Listener
 from calibrant.domain.system import ChatSpec, RagSpec
+from calibrant.llm.fencing import fence
 from calibrant.llm.pool import ModelPool
 from calibrant.llm.usage import Forecast
 from calibrant.rag.index import group_id
@@ -17,7 +18,6 @@ from calibrant.rag.library import Library
 from calibrant.rag.prompting import DEFAULT_PROMPT, nothing_found, with_contexts
 from calibrant.rag.query import Query, query_of
 from calibrant.rag.terms import Analyser
-from calibrant.scorers.judged.fence import fence
 from calibrant.systems.chat import ChatSystem, as_messages
 
 if TYPE_CHECKING:
@@ -27,8 +27,6 @@ _WIDEST_CHARACTER = "\U00020000"
 
 
 class RagSystem:
-    reports_contexts = True
-
     def __init__(
         self,
         spec: RagSpec,

@@ -13,10 +13,10 @@ from calibrant.features.suggestions.briefing import (
 )
 from calibrant.features.suggestions.causes import FailureGroup
 from calibrant.features.tasks.active import ActiveTask
+from calibrant.llm.fencing import Block, fence_rule, fenced_messages
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.structured import Outcome, ask_for_json
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import Block, fence_rule, fenced_messages
 
 FAILURE_BYTES = 10_000
 MOST_GROWTH = 4_000

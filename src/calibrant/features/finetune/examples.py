@@ -10,11 +10,11 @@ from typing import Any
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import digest
-from calibrant.files.json_reader import decode_json
+from calibrant.files.formats.json_reader import decode_json
 from calibrant.files.remarks import Remarks
 from calibrant.files.table import read_table
+from calibrant.llm.fencing import fence
 from calibrant.rag.prompting import with_contexts
-from calibrant.scorers.judged.fence import fence
 from calibrant.systems.chat import as_messages
 
 Example = dict[str, Any]

@@ -11,7 +11,7 @@ from typing import Any
 from calibrant.errors import InputError
 from calibrant.features.generation.extractive import CAVEAT
 from calibrant.features.generation.records import Generation
-from calibrant.files.yaml_writer import yaml_lines
+from calibrant.files.formats.yaml_writer import yaml_lines
 
 Render = Callable[[Generation], Iterator[str]]
 

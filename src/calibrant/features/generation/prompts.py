@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from calibrant.domain.case import Message
 from calibrant.domain.record import well_formed
 from calibrant.features.generation.passages import Passage
+from calibrant.llm.fencing import REPLY_NOW, Block, fence_rule, fenced_messages
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import REPLY_NOW, Block, fence_rule, fenced_messages
 
 KINDS = {
     "fact": "a fact: who, what, where or which",

@@ -7,8 +7,8 @@ from calibrant.domain.case import question_text
 from calibrant.domain.result import Row
 from calibrant.domain.text import shortened
 from calibrant.features.suggestions.causes import FailureGroup
+from calibrant.llm.fencing import Block
 from calibrant.net.bodies import encode
-from calibrant.scorers.judged.fence import Block
 
 TAG_BYTES = 100
 """The most that fencing adds to a block."""

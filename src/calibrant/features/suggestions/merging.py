@@ -21,12 +21,12 @@ from calibrant.features.suggestions.briefing import (
 )
 from calibrant.features.suggestions.causes import FailureGroup, group_failures
 from calibrant.features.workspaces.caller import Caller
+from calibrant.llm.fencing import fence_rule, fenced_messages
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.pool import ModelPool
 from calibrant.llm.structured import Outcome, ask_for_json
 from calibrant.net.client import HttpClient
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import fence_rule, fenced_messages
 from calibrant.store.budget import Budget
 from calibrant.store.ledger import RunLedger
 from calibrant.store.runs import StoredRun

@@ -10,21 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from calibrant.domain.case import Case
 from calibrant.domain.collection import COLLECTION_PREFIX
 from calibrant.domain.record import digest, new_id
 from calibrant.domain.system import RagSpec, SystemSpec
 from calibrant.errors import InputError, NotFoundError
 from calibrant.features.suites.editing import changed_spec
-from calibrant.features.suites.loading import load_file, spool_tests
+from calibrant.features.suites.loading import load_file
 from calibrant.features.suites.view import SuiteView
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.answers import AnsweredCase, AnswerTable
-from calibrant.files.cases import CaseFile
 from calibrant.files.limits import MEGABYTE
 from calibrant.files.suite_file import dump_suite
 from calibrant.files.text import read_text
-from calibrant.files.values import as_data
+from calibrant.interfaces.sending import fields_of, tests_in
 from calibrant.operations import (
     audits,
     autofix,
@@ -70,11 +68,6 @@ def _estimate(operation: Callable[..., Any], caller: Caller, fields: Fields) -> 
 def _add_tests(caller: Caller, fields: Fields) -> SuiteView:
     tests = tests_in(caller, fields["path"], fields.get("columns", {}))
     return suites.add_tests(caller, suite=fields["suite"], tests=tests)
-
-
-def tests_in(caller: Caller, path: Path, columns: dict[str, str]) -> list[Fields]:
-    """A table's tests, as an operation takes them."""
-    return list(map(_test, spool_tests(CaseFile(path, columns), caller.listener)))
 
 
 def _grade(caller: Caller, fields: Fields) -> Any:
@@ -144,17 +137,12 @@ STAND_INS: dict[str, Callable[[Caller, Fields], Any]] = {
 }
 
 
-def _test(case: Case) -> Fields:
-    test: Fields = as_data(case.model_dump(exclude_defaults=True), -1)
-    return test
-
-
 def _row(entry: AnsweredCase) -> Fields:
     row: Fields = {"system": entry.system}
     if answer := entry.answer:
         row |= {"answer": answer.text, "tools_called": answer.tool_calls or None}
         row |= {"contexts": answer.contexts}
-    return _test(entry.case) | {name: value for name, value in row.items() if value is not None}
+    return fields_of(entry.case) | {name: value for name, value in row.items() if value is not None}
 
 
 def _new_version(caller: Caller, fields: Fields) -> str:

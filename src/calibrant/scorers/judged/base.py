@@ -11,6 +11,7 @@ from calibrant.domain.record import text_digest
 from calibrant.domain.score import Score
 from calibrant.errors import InputError
 from calibrant.llm.chat import ChatModel
+from calibrant.llm.fencing import Block, fenced_messages
 from calibrant.llm.json_reply import read_object
 from calibrant.llm.structured import (
     Outcome,
@@ -24,7 +25,7 @@ from calibrant.llm.structured import (
 from calibrant.llm.usage import Forecast
 from calibrant.llm.wire import Completion, Prompt
 from calibrant.scorers.base import Scorer
-from calibrant.scorers.judged.fence import FENCE_RULE, Block, fenced_messages
+from calibrant.scorers.judged.blocks import FENCE_RULE
 
 Verdict = dict[str, Any]
 """The fields of a `Score` that come from the judge's reply."""

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.score import Claim
+from calibrant.llm.fencing import Block
 from calibrant.llm.json_reply import UnusableReplyError
 from calibrant.scorers.judged.base import JudgedScorer, Verdict, strict_object
-from calibrant.scorers.judged.fence import (
-    Block,
+from calibrant.scorers.judged.blocks import (
     answer_blocks,
     context_blocks,
     question_blocks,

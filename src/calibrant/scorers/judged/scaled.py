@@ -6,11 +6,11 @@ from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.errors import InputError
 from calibrant.llm.chat import ChatModel
+from calibrant.llm.fencing import Block
 from calibrant.llm.json_reply import UnusableReplyError
 from calibrant.net.bodies import encode, excerpt
 from calibrant.scorers.judged.base import JudgedScorer, Verdict, strict_object, text_option
-from calibrant.scorers.judged.fence import (
-    Block,
+from calibrant.scorers.judged.blocks import (
     answer_blocks,
     context_blocks,
     question_blocks,

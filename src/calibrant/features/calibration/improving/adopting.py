@@ -11,7 +11,7 @@ from calibrant.features.runs.default_judges import rubric_version_of
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.features.tasks.managing import find_task
-from calibrant.files.yaml_writer import yaml_lines
+from calibrant.files.formats.yaml_writer import yaml_lines
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.calibration.ratings import NewRating, Ratings, Topic
 from calibrant.store.spool import Spool

@@ -9,14 +9,10 @@ from calibrant.domain.record import well_formed
 from calibrant.domain.result import Row
 from calibrant.domain.text import shortened
 from calibrant.llm.chat import ChatModel
+from calibrant.llm.fencing import Block, fence_rule, fenced_messages
 from calibrant.llm.json_reply import UnusableReplyError, read_object
 from calibrant.llm.structured import Outcome, ask_for_json, forecast_json
 from calibrant.scorers.judged.base import strict_object
-from calibrant.scorers.judged.fence import (
-    Block,
-    fence_rule,
-    fenced_messages,
-)
 
 SMALLEST_GAP = 0.2
 """Just under one level of the rating scale."""

@@ -175,7 +175,7 @@ def external_run(
     common: Common,
 ) -> None:
     """Grade answers that an external system gave."""
-    from calibrant.features.external.answer_file import read_answers
+    from calibrant.files.imported_answers import read_answers
     from calibrant.operations.external import start_external_run
 
     fields = given(target=target, answers=read_answers(answers), source_note=source_note)

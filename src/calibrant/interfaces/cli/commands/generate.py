@@ -112,7 +112,7 @@ def _show(made: "Generation", documents: Path, out: Path) -> None:
 
 
 def _next_step(documents: Path, out: Path) -> str:
-    from calibrant.files.yaml_writer import yaml_lines
+    from calibrant.files.formats.yaml_writer import yaml_lines
 
     suite = {
         "tests": out.as_posix(),

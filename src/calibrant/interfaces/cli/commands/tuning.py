@@ -163,8 +163,8 @@ def audit(
 
 
 def _values_to_try(options: list[str]) -> dict[str, Any]:
+    from calibrant.files.formats.yaml_reader import parse_yaml
     from calibrant.files.values import as_data
-    from calibrant.files.yaml_reader import parse_yaml
 
     values = {}
     for option in options:

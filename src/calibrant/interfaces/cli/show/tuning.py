@@ -10,7 +10,7 @@ from calibrant.features.autorag.wording import COST_TITLES, spelled, spelled_cos
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.formats.text import one_line
 from calibrant.features.tuning.audit import Audit
-from calibrant.files.yaml_writer import one_line_of
+from calibrant.files.formats.yaml_writer import one_line_of
 from calibrant.interfaces.cli.console import plain
 from calibrant.interfaces.cli.layout import TableRow, show_heading, show_line, show_table
 from calibrant.interfaces.cli.output import say

@@ -7,7 +7,7 @@ from fastapi import Response
 from calibrant.errors import InputError
 from calibrant.files.suite_file import is_suite_file
 from calibrant.files.text import read_text
-from calibrant.interfaces.cli.uploading import tests_in
+from calibrant.interfaces.sending import tests_in
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit

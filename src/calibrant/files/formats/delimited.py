@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from calibrant.files import limits
-from calibrant.files.grid import (
+from calibrant.files.formats.grid import (
     SAMPLE_ROWS,
     Header,
     IsKnown,

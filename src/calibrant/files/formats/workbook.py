@@ -14,7 +14,7 @@ from xml.parsers.expat import ExpatError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from calibrant.files import limits
-from calibrant.files.grid import (
+from calibrant.files.formats.grid import (
     SAMPLE_ROWS,
     Header,
     IsKnown,
@@ -23,7 +23,12 @@ from calibrant.files.grid import (
     is_empty,
     note_title,
 )
-from calibrant.files.number_formats import NumberFormat, SheetFormats, column_number, read_formats
+from calibrant.files.formats.number_formats import (
+    NumberFormat,
+    SheetFormats,
+    column_number,
+    read_formats,
+)
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import Row
 from calibrant.files.text import reading

@@ -1,7 +1,7 @@
 import pytest
 
 from calibrant.errors import InputError
-from calibrant.features.external.answer_file import read_answers
+from calibrant.files.imported_answers import read_answers
 
 ROWS = '[{"testId": "0042", "text": "1.10", "latencyMs": 840}, {"testId": 7, "text": ""}]'
 

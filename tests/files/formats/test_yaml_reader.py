@@ -1,8 +1,8 @@
 import pytest
 
 from calibrant.errors import InputError
+from calibrant.files.formats.yaml_reader import parse_yaml
 from calibrant.files.values import as_data
-from calibrant.files.yaml_reader import parse_yaml
 
 
 def test_only_plain_numbers_booleans_and_nulls_are_typed():
