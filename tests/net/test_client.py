@@ -8,7 +8,7 @@ import pytest
 
 from calibrant.domain.model import CallLimits
 from calibrant.errors import CallError, RunStoppedError
-from calibrant.net import retries, route
+from calibrant.net import channel, retries
 from calibrant.net.endpoint import Endpoint
 from tests.support.calls import closed_port
 from tests.support.model_server import Reply, error
@@ -185,7 +185,7 @@ async def test_a_redirect_is_not_followed(rig):
 
 
 async def test_a_huge_reply_is_refused(rig, monkeypatch):
-    monkeypatch.setattr(route, "MAX_REPLY_BYTES", 1000)
+    monkeypatch.setattr(channel, "MAX_REPLY_BYTES", 1000)
     rig.serve(Reply(raw=b"x" * 1000), Reply(raw=b"x" * 1001))
     assert len(await send(rig)) == 1000
     with pytest.raises(CallError, match="larger than"):

@@ -9,7 +9,7 @@ import pytest
 
 from calibrant.domain.model import CallLimits
 from calibrant.net import direct
-from calibrant.net.direct import DirectRoute
+from calibrant.net.direct import DirectChannel
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.failures import NotSentError, OversizeError, SentError, TimedOutError
 from tests.support.guarded import HOST, tls_contexts
@@ -30,7 +30,7 @@ def endpoint(url, timeout=5, **fields):
 
 @asynccontextmanager
 async def served(reply, *, closes=False, step=1000, **fields):
-    """Gives the route, and the requests that each connection brought."""
+    """Gives the channel, and the requests that each connection brought."""
     connections, handlers = [], []
 
     async def answer(reader, writer):
@@ -48,9 +48,9 @@ async def served(reply, *, closes=False, step=1000, **fields):
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
         port = server.sockets[0].getsockname()[1]
-        route = DirectRoute.to(endpoint(f"http://127.0.0.1:{port}/v1/chät?a=b c", **fields))
-        yield route, connections
-        await route.close()
+        channel = DirectChannel.to(endpoint(f"http://127.0.0.1:{port}/v1/chät?a=b c", **fields))
+        yield channel, connections
+        await channel.close()
         await asyncio.wait_for(asyncio.gather(*handlers), 5)  # No connection is left open.
 
 
@@ -68,24 +68,24 @@ async def served(reply, *, closes=False, step=1000, **fields):
     ],
 )
 async def test_each_framing_gives_the_same_body(reply, closes, connection_count, step):
-    async with served(reply, closes=closes, step=step) as (route, connections):
+    async with served(reply, closes=closes, step=step) as (channel, connections):
         for _ in range(2):
-            response = await route.exchange(b"{}", None)
+            response = await channel.exchange(b"{}", None)
             assert (response.status, response.body) == (200, b"hi")
     assert len(connections) == connection_count
 
 
 @pytest.mark.parametrize("reply", [b"", OK[:-1], OK[:20], CHUNKED, b"SSH-2.0-OpenSSH\r\n"])
 async def test_a_reply_cut_short_is_never_taken_for_a_whole_one(reply):
-    async with served(reply, closes=True) as (route, _):
+    async with served(reply, closes=True) as (channel, _):
         with pytest.raises(SentError, match="cut"):
-            await route.exchange(b"{}", None)
+            await channel.exchange(b"{}", None)
 
 
 async def test_a_reply_may_not_unpack_past_the_limit():
-    async with served(zipped(bytes(direct.MAX_REPLY_BYTES + 1))) as (route, _):
+    async with served(zipped(bytes(direct.MAX_REPLY_BYTES + 1))) as (channel, _):
         with pytest.raises(OversizeError):
-            await route.exchange(b"{}", None)
+            await channel.exchange(b"{}", None)
 
 
 async def test_a_connection_that_is_closed_as_it_opens_fails_at_once(monkeypatch):
@@ -93,42 +93,42 @@ async def test_a_connection_that_is_closed_as_it_opens_fails_at_once(monkeypatch
     monkeypatch.setattr(
         direct._Connection, "connection_made", lambda *both: made(*both) or both[0].close()
     )
-    async with served(OK) as (route, _):
+    async with served(OK) as (channel, _):
         with pytest.raises(NotSentError, match="closed it at once"):
-            await route.exchange(b"{}", None)
+            await channel.exchange(b"{}", None)
 
 
 async def test_a_reply_that_nobody_asked_for_is_not_the_next_one():
-    async with served(OK + OK.replace(b"hi", b"no")) as (route, connections):
-        assert [(await route.exchange(b"{}", None)).body for _ in range(2)] == [b"hi", b"hi"]
+    async with served(OK + OK.replace(b"hi", b"no")) as (channel, connections):
+        assert [(await channel.exchange(b"{}", None)).body for _ in range(2)] == [b"hi", b"hi"]
     assert len(connections) == 2
 
 
 async def test_a_connection_that_was_closed_or_long_idle_is_not_used_again(monkeypatch):
-    async with served(OK, closes=True) as (route, connections):
-        await route.exchange(b"{}", None)
+    async with served(OK, closes=True) as (channel, connections):
+        await channel.exchange(b"{}", None)
         await asyncio.sleep(0.05)
-        await route.exchange(b"{}", None)
+        await channel.exchange(b"{}", None)
     assert len(connections) == 2
     monkeypatch.setattr(direct, "KEPT_SECONDS", 0)
-    async with served(OK) as (route, connections):
-        await route.exchange(b"{}", None)
-        await route.exchange(b"{}", None)
+    async with served(OK) as (channel, connections):
+        await channel.exchange(b"{}", None)
+        await channel.exchange(b"{}", None)
     assert len(connections) == 2
 
 
 async def test_a_call_that_is_given_up_drops_its_connection():
-    async with served(OK[:-1], timeout=0.1) as (route, connections):
+    async with served(OK[:-1], timeout=0.1) as (channel, connections):
         with pytest.raises(TimedOutError):
-            await route.exchange(b"{}", None)
+            await channel.exchange(b"{}", None)
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(route.exchange(b"{}", None), 0.05)
+            await asyncio.wait_for(channel.exchange(b"{}", None), 0.05)
     assert len(connections) == 2
 
 
 async def test_the_request_is_encoded_and_a_users_header_replaces_ours():
-    async with served(OK, headers={"user-agent": "mine"}) as (route, connections):
-        await route.exchange(b"{}", None)
+    async with served(OK, headers={"user-agent": "mine"}) as (channel, connections):
+        await channel.exchange(b"{}", None)
     start, host, *rest = connections[0][0].decode().split("\r\n")
     assert start == "POST /v1/ch%C3%A4t?a=b+c HTTP/1.1"
     assert host.startswith("Host: 127.0.0.1:")
@@ -144,11 +144,11 @@ async def test_a_certificate_must_be_trusted_and_bear_the_name(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: look_up("127.0.0.1", *rest))
 
     async def call(host):
-        route = DirectRoute.to(endpoint(f"https://{host}:{server.port}/v1/chat/completions"))
+        channel = DirectChannel.to(endpoint(f"https://{host}:{server.port}/v1/chat/completions"))
         try:
-            return await route.exchange(b'{"model": "m", "messages": []}', None)
+            return await channel.exchange(b'{"model": "m", "messages": []}', None)
         finally:
-            await route.close()
+            await channel.close()
 
     monkeypatch.setattr(direct, "proxy_for", lambda url: None)
     with ModelServer(lambda request: "Paris", server_context) as server:
@@ -171,4 +171,4 @@ async def test_a_certificate_must_be_trusted_and_bear_the_name(monkeypatch):
     ],
 )
 def test_what_is_unusual_is_left_to_aiohttp(unusual):
-    assert DirectRoute.to(unusual) is None
+    assert DirectChannel.to(unusual) is None

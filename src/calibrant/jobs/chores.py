@@ -1,4 +1,4 @@
-"""Small tasks that every worker repeats. Each must be safe to run in several workers at once."""
+"""Small duties that every worker repeats. Each must be safe to run in several workers at once."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from calibrant.features.calibration.nominating import refresh_all_default_judges
 from calibrant.features.reports.announcing import announce_runs
 from calibrant.features.workspaces.delivering import forget_old_deliveries, start_deliveries
 from calibrant.jobs.arena import judge_waiting_impressions
-from calibrant.jobs.batching import tend_leftovers
+from calibrant.jobs.leftovers import tend_leftovers
 from calibrant.store.database import Database
 
 

@@ -66,10 +66,10 @@ def _admit(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
     here = station()
     receipt = here.crew.submit(Chunk(Ticket(*ticket), start, stop, answers_only))
     while not receipt.has_room.wait(LEFT_TO_PEERS_SECONDS):
-        here.pause(0)
+        here.hand_on_if_closing()
         if here.patiently(_is_another_run_kept_waiting):
             break
-    here.pause(0)
+    here.hand_on_if_closing()
 
 
 def _is_another_run_kept_waiting() -> bool:
@@ -86,8 +86,8 @@ def _await(ticket: Ticket, start: int, stop: int, answers_only: bool) -> None:
     here, chunk = station(), Chunk(Ticket(*ticket), start, stop, answers_only)
     receipt = here.crew.submit(chunk)
     while not wait([receipt.done], POLL_SECONDS).done:
-        here.pause(0)
-    here.pause(0)
+        here.hand_on_if_closing()
+    here.hand_on_if_closing()
     here.crew.forget(chunk)
 
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 from dbos import DBOS, SetWorkflowID
 
 from calibrant.features.runs.assignment import options_of, run_of
-from calibrant.features.runs.crew import ending_for
 from calibrant.features.runs.resuming import with_current_project
 from calibrant.features.suggestions.merging import suggest_for_new_run
 from calibrant.jobs.batching import judge_by_batch
 from calibrant.jobs.chunks import prepare_once, work_in_chunks, workflow_id_of
-from calibrant.jobs.station import Station, station
+from calibrant.jobs.station import Station, station, stopping_on_error
 from calibrant.store import queue
 from calibrant.store.queue import Ticket
 
@@ -29,7 +28,7 @@ def dispatch(ticket: Ticket) -> None:
 @DBOS.workflow(name="carry_out_run", max_recovery_attempts=None)
 def carry_out_run(ticket: Ticket) -> None:
     ticket = Ticket(*ticket)  # It travels as a JSON list.
-    try:
+    with stopping_on_error(ticket):
         test_count, has_indexes, is_refereed = _size_up(ticket)
         if has_indexes:
             prepare_once(ticket)
@@ -39,11 +38,6 @@ def carry_out_run(ticket: Ticket) -> None:
             work_in_chunks(ticket, test_count, in_order=is_refereed)
             if _finish(ticket, number < MOST_ROUNDS):
                 break
-    except Exception as error:
-        here = station()
-        here.pause(0)
-        ending = ending_for(error, ticket.run_id)
-        here.patiently(lambda: queue.stop(here.database, ticket, *ending))
 
 
 @DBOS.step(name="size_up")

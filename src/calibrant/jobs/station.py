@@ -11,8 +11,10 @@ from typing import Any, ClassVar, TypeVar
 
 from calibrant.errors import StoreError
 from calibrant.features.runs.active import GRACE_SECONDS
-from calibrant.features.runs.crew import Crew
+from calibrant.features.runs.crew import Crew, ending_for
+from calibrant.store import queue
 from calibrant.store.database import Database
+from calibrant.store.queue import Ticket
 
 Value = TypeVar("Value")
 
@@ -44,6 +46,9 @@ class Station:
             self.closed.wait()
             raise HandedOn
 
+    def hand_on_if_closing(self) -> None:
+        self.pause(0)
+
     @contextmanager
     def at_work(self) -> Iterator[None]:
         """Around work that a stopping worker gives time to put its things away."""
@@ -69,7 +74,7 @@ class Station:
 
         task = asyncio.run(until_closing())  # It cancels what is left.
         if task.cancelled():
-            self.pause(0)
+            self.hand_on_if_closing()
         return task.result()
 
     def patiently(self, action: Callable[[], Value]) -> Value:
@@ -87,3 +92,15 @@ def station() -> Station:
     if Station.current is None:
         raise HandedOn
     return Station.current
+
+
+@contextmanager
+def stopping_on_error(ticket: Ticket) -> Iterator[None]:
+    """An error ends the run. Use it within a step too: what DBOS records of one is not whole."""
+    try:
+        yield
+    except Exception as error:
+        here = station()
+        here.hand_on_if_closing()
+        ending = ending_for(error, ticket.run_id)
+        here.patiently(lambda: queue.stop(here.database, ticket, *ending))

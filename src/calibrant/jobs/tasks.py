@@ -35,7 +35,7 @@ def _work(ticket: TaskTicket) -> None:
     here = station()
     with here.at_work():
         here.patiently(lambda: _take_up(here, ticket))
-    here.pause(0)
+    here.hand_on_if_closing()
 
 
 def _take_up(here: Station, ticket: TaskTicket) -> None:

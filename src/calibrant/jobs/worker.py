@@ -88,18 +88,18 @@ class Worker:
         Station.current = None
         station.closed.set()
 
-    def _repeat(self, task: Callable[[], object], every_seconds: float) -> None:
+    def _repeat(self, chore: Callable[[], object], every_seconds: float) -> None:
         def repeat() -> None:
             complaint = None
             while not self._closing.is_set():
                 try:
-                    task()
+                    chore()
                     complaint = None
                 except StoreError as error:
                     if complaint != error.message:
                         logger.warning("%s", complaint := error.message)
                 except Exception:
-                    logger.exception("A task of the worker failed, and will be tried again.")
+                    logger.exception("A chore of the worker failed, and will be tried again.")
                 self._closing.wait(every_seconds)
 
         thread = threading.Thread(target=repeat, name="calibrant-worker", daemon=True)

@@ -8,6 +8,7 @@ from calibrant.errors import CallError
 from calibrant.llm.usage import Usage
 from calibrant.llm.wire import (
     MALFORMED,
+    SYSTEM_ROLES,
     Completion,
     Prompt,
     join_url,
@@ -15,8 +16,6 @@ from calibrant.llm.wire import (
     token_count,
     tool_arguments,
 )
-
-_SYSTEM_ROLES = ("system", "developer")
 
 
 class AnthropicWire:
@@ -36,8 +35,8 @@ class AnthropicWire:
 
     def request(self, prompt: Prompt, cap_name: str) -> dict[str, Any]:
         try:
-            system = [_text(each) for each in prompt.messages if each["role"] in _SYSTEM_ROLES]
-            turns = [_turn(each) for each in prompt.messages if each["role"] not in _SYSTEM_ROLES]
+            system = [_text(each) for each in prompt.messages if each["role"] in SYSTEM_ROLES]
+            turns = [_turn(each) for each in prompt.messages if each["role"] not in SYSTEM_ROLES]
         except MALFORMED as error:
             raise CallError(
                 f"The conversation cannot be put in Anthropic's format ({error!r}). "

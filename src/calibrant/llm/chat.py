@@ -12,7 +12,14 @@ from calibrant.llm.anthropic_wire import AnthropicWire
 from calibrant.llm.openai_wire import OpenAIWire
 from calibrant.llm.prices import price_of
 from calibrant.llm.protocols import Cache, Ledger
-from calibrant.llm.usage import Bill, Forecast, Usage, cost_of, worst_cost_of
+from calibrant.llm.usage import (
+    TYPICAL_BYTES_PER_TOKEN,
+    Bill,
+    Forecast,
+    Usage,
+    cost_of,
+    worst_cost_of,
+)
 from calibrant.llm.vertex_wire import VertexWire
 from calibrant.llm.wire import MALFORMED, Completion, Prompt, Wire
 from calibrant.net.bodies import decode, encode
@@ -30,7 +37,6 @@ _WIRES: dict[str, Callable[[ModelSpec], Wire]] = {
 _TEMPLATE_TOKENS = 64
 _TOOL_TEMPLATE_TOKENS = 1000
 
-_TYPICAL_BYTES_PER_TOKEN = 4
 _TYPICAL_SECONDS_TO_START = 0.6
 _TYPICAL_TOKENS_PER_SECOND = 70
 
@@ -120,7 +126,7 @@ class ChatModel:
             return Forecast(None, None, seconds, output_tokens)
         body = encode(self.wire.request(prompt, max(self.wire.cap_names, key=len)))
         return Forecast(
-            cost_of(self.price, Usage(len(body) // _TYPICAL_BYTES_PER_TOKEN, output_tokens)),
+            cost_of(self.price, Usage(len(body) // TYPICAL_BYTES_PER_TOKEN, output_tokens)),
             worst_cost_of(self.price, _most_input_tokens(prompt, body), cap),
             seconds,
             output_tokens,

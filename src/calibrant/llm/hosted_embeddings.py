@@ -12,7 +12,14 @@ from calibrant.llm.embeddings import Embedder
 from calibrant.llm.openai_wire import OpenAIWire
 from calibrant.llm.protocols import Ledger
 from calibrant.llm.shelf import Shelf
-from calibrant.llm.usage import Bill, Forecast, Usage, cost_of, worst_cost_of
+from calibrant.llm.usage import (
+    TYPICAL_BYTES_PER_TOKEN,
+    Bill,
+    Forecast,
+    Usage,
+    cost_of,
+    worst_cost_of,
+)
 from calibrant.llm.wire import MALFORMED, join_url, token_count
 from calibrant.net.bodies import decode, encode
 from calibrant.net.client import HttpClient
@@ -26,7 +33,6 @@ if TYPE_CHECKING:
 _MOST_TEXTS = 96
 # A token is at least a byte, but a model marks the start and end of each text.
 _MARK_TOKENS = 4
-_TYPICAL_BYTES_PER_TOKEN = 4
 _TYPICAL_SECONDS_TO_START = 0.3
 _TYPICAL_TOKENS_PER_SECOND = 20_000
 
@@ -104,7 +110,7 @@ class HostedEmbedder(Embedder):
 
     def _forecast(self, texts: list[str]) -> Forecast:
         most = _most_tokens(texts)
-        likely = most // _TYPICAL_BYTES_PER_TOKEN
+        likely = most // TYPICAL_BYTES_PER_TOKEN
         seconds = _TYPICAL_SECONDS_TO_START + likely / _TYPICAL_TOKENS_PER_SECOND
         if self.price is None:
             return Forecast(None, None, seconds, 0)

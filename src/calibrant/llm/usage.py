@@ -5,6 +5,8 @@ from typing import NamedTuple
 from calibrant.domain.model import Price, Rates
 from calibrant.llm.protocols import Ledger
 
+TYPICAL_BYTES_PER_TOKEN = 4
+
 
 class Usage(NamedTuple):
     input_tokens: int

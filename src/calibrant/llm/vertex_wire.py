@@ -6,9 +6,16 @@ from calibrant.domain.case import Message, ToolCall
 from calibrant.domain.model import ModelSpec
 from calibrant.errors import CallError
 from calibrant.llm.usage import Usage
-from calibrant.llm.wire import MALFORMED, Completion, Prompt, text_of, token_count, tool_arguments
+from calibrant.llm.wire import (
+    MALFORMED,
+    SYSTEM_ROLES,
+    Completion,
+    Prompt,
+    text_of,
+    token_count,
+    tool_arguments,
+)
 
-_SYSTEM_ROLES = ("system", "developer")
 _FILTERED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
 
 
@@ -46,7 +53,7 @@ class VertexWire:
 
     def request(self, prompt: Prompt, cap_name: str) -> dict[str, Any]:
         try:
-            system = [each for each in prompt.messages if each["role"] in _SYSTEM_ROLES]
+            system = [each for each in prompt.messages if each["role"] in SYSTEM_ROLES]
             instructions = [part for each in system for part in _parts(each.get("content"))]
             contents = _contents(prompt.messages)
         except MALFORMED as error:
@@ -90,7 +97,7 @@ def _contents(messages: list[Message]) -> list[dict[str, Any]]:
     contents: list[dict[str, Any]] = []
     tool_names: dict[str, str] = {}
     for message in messages:
-        if message["role"] in _SYSTEM_ROLES:
+        if message["role"] in SYSTEM_ROLES:
             continue
         if message["role"] == "tool":
             output = {"output": text_of(message.get("content"))}

@@ -51,6 +51,7 @@ class Wire(Protocol):
 
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError)
+SYSTEM_ROLES = ("system", "developer")
 _MOST_TOKENS = 20_000_000
 
 

@@ -4,12 +4,12 @@ import asyncio
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
+from calibrant.net.channel import Channel, Query, Response
 from calibrant.net.endpoint import Endpoint
 from calibrant.net.failures import NotSentError, SentError
 from calibrant.net.limiter import Limiter, LocalLimiter
 from calibrant.net.problems import Problem, read_problem
 from calibrant.net.retries import Health, Retries
-from calibrant.net.route import Query, Response, Route
 from calibrant.net.secrets import public_url
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class HttpClient:
         """With a guard, it connects only where that allows, and never through a proxy."""
         self._guard = guard
         self._limiter = limiter or LocalLimiter()
-        self._routes: dict[Endpoint, tuple[Route, Health]] = {}
+        self._channels: dict[Endpoint, tuple[Channel, Health]] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -48,9 +48,9 @@ class HttpClient:
 
     async def close(self) -> None:
         """A later request opens them again."""
-        routes, self._routes = self._routes, {}
-        for route, _ in routes.values():
-            await route.close()
+        channels, self._channels = self._channels, {}
+        for channel, _ in channels.values():
+            await channel.close()
 
     async def send(
         self,
@@ -61,11 +61,11 @@ class HttpClient:
         meter: Meter | None = None,
     ) -> Reply:
         """Raises `CallError` if this request cannot succeed, `RunStoppedError` if none can."""
-        route, health = self._routes.get(endpoint) or self._open_route(endpoint)
+        channel, health = self._channels.get(endpoint) or self._open_channel(endpoint)
         successes_at_start = health.successes
         retries = None
         while True:
-            outcome = await self._try(endpoint, route, body, query, meter)
+            outcome = await self._try(endpoint, channel, body, query, meter)
             if isinstance(outcome, Reply):
                 health.note_success()
                 return outcome
@@ -80,7 +80,7 @@ class HttpClient:
     async def _try(
         self,
         endpoint: Endpoint,
-        route: Route,
+        channel: Channel,
         body: bytes | None,
         query: Query | None,
         meter: Meter | None,
@@ -93,10 +93,10 @@ class HttpClient:
             await self._limiter.acquire(endpoint.address, endpoint.limits.rpm)
             maybe_billed = True
             started = perf_counter()
-            response = await route.exchange(body, query)
+            response = await channel.exchange(body, query)
             maybe_billed = succeeded = 200 <= response.status < 300
             if not succeeded:
-                return _problem(response, route)
+                return _problem(response, channel)
             return Reply(response.body, (perf_counter() - started) * 1000)
         except (NotSentError, SentError) as failure:
             maybe_billed = isinstance(failure, SentError)
@@ -105,21 +105,21 @@ class HttpClient:
             if meter and not succeeded:
                 meter.release(maybe_billed=maybe_billed)
 
-    def _open_route(self, endpoint: Endpoint) -> tuple[Route, Health]:
-        from calibrant.net.direct import DirectRoute
+    def _open_channel(self, endpoint: Endpoint) -> tuple[Channel, Health]:
+        from calibrant.net.direct import DirectChannel
 
-        route: Route | None = None if self._guard else DirectRoute.to(endpoint)
-        if route is None:
-            from calibrant.net.transport import SessionRoute
+        channel: Channel | None = None if self._guard else DirectChannel.to(endpoint)
+        if channel is None:
+            from calibrant.net.transport import SessionChannel
 
-            route = SessionRoute(endpoint, self._guard)
-        opened = self._routes[endpoint] = route, Health()
+            channel = SessionChannel(endpoint, self._guard)
+        opened = self._channels[endpoint] = channel, Health()
         return opened
 
 
-def _problem(response: Response, route: Route) -> Problem:
+def _problem(response: Response, channel: Channel) -> Problem:
     if response.status < 400:
         text = f"moved to {public_url(response.headers.get('location', 'another address'))}"
     else:
         text = response.body.decode(errors="replace")
-    return read_problem(response.status, response.headers, route.redactor.message(text))
+    return read_problem(response.status, response.headers, channel.redactor.message(text))

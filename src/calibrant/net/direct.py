@@ -14,10 +14,7 @@ from typing import cast
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 from yarl import URL
 
-from calibrant.net.endpoint import Endpoint
-from calibrant.net.failures import NotSentError, SentError, TimedOutError
-from calibrant.net.proxies import proxy_for
-from calibrant.net.route import (
+from calibrant.net.channel import (
     MAX_REPLY_BYTES,
     PRIVATE_AUTHORITY_HINT,
     USER_AGENT,
@@ -26,6 +23,9 @@ from calibrant.net.route import (
     check_size,
     connect_timeout,
 )
+from calibrant.net.endpoint import Endpoint
+from calibrant.net.failures import NotSentError, SentError, TimedOutError
+from calibrant.net.proxies import proxy_for
 from calibrant.net.secrets import Redactor
 
 KEPT_SECONDS = 15.0
@@ -35,7 +35,7 @@ _FRAMING = ("content-length", "transfer-encoding")
 _EITHER_HEADER = zlib.MAX_WBITS | 32
 
 
-class DirectRoute:
+class DirectChannel:
     def __init__(self, endpoint: Endpoint, url: URL) -> None:
         self.redactor = Redactor(endpoint.secrets)
         self._url = url
@@ -54,7 +54,7 @@ class DirectRoute:
         self._head = "\r\n".join([start, *lines, "Content-Length: "]).encode()
 
     @classmethod
-    def to(cls, endpoint: Endpoint) -> "DirectRoute | None":
+    def to(cls, endpoint: Endpoint) -> "DirectChannel | None":
         """None for all that is unusual: a query, a proxy, a login, or an odd header or URL."""
         try:
             url = URL(endpoint.url)

@@ -6,7 +6,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from calibrant.errors import InputError, NotFoundError, UnreachableError
-from calibrant.net.route import USER_AGENT
+from calibrant.net.channel import USER_AGENT
 from calibrant.net.secrets import public_url
 
 _CHUNK_BYTES = 1 << 20

@@ -9,11 +9,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from calibrant.errors import RunStoppedError
-from calibrant.net.endpoint import Endpoint
-from calibrant.net.failures import NotSentError, SentError, TimedOutError
-from calibrant.net.guard import BlockedError, Guard
-from calibrant.net.proxies import proxy_for
-from calibrant.net.route import (
+from calibrant.net.channel import (
     PRIVATE_AUTHORITY_HINT,
     USER_AGENT,
     Query,
@@ -21,6 +17,10 @@ from calibrant.net.route import (
     check_size,
     connect_timeout,
 )
+from calibrant.net.endpoint import Endpoint
+from calibrant.net.failures import NotSentError, SentError, TimedOutError
+from calibrant.net.guard import BlockedError, Guard
+from calibrant.net.proxies import proxy_for
 from calibrant.net.secrets import Redactor, public_url
 
 
@@ -69,7 +69,7 @@ def open_session(guard: Guard | None = None) -> aiohttp.ClientSession:
     )
 
 
-class SessionRoute:
+class SessionChannel:
     def __init__(self, endpoint: Endpoint, guard: Guard | None = None) -> None:
         # An IP literal would never reach the guard's resolver.
         if guard and (fault := guard.fault_in(endpoint.url)):

@@ -19,20 +19,22 @@ from calibrant.net.secrets import Redactor
 
 
 class _Turnstile:
-    """A limiter that asks for leave after the wait, when the request is about to go.
+    """A limiter that checks for permission after the wait, when the request is about to go.
 
     A question can wait minutes for its turn or for a retry, and consent can go meanwhile.
     It paces by target, so that one workspace's 429 holds up nobody else at that address.
     """
 
-    def __init__(self, limiter: Limiter, target: Target, check_leave: Callable[[], object]) -> None:
+    def __init__(
+        self, limiter: Limiter, target: Target, check_permission: Callable[[], object]
+    ) -> None:
         self._limiter = limiter
         self._target_id = target.id
-        self._check_leave = check_leave
+        self._check_permission = check_permission
 
     async def acquire(self, endpoint: str, rpm: float | None) -> None:
         await self._limiter.acquire(self._target_id, rpm)
-        self._check_leave()
+        self._check_permission()
 
     def pause(self, endpoint: str, seconds: float) -> None:
         self._limiter.pause(self._target_id, seconds)
@@ -40,9 +42,9 @@ class _Turnstile:
 
 class ExternalSystem:
     def __init__(
-        self, target: Target, key: str, limiter: Limiter, check_leave: Callable[[], object]
+        self, target: Target, key: str, limiter: Limiter, check_permission: Callable[[], object]
     ) -> None:
-        """`check_leave` runs just before every request, and raises `RunStoppedError` to stop it."""
+        """`check_permission` runs before every request, and raises `RunStoppedError` to stop it."""
         spec = ModelSpec(
             model=target.model,
             base_url=target.url,
@@ -61,7 +63,7 @@ class ExternalSystem:
         )
         # The client masks the bytes of a reply; this masks what they spell once decoded.
         self._mask = Redactor([key]).message
-        self._http = guarded_client(_Turnstile(limiter, target, check_leave))
+        self._http = guarded_client(_Turnstile(limiter, target, check_permission))
         self._in_flight = 0
 
     async def answer(self, case: Case) -> Answer:

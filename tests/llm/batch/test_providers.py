@@ -6,7 +6,7 @@ import pytest
 from calibrant.domain.model import ModelSpec
 from calibrant.errors import RunStoppedError
 from calibrant.llm.batch.offers import has_batch_api, why_no_batch
-from calibrant.llm.batch.provider import Intent, Search
+from calibrant.llm.batch.provider import Intent, Sighting
 from calibrant.llm.batch.providers import provider_of
 from calibrant.llm.pool import ModelPool
 from calibrant.llm.presets import resolve_model
@@ -92,13 +92,13 @@ async def test_an_unconfirmed_batch_is_sent_once_and_found_again(provider, serve
     assert len(server.batches) == 1
     for other in ("one", "two", "three"):
         await submit(provider, list("ab"), other)
-    assert await provider.find(intent, ()) == Search(server.batches[0].id)
+    assert await provider.find(intent, ()) == Sighting(server.batches[0].id)
 
 
 async def test_a_batch_that_never_arrived_is_not_found(provider):
     await submit(provider, list("ab"), "other")
     intent, _ = await prepare(provider, list("ab"))
-    assert await provider.find(intent, ()) == Search()
+    assert await provider.find(intent, ()) == Sighting()
 
 
 @only_anthropic
@@ -109,10 +109,10 @@ async def test_a_running_batch_of_the_same_size_and_age_leaves_the_search_open(p
     await submit(provider, list("abc"), "longer")
     lookalike = await submit(provider, list("ab"), "other")
     intent, _ = await prepare(provider, list("ab"))
-    assert await provider.find(intent, ()) == Search(is_undecided=True)
-    assert await provider.find(intent, [lookalike]) == Search()
+    assert await provider.find(intent, ()) == Sighting(is_undecided=True)
+    assert await provider.find(intent, [lookalike]) == Sighting()
     server.is_held = False
-    assert await provider.find(intent, ()) == Search()
+    assert await provider.find(intent, ()) == Sighting()
 
 
 async def test_a_rate_limit_is_waited_out_and_a_refusal_is_final(provider, server):

@@ -1,6 +1,6 @@
 """A command's gate: baselines are settled before the first call, verdicts after the last."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pydantic import Field
 
@@ -25,6 +25,11 @@ class GateOptions(Gate):
     """One run for all the systems, or one for each; or the name of one of the systems being run."""
 
 
+def names_a_rival(baselines: Sequence[str], systems: Collection[str]) -> bool:
+    """Whether the baseline is one of the systems being run, as opposed to an earlier run."""
+    return len(baselines) == 1 and len(systems) > 1 and baselines[0] in systems
+
+
 class Gating:
     def __init__(self, caller: Caller, options: GateOptions) -> None:
         if options.margin is not None and not options.baselines:
@@ -42,7 +47,7 @@ class Gating:
 
     def choose_baselines(self, tests_by_system: Mapping[str, Iterable[Case]]) -> None:
         workspace, references = self._caller.workspace, self._options.baselines
-        if len(references) == 1 and len(tests_by_system) > 1 and references[0] in tests_by_system:
+        if names_a_rival(references, tests_by_system):
             self._baseline_system = references[0]
         elif references:
             runs = [find_run(workspace, reference) for reference in references]

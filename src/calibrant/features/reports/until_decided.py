@@ -15,12 +15,7 @@ def check_decidable(
     gate: GateOptions,
     resumed: Sequence[StoredRun] = (),
 ) -> None:
-    if calls.batch:
-        raise InputError(
-            "A batch buys all its verdicts at once, so --until-decided could save none. "
-            "Leave out one of the two.",
-            field="batch",
-        )
+    _refuse_batch(calls)
     if gate.fail_under is not None:
         raise InputError(
             "--fail-under is a floor on the whole suite, and --until-decided may take only part "
@@ -48,9 +43,18 @@ def appoint_referee(launch: Launch) -> None:
         from calibrant.features.reports.refereeing import StoreReferee
 
         runs = launch.runs()
-        check_decidable([], launch.options, GateOptions())
+        _refuse_batch(launch.options)  # A retry has not been through `check_decidable`.
         referee = StoreReferee(
             launch.caller.workspace, runs[0].launch_id, launch.options.concurrency
         )
     for job in launch.jobs:
         job.referee = referee
+
+
+def _refuse_batch(calls: CallOptions) -> None:
+    if calls.batch:
+        raise InputError(
+            "A batch buys all its verdicts at once, so --until-decided could save none. "
+            "Leave out one of the two.",
+            field="batch",
+        )

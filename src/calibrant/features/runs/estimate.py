@@ -15,14 +15,13 @@ from calibrant.features.runs.preflight import unknown_price
 from calibrant.harness.engine import skip_reason
 from calibrant.llm.batch.offers import PRICE_SHARE
 from calibrant.llm.structured import forecast_json
-from calibrant.llm.usage import Forecast
+from calibrant.llm.usage import TYPICAL_BYTES_PER_TOKEN, Forecast
 from calibrant.scorers.judged.jury import calls_of
 
 if TYPE_CHECKING:
     from calibrant.systems.chat import ChatSystem
     from calibrant.systems.rag import RagSystem
 
-CHARACTERS_PER_TOKEN = 4
 MERGER_REQUEST_BYTES = 20_000
 """The most that a request for suggested fixes holds."""
 _TYPICAL_MERGER_TOKENS = 300
@@ -189,7 +188,7 @@ def _add_answer(totals: _Totals, job: Job, case: Case) -> tuple[Answer, Answer]:
         return quoted, quoted
     totals.add_call(model.spec, forecast, forecast)
     typical, longest = (
-        Answer(text="x" * (tokens * CHARACTERS_PER_TOKEN), contexts=contexts)
+        Answer(text="x" * (tokens * TYPICAL_BYTES_PER_TOKEN), contexts=contexts)
         for tokens in (forecast.output_tokens, model.spec.max_output_tokens)
     )
     return typical, longest

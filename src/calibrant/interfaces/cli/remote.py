@@ -11,6 +11,7 @@ from calibrant.domain.progress import Progress
 from calibrant.domain.run import UNDER_WAY
 from calibrant.errors import CalibrantError, InputError, NotFoundError, UnreachableError
 from calibrant.features.reports.conducting import NOT_GATED, best_first
+from calibrant.features.reports.gating import names_a_rival
 from calibrant.features.reports.outcome import Outcome
 from calibrant.features.runs.blocking import wait_for
 from calibrant.interfaces.cli.progress import TerminalListener
@@ -121,8 +122,7 @@ class ServerCaller(Relay):
         if not baselines and fields.get("fail_under") is None:
             return self._client.summarize_runs(runs=ids)
         options = {name: value for name, value in fields.items() if name in GateRuns.model_fields}
-        systems = [run.system for run in runs]
-        if not (len(baselines) == 1 < len(systems) and options["baselines"][0] in systems):
+        if not names_a_rival(fields.get("baselines", []), [run.system for run in runs]):
             options["baselines"] = baselines
         gated: Outcome = self._send(gate_runs, options | {"runs": ids})
         return gated

@@ -11,7 +11,7 @@ from calibrant.llm.batch.provider import (
     BatchProvider,
     Intent,
     Line,
-    Search,
+    Sighting,
     Status,
     field,
     id_in,
@@ -33,7 +33,7 @@ class AnthropicBatches(BatchProvider):
         with spooled(_as_one_object(lines)) as body:
             return await self._create(self._url(), body, "id")
 
-    async def find(self, intent: Intent, taken: Collection[str]) -> Search:
+    async def find(self, intent: Intent, taken: Collection[str]) -> Sighting:
         """A batch carries no tag, and shows its lines' ids only once it has ended.
 
         So any batch of the right size and age may be the one, and is waited for.
@@ -47,8 +47,8 @@ class AnthropicBatches(BatchProvider):
                 if batch["processing_status"] != "ended":
                     is_undecided = True
                 elif await self._has_tag(id_in(batch, "id"), intent.tag):
-                    return Search(batch["id"])
-        return Search(is_undecided=is_undecided)
+                    return Sighting(batch["id"])
+        return Sighting(is_undecided=is_undecided)
 
     async def poll(self, batch_id: str) -> Status:
         with well_formed_replies():

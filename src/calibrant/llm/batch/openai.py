@@ -11,7 +11,7 @@ from calibrant.llm.batch.provider import (
     BatchProvider,
     Intent,
     Line,
-    Search,
+    Sighting,
     Status,
     field,
     id_in,
@@ -53,7 +53,7 @@ class OpenAIBatches(BatchProvider):
         }
         return await self._create(self._url("batches"), order, "id")
 
-    async def find(self, intent: Intent, taken: Collection[str]) -> Search:
+    async def find(self, intent: Intent, taken: Collection[str]) -> Sighting:
         """By its input file, which serves no other batch. Not every server keeps metadata."""
         earliest, query = (intent.at - SEARCH_MARGIN).timestamp(), {"limit": "100"}
         with well_formed_replies():
@@ -62,13 +62,13 @@ class OpenAIBatches(BatchProvider):
                 batches = page["data"]
                 for batch in batches:
                     if batch["input_file_id"] == intent.upload:
-                        return Search(id_in(batch, "id"))
+                        return Sighting(id_in(batch, "id"))
                 # OpenAI lists the newest first. A server that does not is read to the end.
                 is_past = batches and batches[-1]["created_at"] < min(
                     earliest, batches[0]["created_at"]
                 )
                 if is_past or not (batches and page.get("has_more")):
-                    return Search()
+                    return Sighting()
                 query["after"] = batches[-1]["id"]
 
     async def poll(self, batch_id: str) -> Status:

@@ -17,8 +17,8 @@ from calibrant.llm.access import open_endpoint
 from calibrant.llm.chat import ChatModel
 from calibrant.llm.wire import MALFORMED
 from calibrant.net.bodies import decode, encode
+from calibrant.net.channel import MAX_REPLY_BYTES
 from calibrant.net.endpoint import Endpoint
-from calibrant.net.route import MAX_REPLY_BYTES
 from calibrant.net.secrets import Redactor
 from calibrant.net.transfer import GoneError, Transfers, UnconfirmedError
 
@@ -52,7 +52,9 @@ class Status:
     """Where the provider says that its results are."""
 
 
-class Search(NamedTuple):
+class Sighting(NamedTuple):
+    """What was found of a batch whose submission was never confirmed."""
+
     id: str | None = None
     is_undecided: bool = False
     """A batch exists that may be the one, and only its end will tell."""
@@ -89,7 +91,7 @@ class BatchProvider(ABC):
         """Buy the batch, and give its id. Only after `UnconfirmedError` may a failed one exist."""
 
     @abstractmethod
-    async def find(self, intent: Intent, taken: Collection[str]) -> Search:
+    async def find(self, intent: Intent, taken: Collection[str]) -> Sighting:
         """Look for a batch whose submission was never confirmed. `taken` are known to be others."""
 
     @abstractmethod

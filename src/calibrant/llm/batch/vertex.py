@@ -8,7 +8,7 @@ from calibrant.llm.batch.provider import (
     BatchProvider,
     Intent,
     Line,
-    Search,
+    Sighting,
     Status,
     field,
     well_formed_replies,
@@ -64,13 +64,13 @@ class VertexBatches(BatchProvider):
         }
         return _job_id(await self._create(self._jobs, job, "name"))
 
-    async def find(self, intent: Intent, taken: Collection[str]) -> Search:
+    async def find(self, intent: Intent, taken: Collection[str]) -> Sighting:
         query = {"filter": f'display_name="{intent.tag}"'}
         with well_formed_replies():
             for job in await self._listed(self._jobs, "batchPredictionJobs", query):
                 if job["displayName"] == intent.tag:
-                    return Search(_job_id(job["name"]))
-        return Search()
+                    return Sighting(_job_id(job["name"]))
+        return Sighting()
 
     async def poll(self, batch_id: str) -> Status:
         with well_formed_replies():

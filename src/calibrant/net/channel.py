@@ -22,7 +22,7 @@ class Response(NamedTuple):
     body: bytes
 
 
-class Route(Protocol):
+class Channel(Protocol):
     redactor: Redactor
 
     async def exchange(self, body: bytes | None, query: Query | None) -> Response:
