@@ -1,5 +1,6 @@
 """What can be concluded from runs: summaries, comparisons and gate verdicts."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -202,3 +203,8 @@ class GateVerdict(Record):
     reasons: list[str]
     """Why it failed."""
     comparison: Comparison | None = None
+
+
+def ranked(runs: Iterable[RunSummary]) -> list[RunSummary]:
+    """Best first, and those without a score last."""
+    return sorted(runs, key=lambda run: (run.score is None, -(run.score or 0)))

@@ -3,7 +3,7 @@
 import shutil
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -16,7 +16,7 @@ from calibrant.domain.finetune_settings import (
     ProcessLauncher,
 )
 from calibrant.domain.model import ModelSpec, Price
-from calibrant.errors import InputError
+from calibrant.errors import InputError, RunStoppedError
 from calibrant.features.finetune.children import (
     Child,
     end_strays,
@@ -74,7 +74,7 @@ def launched(task: ActiveTask, launcher: Launcher, weights: Weights) -> Iterator
         port = probe.getsockname()[1]
     threads = None
     if isinstance(launcher, BuiltinLauncher):
-        command, threads = builtin_command(weights, port, SERVED_NAME), launcher.threads
+        command, threads = builtin_command(weights, port), launcher.threads
     elif isinstance(launcher, ProcessLauncher):
         command = _filled(launcher.command, weights, port)
     else:
@@ -103,8 +103,18 @@ def _removal(launcher: Launcher | None, task_id: str) -> list[str] | None:
     return [launcher.engine, "rm", "--force", _container_name(task_id)]
 
 
-def builtin_command(weights: Weights, port: int, name: str) -> list[str]:
-    return own_program("server", port, name, *filter(None, [weights.base, weights.adapter]))
+def serve_adapter(task_id: str, weights: Weights, port: int, say: Callable[[str], None]) -> None:
+    """With the built-in launcher, until Ctrl-C. Raises `RunStoppedError` if the server ends."""
+    log = work_folder(task_id) / f"serving-{port}.log"
+    say(f"Loading the model, to serve it at http://{_HOST}:{port}/v1. Its log is {log}")
+    with kept_running(builtin_command(weights, port), log, folder=Path.cwd()) as child:
+        while not child.has_ended:
+            time.sleep(_POLL_SECONDS)
+        raise RunStoppedError(f"The server {child.how_it_ended()}. {child.last_words()}")
+
+
+def builtin_command(weights: Weights, port: int) -> list[str]:
+    return own_program("server", port, SERVED_NAME, *filter(None, [weights.base, weights.adapter]))
 
 
 def _filled(words: list[str], weights: Weights, port: int) -> list[str]:

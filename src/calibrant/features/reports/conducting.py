@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import Field
 
 from calibrant.domain.case import Case
+from calibrant.domain.findings import ranked
 from calibrant.domain.run import LARGEST_SEED
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
@@ -71,8 +72,7 @@ def grade_table(caller: Caller, path: Path, name: str, request: GradeSettings) -
 
 
 def best_first(outcome: Outcome) -> Outcome:
-    ranked = sorted(outcome.runs, key=lambda run: (run.score is None, -(run.score or 0)))
-    return outcome.model_copy(update={"runs": ranked})
+    return outcome.model_copy(update={"runs": ranked(outcome.runs)})
 
 
 def estimate_suite(caller: Caller, suite: LoadedSuite, request: EstimateSettings) -> Estimate:

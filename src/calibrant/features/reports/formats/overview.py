@@ -10,6 +10,7 @@ from calibrant.domain.findings import (
     RunSummary,
     ScorerSummary,
     TagSummary,
+    ranked,
 )
 from calibrant.domain.phrases import counted
 from calibrant.domain.result import NOT_RECORDED
@@ -58,7 +59,7 @@ class Overview:
         comparisons: Sequence[Comparison],
         gates: Sequence[GateVerdict],
     ) -> None:
-        self.ranked = sorted(summaries, key=lambda run: 1 if run.score is None else -run.score)
+        self.ranked = ranked(summaries)
         self.gates = sorted(gates, key=lambda gate: gate.passed)
         # A gate's own comparison explains its verdict, so it replaces any other of the same runs.
         gated = [gate.comparison for gate in self.gates if gate.comparison]

@@ -131,14 +131,12 @@ def serve(
     common: Common,
 ) -> None:
     """Serve a fine-tune on this machine, as the gate does, until Ctrl-C."""
-    import time
     from contextlib import suppress
     from tempfile import TemporaryDirectory
 
-    from calibrant.errors import RunStoppedError
-    from calibrant.features.finetune.children import kept_running, require_extra, work_folder
+    from calibrant.features.finetune.children import require_extra
     from calibrant.features.finetune.configured import Weights
-    from calibrant.features.finetune.launching import SERVED_NAME, builtin_command
+    from calibrant.features.finetune.launching import serve_adapter
     from calibrant.interfaces.cli.output import tell
     from calibrant.operations.finetune import fetch_adapter, get_finetune
 
@@ -147,13 +145,7 @@ def serve(
         with common.caller() as caller:
             task_id = get_finetune(caller, finetune=finetune).id
             base = fetch_adapter(caller, finetune=task_id, path=folder).base_model
-        log = work_folder(task_id) / f"serving-{port}.log"
-        tell(f"Loading the model, to serve it at http://127.0.0.1:{port}/v1. Its log is {log}")
-        command = builtin_command(Weights(base=base, adapter=folder), port, SERVED_NAME)
-        with kept_running(command, log, folder=Path.cwd()) as child:
-            while not child.has_ended:
-                time.sleep(0.1)
-            raise RunStoppedError(f"The server {child.how_it_ended()}. {child.last_words()}")
+        serve_adapter(task_id, Weights(base=base, adapter=folder), port, tell)
 
 
 app = new_app("List, show, fetch and serve fine-tunes.")
