@@ -1,7 +1,8 @@
 """Break each long operation, and see that nothing is lost: python -m benchmarks.faults.
 
 Every command is a real process, and every model is on loopback. It exits with 1 if it finds
-anything. `fill` needs `unshare`, to make a small disk that only the campaign sees.
+anything. `fill` needs `unshare`, to make a small disk that only the campaign sees. `restart`
+needs `--postgresql`, which makes a private server.
 """
 
 import argparse
@@ -9,23 +10,26 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.faults.operations import OPERATIONS
 from benchmarks.faults.process import SIGNALS
 from benchmarks.faults.provider import Provider
-from benchmarks.faults.stage import Stage
+from benchmarks.faults.stage import PostgresStage, Stage
 from benchmarks.faults.trials import Trials
+from tests.support.postgres import Postgres
 
-KINDS = (*SIGNALS, "fill", "nonsense")
+KINDS = (*SIGNALS, "nonsense")
 SMALL_DISK = "FAULTS_SMALL_DISK"
 HANG_SECONDS = 3
 
 
 def campaign(folder, options):
     trial_count = finding_count = 0
-    with Provider() as provider:
-        stage = Stage(folder / "project", provider)
+    with Provider() as provider, Postgres() if options.postgresql else nullcontext() as postgres:
+        place = folder / "project", provider
+        stage = PostgresStage(*place, postgres) if postgres else Stage(*place)
         for name in options.operations:
             timeout = HANG_SECONDS if "nonsense" in options.kinds else 60
             try:
@@ -51,10 +55,14 @@ def campaign(folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS))
-    parser.add_argument("--kinds", nargs="+", choices=[*KINDS, "forbid"], default=KINDS)
+    parser.add_argument("--kinds", nargs="+", choices=[*KINDS, "fill", "forbid", "restart"])
+    parser.add_argument("--postgresql", action="store_true", help="as the store")
     parser.add_argument("--trials", type=int, default=1, help="of each kind, for each operation")
     parser.add_argument("--seed", type=int, default=0, help="the number of the first trial")
     options = parser.parse_args()
+    options.kinds = options.kinds or [*KINDS, "restart" if options.postgresql else "fill"]
+    if set(options.kinds) & ({"fill", "forbid"} if options.postgresql else {"restart"}):
+        parser.error("`restart` is for PostgreSQL, and `fill` and `forbid` for SQLite")
     if disk := os.environ.get(SMALL_DISK):
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", disk], check=True)
         return campaign(Path(disk), options)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from benchmarks.faults.stage import Stage
 from tests.support import autofix, generation, improving, tuning
+from tests.support.batch_server import KEY_VARIABLE
+from tests.support.guarded import HOST
 from tests.support.project import numbered_tests
 
 LANES = 4
@@ -142,6 +144,17 @@ def stored_suite(stage):
     stage.write("answers.json", [{"testId": f"t{n}", "text": f"answer {n}"} for n in range(24)])
 
 
+def live_target(stage):
+    suite(stage, 8)
+    stage.do("suites", "import", "suite.yaml")
+    stage.do("external-use", "support", "--allow")
+    stage.write("rival.json", stage.provider.over_tls)
+    url = f"https://{HOST}:{stage.provider.over_tls['port']}/v1/chat/completions"
+    target = f"--name rival --url {url} --model theirs --api-key-env {KEY_VARIABLE} --rpm 600"
+    terms = ["--timeout-ms", stage.timeout * 1000, "--i-may-send-these-questions"]
+    stage.do("external-target-add", *target.split(), *terms)
+
+
 def depots(stage):
     for name, text in generation.depots(12).items():
         stage.write(name, text)
@@ -243,6 +256,11 @@ OPERATIONS = {
     "external": Operation(
         stored_suite,
         f"external-run support --target rival --answers answers.json --confirm-cost {_LANES}",
+        retry_or_again,
+    ),
+    "external-live": Operation(
+        live_target,
+        f"external-run-live support --target-id rival --confirm-cost --wait {_LANES}",
         retry_or_again,
     ),
     "arena-judge": Operation(asked_arena, "arena judge", again, arena_scores, 6, False),

@@ -27,6 +27,7 @@ SIGNALS = {
 }
 STARVING = ("fill", "forbid")
 SECONDS_WITHOUT_ROOM = 1.5
+SECONDS_WITHOUT_POSTGRESQL = 1
 BALLAST = "ballast"
 LONGEST_SECONDS = 120
 
@@ -36,7 +37,8 @@ _forks.set_forkserver_preload(["benchmarks.faults.preloaded"])
 
 class Blow(NamedTuple):
     kind: str
-    """One of `SIGNALS`; `fill`, for the folder's disk; or `forbid`, so that no file may grow."""
+    """One of `SIGNALS`; `fill`, for the folder's disk; `forbid`, so that no file may grow; or
+    `restart`, for PostgreSQL."""
     step: int
     delay: float = 0
     """Seconds after that step, so as to land between steps too."""
@@ -51,14 +53,15 @@ class Ended(NamedTuple):
 
 
 class Command:
-    def __init__(self, folder, arguments, blow=None):
+    def __init__(self, folder, arguments, blow=None, variables=(), postgres=None):
         self._folder, self._blow, self._starved_at = folder, blow, None
+        self._postgres = postgres if blow and blow.kind == "restart" else None
         self._steps = _forks.RawValue("i", 0)
         (out, child_out), (err, child_err) = _forks.Pipe(False), _forks.Pipe(False)
         self._out, self._err = bytearray(), bytearray()
         self._open = {out: self._out, err: self._err}
-        given = (folder, list(map(str, arguments)), blow, self._steps, child_out, child_err)
-        self.process = _forks.Process(target=_carry_out, args=given)
+        given = (folder, list(map(str, arguments)), dict(variables), blow, self._steps)
+        self.process = _forks.Process(target=_carry_out, args=(*given, (child_out, child_err)))
         self.process.start()
         child_out.close()
         child_err.close()
@@ -77,6 +80,8 @@ class Command:
         """One that never ends by itself gets its room back, and is ended once `until()` holds."""
         deadline, is_hung = time.monotonic() + LONGEST_SECONDS, False
         while self.runs_on():
+            if self._postgres and self._steps.value >= self._blow.step:
+                self._restart_postgres()
             if until:
                 self._relent()
             if until and until():
@@ -96,6 +101,14 @@ class Command:
     def err(self):
         return self._err.decode(errors="replace")
 
+    def _restart_postgres(self):
+        """The command has stopped itself at its step, and goes on while the server is away."""
+        postgres, self._postgres = self._postgres, None
+        postgres.stop()
+        os.kill(self.process.pid, signal.SIGCONT)
+        time.sleep(SECONDS_WITHOUT_POSTGRESQL)
+        postgres.start()
+
     def _relent(self):
         blow = self._blow
         if blow and blow.kind in STARVING and self._steps.value >= blow.step:
@@ -106,15 +119,17 @@ class Command:
                     limit_files(self.process.pid, resource.RLIM_INFINITY)
 
 
-def _carry_out(folder, arguments, blow, steps, out, err):
-    from benchmarks.faults.preloaded import main
+def _carry_out(folder, arguments, variables, blow, steps, pipes):
+    from benchmarks.faults.preloaded import main, trust_the_rival
 
-    os.dup2(out.fileno(), 1)
-    os.dup2(err.fileno(), 2)
+    for number, pipe in enumerate(pipes, 1):
+        os.dup2(pipe.fileno(), number)
     sys.stdout, sys.stderr = (os.fdopen(number, "w", closefd=False) for number in (1, 2))
     os.chdir(folder)
     for name in [name for name in os.environ if name.startswith("CALIBRANT_")]:
         del os.environ[name]
+    os.environ.update(variables)
+    trust_the_rival()
     tempfile.tempdir = str(Path(folder, "tmp"))
     _count_steps(steps, blow)
     sys.argv = ["calibrant", *arguments]
@@ -148,6 +163,8 @@ def _deal(kind):
         threading.Timer(0.005, _deal, ["interrupt"]).start()
     if kind in SIGNALS:
         os.kill(os.getpid(), SIGNALS[kind])
+    elif kind == "restart":
+        os.kill(os.getpid(), signal.SIGSTOP)
     elif kind == "forbid":
         limit_files(os.getpid(), 0)
     else:

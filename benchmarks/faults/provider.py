@@ -10,8 +10,9 @@ from collections import Counter
 from aiohttp import web
 
 from tests.support import autofix, generation, improving
-from tests.support.batch_server import BatchServer
-from tests.support.model_server import Reply, verdict
+from tests.support.batch_server import KEY, BatchServer
+from tests.support.guarded import key_and_certificate, tls_contexts
+from tests.support.model_server import Reply, error, verdict
 from tests.support.project import number_in
 
 PRICE = {"input": 1000, "output": 2000}
@@ -27,6 +28,8 @@ REFUSALS = {
     "502-html": lambda: web.Response(status=502, text="<html><b>Bad gateway</b>\x1b[2J"),
     "503-binary": lambda: web.Response(status=503, body=b"\xff\xfe\0\0" * 50),
     "400-odd-shape": lambda: web.json_response([[], {"error": None}], status=400),
+    "400-key": lambda: web.json_response({"error": {"message": f"Not for {KEY}."}}, status=400),
+    "500-key": lambda: web.Response(status=500, text=f"Authorization: {KEY}"),
 }
 # What is written to the socket in place of a reply, before it is closed.
 WRECKS = {
@@ -51,7 +54,7 @@ BODIES = {
 }
 ODD_VALUES = [
     *(None, True, -7, 0, 10**11, 10**30, 1e308, float("nan"), float("inf"), 0.5),
-    *("", "many", "a\0b", "\ud83d", "x" * 100_000, [], {}, [None], [[1]], {"a": {"b": 1}}),
+    *("", "many", "a\0b", "\ud83d", "x" * 100_000, KEY, [], {}, [None], [[1]], {"a": {"b": 1}}),
 ]
 FAULTS = [*REFUSALS, *WRECKS, *BODIES, "hang", *["odd-value"] * 12, *["odd-usage"] * 4]
 
@@ -62,6 +65,14 @@ class Provider(BatchServer):
         super().__init__(self._serve_line)
         self._faults = [fault for fault in FAULTS if hangs or fault != "hang"]
         self.reset()
+
+    async def _start(self):
+        """It answers over TLS too, as a live target must."""
+        await super()._start()
+        serving, _ = tls_contexts()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=serving).start()
+        certificate = key_and_certificate()[1].decode()
+        self.over_tls = {"port": self._runner.addresses[1][1], "certificate": certificate}
 
     def reset(self, seed=None, fault_share=0.0):
         self.served = Counter()
@@ -137,6 +148,8 @@ class Provider(BatchServer):
         return said | {"model": body["model"], "usage": usage}
 
     def _serve_line(self, request):
+        if self._draw(request.text, self._fault_share)[1]:
+            return error(400, f"Not for {KEY}.")
         return Reply(_text_for(request), usage=(self._bill(request.body, 0.5), OUTPUT_TOKENS))
 
     def _bill(self, body, price_share):

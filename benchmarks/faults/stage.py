@@ -6,6 +6,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import psycopg
+
 from benchmarks.faults.process import BALLAST, Command
 from benchmarks.faults.provider import OUTPUT_TOKENS, PRICE
 from tests.support.batch_server import KEY_VARIABLE
@@ -17,6 +19,8 @@ _VOLATILE = re.compile(r"cost|usd|latency|seconds|escrow", re.IGNORECASE)
 
 
 class Stage:
+    postgres, variables = None, ()
+
     def __init__(self, folder, provider):
         self.folder, self.provider = folder, provider
         self.timeout = None
@@ -30,12 +34,11 @@ class Stage:
         shutil.rmtree(self.folder, ignore_errors=True)
         (self.folder / "tmp").mkdir(parents=True)
         price = f"{{input = {PRICE['input']}, output = {PRICE['output']}}}"
-        extras = {"batched": f'batch = true\napi_key_env = "{KEY_VARIABLE}"'}
-        extras["claude"] = f'api = "anthropic"\n{extras["batched"]}'
+        extras = {"batched": "batch = true", "claude": 'api = "anthropic"\nbatch = true'}
         models = (
             f'[models.{name}]\nmodel = "{name}"\nbase_url = "{self.provider.base_url}"\n'
             f"price = {price}\nmax_output_tokens = {OUTPUT_TOKENS}\ntimeout = {timeout}\n"
-            f"{extras.get(name, '')}\n"
+            f'api_key_env = "{KEY_VARIABLE}"\n{extras.get(name, "")}\n'
             for name in MODELS
         )
         self.write("calibrant.toml", "".join(models))
@@ -58,7 +61,8 @@ class Stage:
         path.write_text(content if isinstance(content, str) else json.dumps(content))
 
     def call(self, *arguments, blow=None, until=None):
-        self.said.append(Command(self.folder, arguments, blow).finish(until))
+        command = Command(self.folder, arguments, blow, self.variables, self.postgres)
+        self.said.append(command.finish(until))
         return self.said[-1]
 
     def do(self, *arguments):
@@ -77,6 +81,13 @@ class Stage:
                 return []
             raise
 
+    def is_damaged(self):
+        return self.rows("SELECT 1 FROM pragma_integrity_check WHERE integrity_check != 'ok'")
+
+    def all_that_is_kept(self):
+        """By place: the bytes of the store and of every other file."""
+        return {path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()}
+
     def last(self, table, column):
         found = self.rows(f"SELECT {column} FROM {table} ORDER BY number DESC LIMIT 1")
         return found[0][0] if found else None
@@ -94,14 +105,56 @@ class Stage:
     def last_runs(self):
         launch = self.last("runs", "launch_id")
         query = f"""
-            SELECT system, status, suggestions, count(score), sum(score), sum(is_error)
+            SELECT system, status, suggestions, count(score), sum(score),
+                count(*) FILTER (WHERE is_error)
             FROM runs LEFT JOIN results ON run = number WHERE launch_id = '{launch}'
-            GROUP BY number"""
+            GROUP BY number ORDER BY number"""
         return self.rows(query)
 
     def last_task(self):
         state = json.loads(self.last("tasks", "state") or "{}")
         return self.last("tasks", "status"), _steady(state)
+
+
+class PostgresStage(Stage):
+    def __init__(self, folder, provider, postgres):
+        super().__init__(folder, provider)
+        self.postgres = postgres
+        self.variables = {"CALIBRANT_DATABASE_URL": postgres.url_of("project")}
+
+    def clear(self, timeout):
+        super().clear(timeout)
+        self._copy("template0", "project")
+
+    def keep(self):
+        super().keep()
+        self._copy("project", "kept")
+
+    def set_as_kept(self):
+        super().set_as_kept()
+        self._copy("kept", "project")
+
+    def rows(self, query):
+        with psycopg.connect(self.postgres.url_of("project")) as store:
+            try:
+                return store.execute(query).fetchall()
+            except psycopg.errors.UndefinedTable:
+                return []
+
+    def is_damaged(self):
+        return False
+
+    def all_that_is_kept(self):
+        tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        query = " UNION ALL ".join(f'SELECT each::text FROM "{name}" each' for (name,) in tables)
+        return super().all_that_is_kept() | {
+            "the store": repr(tables and self.rows(query)).encode()
+        }
+
+    def _copy(self, source, name):
+        with psycopg.connect(self.postgres.url, autocommit=True) as server:
+            server.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+            server.execute(f"CREATE DATABASE {name} TEMPLATE {source}")
 
 
 def _steady(value):

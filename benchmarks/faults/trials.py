@@ -5,6 +5,7 @@ import re
 
 from benchmarks.faults.operations import is_queue_empty
 from benchmarks.faults.process import SIGNALS, STARVING, Blow
+from tests.support.batch_server import KEY
 
 FAULT_SHARE = 0.2
 _UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignored|never retrieved")
@@ -39,7 +40,7 @@ class Trials:
 
     def _blow(self, kind, seed):
         chance, stage = random.Random(seed), self._stage
-        is_delayed = kind not in STARVING and chance.random() < 0.5
+        is_delayed = kind in SIGNALS and chance.random() < 0.5
         blow = Blow(kind, chance.randint(1, self._steps), chance.uniform(0, 0.003) * is_delayed)
         self._set()
         struck = self._begin(blow)
@@ -125,12 +126,23 @@ class Trials:
             "an escrow is frozen": "budgets WHERE frozen IS NOT NULL AND escrow_spent IS NULL",
             "a lease is held": "leases",
             "a batch is open": "batches WHERE ending IS NULL",
-            "the store is damaged": "pragma_integrity_check WHERE integrity_check != 'ok'",
         }
-        return [say for say, rows in checks.items() if self._stage.rows(f"SELECT 1 FROM {rows}")]
+        found = [say for say, rows in checks.items() if self._stage.rows(f"SELECT 1 FROM {rows}")]
+        return found + ["the store is damaged"] * bool(self._stage.is_damaged())
+
+    def _leaks(self):
+        stage = self._stage
+        secrets = [KEY, *([stage.postgres.password] if stage.postgres else [])]
+        said = "".join(ended.out + ended.err for ended in stage.said)
+        places = stage.all_that_is_kept() | {"what it printed": said.encode()}
+        return [
+            f"a secret is in {place}"
+            for place, content in places.items()
+            if any(secret.encode() in content for secret in secrets)
+        ]
 
     def _ugliness(self):
-        found = []
+        found = self._leaks()
         for ended in self._stage.said:
             if ended.is_hung:
                 found.append(f"it hung: {ended.err[-400:]}")

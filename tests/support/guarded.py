@@ -25,8 +25,8 @@ LOOPBACK = "127.0.0.1"
 
 
 @cache
-def tls_contexts():
-    """A server's context with a certificate for `HOST`, and a client's that trusts only that."""
+def key_and_certificate():
+    """For `HOST`, as PEM."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, HOST)])
     now = datetime.now(UTC)
@@ -41,6 +41,13 @@ def tls_contexts():
     private = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
+    return private, certificate
+
+
+@cache
+def tls_contexts():
+    """A server's context with that certificate, and a client's that trusts only that."""
+    private, certificate = key_and_certificate()
     server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "server.pem")
