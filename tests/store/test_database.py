@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 from threading import Barrier
 
 import pytest
-from sqlalchemy import func, insert, select
+from sqlalchemy import event, func, insert, select
 
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError, InputError, StoreError
-from calibrant.store import tables
+from calibrant.store import engines, tables
 from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current
 from calibrant.store.spool import Spool
@@ -129,6 +129,29 @@ def test_a_write_that_fails_changes_nothing(any_database):
     assert "private words" not in raised.value.message
     with any_database.read() as connection:
         assert connection.execute(select(tables.paces)).all() == []
+
+
+@pytest.mark.parametrize("moment", ["in a statement", "as the block is entered"])
+def test_a_write_that_ctrl_c_cut_short_does_not_hold_up_the_next(tmp_path, monkeypatch, moment):
+    monkeypatch.setattr(engines, "LOCK_WAIT_SECONDS", 0.01)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with closing(Database(tmp_path / "store.db")) as database:
+        with database.write() as connection:
+            connection.exec_driver_sql("CREATE TABLE numbers (n)")
+        add = "INSERT INTO numbers VALUES (1), (2) RETURNING n"
+        if moment == "in a statement":
+            # The traceback keeps the cursor alive.
+            with pytest.raises(KeyboardInterrupt) as _kept, database.write() as connection:
+                event.listen(connection, "after_cursor_execute", interrupt)
+                connection.exec_driver_sql(add)
+        else:
+            never_left = database.write()
+            never_left.__enter__().exec_driver_sql(add)
+        with database.write() as connection:
+            assert connection.exec_driver_sql("SELECT n FROM numbers").all() == []
 
 
 def test_a_lost_connection_is_a_passing_fault(postgres, postgres_database):

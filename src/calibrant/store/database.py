@@ -32,6 +32,7 @@ class Database:
         self._engine = (postgresql_engine if self.is_postgresql else sqlite_engine)(self.url)
         self._lookups: Connection | None = None
         self._lookup_lock = threading.Lock()
+        self._thread = threading.local()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -61,7 +62,14 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
+        # Ctrl-C can land between a `with` and its block, and leave the last one open. The write
+        # that records the interruption would then wait for this thread's own lock.
+        last: Connection | None = getattr(self._thread, "last_write", None)
+        if last and not last.closed:
+            last.invalidate()
+            last.close()
         with self.read() as connection:
+            self._thread.last_write = connection
             # Taking SQLite's lock up front makes writers queue; upgrading a read lock would fail.
             connection.exec_driver_sql("BEGIN" if self.is_postgresql else "BEGIN IMMEDIATE")
             yield connection

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event
@@ -27,6 +28,7 @@ def sqlite_engine(url: URL) -> Engine:
         hide_parameters=True,
     )
     event.listen(engine, "connect", _configure_sqlite)
+    event.listen(engine, "invalidate", _roll_back)
     return engine
 
 
@@ -62,6 +64,12 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # Or an end user's erased text could still be read in the file's free pages. Turning it on
     # only to erase would miss the copies that earlier updates left there.
     connection.execute("PRAGMA secure_delete = ON")
+
+
+def _roll_back(connection: sqlite3.Connection, _record: object, _cause: object) -> None:
+    """Ctrl-C in a statement closes the connection, which keeps its lock while a cursor lives."""
+    with suppress(sqlite3.Error):
+        connection.rollback()
 
 
 def _configure_postgresql(connection: Any, _record: object) -> None:
