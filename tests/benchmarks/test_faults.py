@@ -3,8 +3,10 @@
 import json
 import os
 import resource
+import signal
 import subprocess
 import sys
+import time
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -40,6 +42,28 @@ def test_an_operation_that_is_disturbed_ends_as_one_that_is_not(stage, name, kin
         assert trials.one(kind, f"{name} {kind} 0") == []
         was_disturbed |= stage.said[0].code != 0
     assert was_disturbed
+
+
+def test_ctrl_c_keeps_the_reply_that_a_proposer_was_writing(stage, monkeypatch):
+    stage.clear(timeout=60)
+    autofix = OPERATIONS["autofix"]
+    autofix.prepare(stage)
+    provider, serve, asked = stage.provider, stage.provider._serve, []
+
+    def interrupt_the_proposer(path, body):
+        if body["model"] == "writer":
+            asked.append(body)
+            if len(asked) == 1:
+                os.kill(command.process.pid, signal.SIGINT)
+                time.sleep(0.2)
+        return serve(path, body)
+
+    monkeypatch.setattr(provider, "_serve", interrupt_the_proposer)
+    command = Command(stage.folder, autofix.command.split())
+    assert command.finish().code == 3
+    assert stage.last("tasks", "status") == "interrupted"
+    stage.do("tasks", "resume")
+    assert asked.count(asked[0]) == 1
 
 
 def test_a_worker_waits_for_room_and_pays_for_nothing_twice(stage, monkeypatch):

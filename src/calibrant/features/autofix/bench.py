@@ -8,7 +8,7 @@ from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
 from calibrant.features.autofix.copying import AnswerKey
 from calibrant.features.autofix.patches import new_patch, with_chunk_patches
-from calibrant.features.autofix.proposer import MOST_GROWTH, Question, ask
+from calibrant.features.autofix.proposer import MOST_GROWTH, Proposal, Question, ask
 from calibrant.features.autofix.records import LoopRequest, LoopState
 from calibrant.features.autofix.splits import Splits, for_tuning
 from calibrant.features.reports.formats.wording import some_of
@@ -17,6 +17,7 @@ from calibrant.features.tuning.changing import with_prompt
 from calibrant.features.tuning.splitting import Split
 from calibrant.features.tuning.subject import cases_of
 from calibrant.features.tuning.trials import Trial, Trials
+from calibrant.llm.structured import Outcome
 
 
 class Bench:
@@ -78,14 +79,17 @@ class Bench:
     ) -> None:
         """Ask the proposer, and save its reply as a patch to try, with the step as done."""
         assert self.request.proposer
-        outcome = ask(self.task, self.request.proposer, question)
-        if (proposal := outcome.value) is None:
-            self.note(f"The proposer made no {kind.replace('-', ' ')}. {outcome.failure}")
-        else:
-            fields["reasoning"] = proposal.reasoning
-            patch = new_patch(self.state, kind, before, proposal.text, **fields)
-            self.state = self.state.with_patch(patch)
-        self.save(steps_done=[*self.state.steps_done, step])
+
+        def save(outcome: Outcome[Proposal]) -> None:
+            if (proposal := outcome.value) is None:
+                self.note(f"The proposer made no {kind.replace('-', ' ')}. {outcome.failure}")
+            else:
+                fields["reasoning"] = proposal.reasoning
+                patch = new_patch(self.state, kind, before, proposal.text, **fields)
+                self.state = self.state.with_patch(patch)
+            self.save(steps_done=[*self.state.steps_done, step])
+
+        ask(self.task, self.request.proposer, question, save)
 
     def objection_to(self, text: str, original: str, *sources: str) -> str | None:
         """Why a text is refused without being tried. `sources` are what it may draw on."""

@@ -1,6 +1,6 @@
 """What the proposer is asked. All that is taken from its reply is one text, and its reasoning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from calibrant.domain.autofix import ProposedPatch
@@ -15,6 +15,7 @@ from calibrant.features.suggestions.causes import FailureGroup
 from calibrant.features.tasks.active import ActiveTask
 from calibrant.llm.fencing import Block, fence_rule, fenced_messages
 from calibrant.llm.json_reply import UnusableReplyError, read_object
+from calibrant.llm.pool import ModelPool
 from calibrant.llm.structured import Outcome, ask_for_json
 from calibrant.scorers.judged.base import strict_object
 
@@ -100,13 +101,17 @@ def rewrite_question(flagged: str, trusted: Sequence[str]) -> Question:
     return Question(_REWRITE_CHUNK, blocks, "text")
 
 
-def ask(task: ActiveTask, proposer: ModelSpec, question: Question) -> Outcome[Proposal]:
-    async def call() -> Outcome[Proposal]:
-        async with task.models({"proposer": proposer}) as pool:
-            model = pool.get("proposer")
-            return await ask_for_json(model, question.messages, question.schema, question.read)
+def ask(
+    task: ActiveTask,
+    proposer: ModelSpec,
+    question: Question,
+    save: Callable[[Outcome[Proposal]], None],
+) -> None:
+    async def call(pool: ModelPool) -> None:
+        model = pool.get("proposer")
+        save(await ask_for_json(model, question.messages, question.schema, question.read))
 
-    return task.wait_for(call())
+    task.call_models({"proposer": proposer}, call)
 
 
 def _account_of(patch: ProposedPatch) -> str:

@@ -29,6 +29,7 @@ from calibrant.features.suites.loading import load_stored
 from calibrant.features.tasks.active import ActiveTask, Pause
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.webhooks import emit
+from calibrant.llm.pool import ModelPool
 from calibrant.llm.wire import Prompt
 from calibrant.store.runs import StoredRun
 from calibrant.store.tasks import StoredTask
@@ -146,7 +147,7 @@ class Gatekeeper:
         order, terms = self._order, self._order.terms
         if self._state.release is None:
             if terms.served_as is not None:
-                self._task.wait_for(self._greet(terms.served_as))
+                self._greet(terms.served_as)
             release = order.release or self._workspace.releases.put(order.slug, order.setup).id
             self._save(release=release)
         assert self._state.release
@@ -174,13 +175,16 @@ class Gatekeeper:
     def _calls(self) -> CallOptions:
         return self._task.launch(self._order.terms, for_trials=True).options
 
-    async def _greet(self, alias: str) -> None:
+    def _greet(self, alias: str) -> None:
         """Traffic must not be sent to an address where nothing answers yet."""
         brief = self._order.setup.models[alias].model_copy(update={"max_output_tokens": 1})
+
+        async def say_hello(pool: ModelPool) -> None:
+            model = pool.get(alias)
+            await model.complete(Prompt([{"role": "user", "content": "Hi"}]), model.new_bill())
+
         try:
-            async with self._task.models({alias: brief}) as pool:
-                model = pool.get(alias)
-                await model.complete(Prompt([{"role": "user", "content": "Hi"}]), model.new_bill())
+            self._task.call_models({alias: brief}, say_hello)
         except (BudgetError, LeaseLostError, StoreError):
             raise
         except (CallError, RunStoppedError) as error:

@@ -10,8 +10,8 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ from calibrant.errors import (
     StoreError,
     UnreachableError,
 )
+from calibrant.features.runs.active import with_grace
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.execution import FOREGROUND_PATIENCE_SECONDS
 from calibrant.features.runs.launch import Launch
@@ -150,15 +151,27 @@ class ActiveTask:
             raise Pause("stopped", run.stop_reason or f"Its run {run.id} was {run.status}.")
         return runs
 
-    @asynccontextmanager
-    async def models(self, specs: Mapping[str, ModelSpec]) -> AsyncIterator[ModelPool]:
-        """For calls outside a run, under the escrow. Save what they give before the next."""
+    def call_models(
+        self,
+        specs: Mapping[str, ModelSpec],
+        work: Callable[[ModelPool], Coroutine[Any, Any, Value]],
+    ) -> Value:
+        """For calls outside a run, under the escrow.
+
+        `work` saves what they give: if the task is to stop, a call in flight may still land,
+        but nothing is returned.
+        """
         ledger, launch = RunLedger(), Launch(self.caller, CallOptions())
         database = self.caller.workspace.database
         ledger.budget = Budget(database, self.budget_id) if self.budget_id else None
-        try:
+
+        async def with_pool() -> Value:
             async with launch.http:
-                yield ModelPool(specs, launch.http, ledger, shelf=self.caller.workspace.shelf)
+                shelf = self.caller.workspace.shelf
+                return await work(ModelPool(specs, launch.http, ledger, shelf=shelf))
+
+        try:
+            return self.wait_for(with_grace(with_pool(), ledger))
         finally:
             if ledger.budget:
                 ledger.budget.give_back()

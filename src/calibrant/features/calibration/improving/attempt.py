@@ -18,6 +18,7 @@ from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.tasks.active import ActiveTask, Pause
+from calibrant.llm.pool import ModelPool
 from calibrant.stats.agreement import quadratic_kappa, rho_gain, spearman
 
 LARGEST_P_VALUE = 0.1
@@ -44,7 +45,11 @@ def carry_out(task: ActiveTask) -> None:
             return
         if state.proposal is None:
             task.tell("Writing guidance from the disagreements")
-            state = save(proposal=task.wait_for(_propose(task, brief, lessons)))
+
+            async def propose(pool: ModelPool) -> Improvement:
+                return save(proposal=await _propose(task, brief, lessons, pool))
+
+            state = task.call_models(brief.plan.models, propose)
         assert state.proposal is not None
         task.tell("Testing the proposed rubric on the held-out ratings")
         plan = brief.plan_with(state.proposal.extra_guidance)
@@ -103,7 +108,9 @@ def _lessons(brief: Brief, current: Mapping[str, Row]) -> list[Lesson]:
     ]
 
 
-async def _propose(task: ActiveTask, brief: Brief, lessons: Sequence[Lesson]) -> Proposal:
+async def _propose(
+    task: ActiveTask, brief: Brief, lessons: Sequence[Lesson], pool: ModelPool
+) -> Proposal:
     def job_for(plan: Plan) -> Job:
         return _launch(task, brief).build(KIND, plan, DEFAULT_THRESHOLD)
 
@@ -111,10 +118,9 @@ async def _propose(task: ActiveTask, brief: Brief, lessons: Sequence[Lesson]) ->
     with_contexts = job.harness.scorers[0].scorer.needs_contexts or bool(
         options.get("show_contexts")
     )
-    async with task.models(brief.plan.models) as pool:
-        asked = await proposing.ask_for_advice(
-            pool.get(brief.proposer), rubric_of(job), lessons, with_contexts=with_contexts
-        )
+    asked = await proposing.ask_for_advice(
+        pool.get(brief.proposer), rubric_of(job), lessons, with_contexts=with_contexts
+    )
     guidance, reasoning = asked.value or (None, f"The examples stand alone. {asked.failure}")
     examples = proposing.choose_examples(lessons, with_contexts=with_contexts)
     earlier = options.get("extra_guidance")
