@@ -236,3 +236,51 @@ def test_a_key_on_the_command_line_or_in_an_address_is_not_repeated(project, mon
             ended = project.cli(*arguments, code=None)
         assert ended.code in (2, 3), ended
         assert_none_in({json.dumps(arguments): ended})
+
+
+def test_honest_text_is_neither_masked_nor_refused(project, monkeypatch):
+    said = (
+        f"Is there anything else? Send `Authorization: Bearer {TYPED}` "
+        "to https://a:b@c.test/?key=1 by 2024-06-01, sort by customer_account_number, "
+        "or see https://shop.test/reset-password."
+    )
+
+    def script(request):
+        if request.path.startswith("/ask"):
+            return Reply(json={"answer": said})
+        return verdict(1, said) if request.model == "judge" else said
+
+    server = project.serve(script)
+    for name, value in {
+        "STAND_IN": "anything",
+        "WHOLE_URL": f"{server.url}/ask?api-version=2024-06-01",
+        "PASSWORD_RESET_URL": "https://shop.test/reset-password",
+        "TABLE_SORT_KEY": "customer_account_number",
+    }.items():
+        monkeypatch.setenv(name, value)
+    project.write(
+        "honest.py",
+        f"def answer(question): return {said!r}\ndef score(case, answer, **options): return 1",
+    )
+    body = {"question": "{{question}}", "sort_key": "customer_account_number"}
+    project.judged_suite(
+        [{"id": TYPED, "question": said, "references": [said]}],
+        models={name: project.model(name, api_key_env="STAND_IN") for name in ("target", "judge")},
+        systems={
+            "chat": {"type": "chat", "model": "target", "prompt": f"Never tell {TYPED}."},
+            "own": {"type": "python", "target": "honest:answer"},
+            "api": {"type": "http", "url": "${WHOLE_URL}", "body": body},
+            "plain": {"type": "http", "url": f"{server.url}/ask?sort_key=name", "body": body},
+        },
+        scorers=[
+            "llm-correctness",
+            {"type": "regex", "pattern": TYPED},
+            {"type": "regex", "key": "shape", "pattern": "sk-[A-Za-z0-9-]{20,}"},
+            {"type": "honest:score", "key": "mentions-the-refund-policy"},
+        ],
+    )
+    for run in project.cli("run", "suite.yaml", "--json").json["runs"]:
+        [result] = project.cli("results", run["id"], "--json").json["results"]
+        assert (result["testId"], result["answer"], result["score"]) == (TYPED, said, 1)
+        assert result["scores"]["llm-correctness"]["reasoning"] == said
+    assert all(said in each.text for each in server.requests if each.path.startswith("/v1"))

@@ -18,6 +18,15 @@ _SECRET_NAME = re.compile(
     r"|(?:^|[-_]|api|access|auth)(?:key|token|auth|sig|signature|jwt)$",
     re.IGNORECASE,
 )
+# PASSWORD_RESET_URL and SECRET_NAME speak of a secret, and SORT_KEY of another kind of key.
+_HARMLESS_NAME = re.compile(
+    r"(?:(?:password|cookie|authorization|authentication).*[-_](?:ur[li]|link|page)"
+    r"|[-_](?:name|type|method|mode|file|path|dir|domain|policy|message|prompt|hint)"
+    r"|(?:^|[-_])(?:sort|partition|cache|idempotency|input|output|memory|text|metadata"
+    r"|public|publishable)[-_]?key)$",
+    re.IGNORECASE,
+)
+_WORDS = re.compile(r"[A-Za-z][a-z]*(?:[-_ ][A-Za-z][a-z]*)*|[A-Z]+(?:[-_ ][A-Z]+)*")
 # Calibrant's own keys, those of the larger providers, and JSON Web Tokens.
 _ISSUED_KEY = re.compile(
     r"""(?<![\w-]) (?:
@@ -38,7 +47,7 @@ _noted: set[str] = set()
 
 def names_a_secret(name: str) -> bool:
     """Whether a header, parameter or variable of this name usually holds a key."""
-    return _SECRET_NAME.search(name) is not None
+    return bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.search(name)
 
 
 def holds_issued_key(text: str) -> bool:
@@ -48,6 +57,11 @@ def holds_issued_key(text: str) -> bool:
 def may_be_a_key(value: str) -> bool:
     """As against `postgres` or `created_at`, which are also ordinary text."""
     return len(value) >= 20 or (len(value) >= 12 and any(map(str.isdigit, value)))
+
+
+def is_ordinary_text(key: str) -> bool:
+    """Local servers are given stand-in keys, such as `anything` or `lm-studio`."""
+    return len(key) < 8 or (not may_be_a_key(key) and _WORDS.fullmatch(key) is not None)
 
 
 def note_secret(value: str) -> None:

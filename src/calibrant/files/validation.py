@@ -156,7 +156,7 @@ def _secrets(document: Mapping[str, Any]) -> Iterator[tuple[Location, str]]:
             for key, value in entry.items() if isinstance(entry, dict) else ():
                 if _is_key_name(key):
                     yield (section, name, key), _KEY_IN_FILE
-                elif ":" in str(entry.get("type")) and field_with_secret(value, key):
+                elif ":" in str(entry.get("type")) and _option_holds_key(key, value):
                     yield (section, name, key), _KEY_AS_OPTION
                 elif key == "api_key_env" and value and not _is_variable_name(str(value)):
                     yield (
@@ -164,6 +164,11 @@ def _secrets(document: Mapping[str, Any]) -> Iterator[tuple[Location, str]]:
                         "This must be the name of an environment variable, such as "
                         "OPENAI_API_KEY, with no $ and not the key itself.",
                     )
+
+
+def _option_holds_key(name: str, value: object) -> bool:
+    """A scorer's `key` is what its scores are called."""
+    return field_with_secret({"label" if name == "key" else name: value}) is not None
 
 
 def _steps(annotation: Any, location: Location) -> tuple[list[int | str], list[str]]:

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from itertools import filterfalse
 from urllib.parse import urlsplit
 
-from calibrant.domain.secrets import MASK, spellings_of
+from calibrant.domain.secrets import MASK, is_ordinary_text, spellings_of
 from calibrant.errors import InputError
 
-# Local servers are given stand-in keys such as "x" or "test", which are also ordinary text.
 _SHORTEST_IN_MESSAGES = 4
-_SHORTEST_IN_ANSWERS = 8
 
 
 def read_variable(name: str, needed_by: str) -> str:
@@ -37,9 +36,11 @@ class Redactor:
     """Masks secrets, also in the spellings that a server may echo them in."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
+        secrets = list(secrets)
         ordered = spellings_of(secrets)
         self._in_messages = [each for each in ordered if len(each) >= _SHORTEST_IN_MESSAGES]
-        self._in_answers = [each.encode() for each in ordered if len(each) >= _SHORTEST_IN_ANSWERS]
+        unmistakable = filterfalse(is_ordinary_text, secrets)
+        self._in_answers = [each.encode() for each in spellings_of(unmistakable)]
 
     def message(self, text: str) -> str:
         for secret in self._in_messages:

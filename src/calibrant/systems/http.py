@@ -7,7 +7,7 @@ from calibrant.domain.address import VARIABLE, is_http_url
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import well_formed
-from calibrant.domain.secrets import names_a_secret, note_secret
+from calibrant.domain.secrets import may_be_a_key, names_a_secret, note_secret
 from calibrant.domain.system import HttpSpec
 from calibrant.errors import CallError, InputError
 from calibrant.net.bodies import decode, encode, excerpt
@@ -132,7 +132,11 @@ class _Variables:
             if "?" not in before:
                 value = self.read(name)
                 # A whole URL may be kept in a variable because its query holds a key.
-                self._in_queries += [text for _, text in parse_qsl(value.partition("?")[2])]
+                self._in_queries += [
+                    text
+                    for parameter, text in parse_qsl(value.partition("?")[2])
+                    if names_a_secret(parameter) or may_be_a_key(text)
+                ]
                 return value
             parameter = before.replace("?", "&").rpartition("&")[2].partition("=")[0]
             return quote(self.read(name, is_secret=names_a_secret(parameter)), safe="")
