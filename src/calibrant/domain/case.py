@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -26,6 +27,7 @@ def checked_span(span: Span) -> Span:
 
 CRITICAL_TAG = "critical"
 
+_UNUSUAL_SPACE = re.compile(r"[\u00a0\u2000-\u200a\u202f\u205f]")
 _DERIVED_ID = re.compile(r"(q-[0-9a-f]{10})(?:-\d+)?")
 
 
@@ -126,6 +128,13 @@ def identity(case: Case) -> str:
     return digest([case.id, question_key(case.question)])
 
 
+def as_it_reads(question: Question) -> Question:
+    """The same for two that only differ unseen: by a no-break space, or how an accent is coded."""
+    if not isinstance(question, str) or question.isascii():
+        return question
+    return _UNUSUAL_SPACE.sub(" ", unicodedata.normalize("NFC", question))
+
+
 def _content_text(message: Message) -> str:
     content = message.get("content") or message.get("tool_calls") or ""
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
@@ -156,7 +165,7 @@ class CaseIds:
 
     def derive(self, question: Question) -> str:
         """An unused id for a test that has none."""
-        stem = name = f"q-{digest(question)[:10]}"
+        stem = name = f"q-{digest(as_it_reads(question))[:10]}"
         while name in self._seen:
             self._seen[stem] += 1
             name = f"{stem}-{self._seen[stem]}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from calibrant.domain.answer import Answer
-from calibrant.domain.case import Case, CaseIds, Question
+from calibrant.domain.case import Case, CaseIds, Question, as_it_reads
 from calibrant.domain.record import digest, text_digest
 from calibrant.errors import InputError
 from calibrant.files.columns import column_key, how_to_map
@@ -173,12 +173,13 @@ class AnswerTable:
 
 
 def _fingerprint(question: Question) -> str:
+    question = as_it_reads(question)
     return text_digest(question) if isinstance(question, str) else digest(question)
 
 
 def _with_derived_id(case: Case, answer: Answer | None, ids: CaseIds, pairing: _Pairing) -> Case:
     """The id comes from what the row is about, so that it is the same under every system."""
-    subject = case.question
+    subject = as_it_reads(case.question)
     if subject == NO_QUESTION:
         contexts = [context.text for context in answer.contexts or []] if answer else []
         subject = {"about": case.group or case.references or contexts}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from calibrant.domain.answer import Answer
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, as_it_reads
 from calibrant.domain.phrases import first_of
 from calibrant.domain.progress import Listener
 from calibrant.domain.record import Record, digest
@@ -36,7 +36,7 @@ def place_answers(
     ids_by_question: dict[str, list[str]] = {}
     for position, case in enumerate(tests):
         unanswered[case.id] = position
-        ids_by_question.setdefault(digest(case.question), []).append(case.id)
+        ids_by_question.setdefault(digest(as_it_reads(case.question)), []).append(case.id)
     test_ids = set(unanswered)
 
     answers = Spool(PlacedAnswer)
@@ -44,7 +44,7 @@ def place_answers(
     for recorded in read_recorded(path):
         test_id = recorded.test_id
         if test_id is None:
-            same_question = ids_by_question.get(digest(recorded.question), [])
+            same_question = ids_by_question.get(digest(as_it_reads(recorded.question or "")), [])
             test_id = same_question.pop(0) if same_question else None
         if test_id in unanswered:
             answers.add(PlacedAnswer(position=unanswered.pop(test_id), answer=recorded.answer))
