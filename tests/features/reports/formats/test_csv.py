@@ -25,6 +25,15 @@ def test_one_row_for_each_result_under_the_scorers_of_all_runs():
     assert rows[3]["a.reasoning"] == FAILED.reasoning
 
 
+def test_a_tables_other_columns_come_back():
+    own = [{"Region": "=EU", "score": 3}, {"=x": ["é"]}]
+    rows = table(evidence([trial(1, metadata=each) for each in own]))
+    assert [list(row.items())[-3:] for row in rows] == [
+        [("metadata.Region", "'=EU"), ("metadata.score", "3"), ("metadata.=x", "")],
+        [("metadata.Region", ""), ("metadata.score", ""), ("metadata.=x", '["é"]')],
+    ]
+
+
 def test_excel_is_told_the_encoding_and_numbers_are_not_quoted():
     text = rendered("csv", evidence([0.25]))
     assert text.startswith("\ufeff")

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from calibrant.domain.answer import Route
 from calibrant.domain.case import question_text
@@ -39,6 +41,7 @@ _COLUMNS = [
     "result_id",
 ]
 _SCORER_COLUMNS = ["score", "status", "reasoning"]
+_MOST_OWN_COLUMNS = 100
 _NO_ROUTE = Route()
 
 # Without it, Excel reads the file in the machine's legacy code page.
@@ -52,8 +55,13 @@ _FORMULA_START = re.compile(r"^(?=[\t\n]|\s*[=+\-@＝＋－＠])")
 def render(report: Report) -> Iterator[str]:
     keys = list(dict.fromkeys(info.key for run in report.evidence for info in run.run.scorers))
     header = _COLUMNS + [f"{key}.{column}" for key in keys for column in _SCORER_COLUMNS]
-    rows = (_cells(each.run, row, keys) for each in report.evidence for row in each.rows())
-    return table(header, rows)
+    names = _own_columns(report)
+    rows = (
+        _cells(each.run, row, keys) + [_own_cell(row.case.metadata.get(name)) for name in names]
+        for each in report.evidence
+        for row in each.rows()
+    )
+    return table(header + [f"metadata.{name}" for name in names], rows)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterator[str]:
@@ -102,6 +110,19 @@ def _cells(run: Run, row: Row, keys: Sequence[str]) -> list[Cell]:
         score = result.scores.get(key)
         cells += [score.score, score.status, score.reasoning] if score else [None, None, None]
     return cells
+
+
+def _own_columns(report: Report) -> list[str]:
+    """What a user's table had beside its tests is kept as their metadata."""
+    rows = (row for each in report.evidence for row in each.rows())
+    names = dict.fromkeys(name for row in rows for name in row.case.metadata)
+    return list(islice(names, _MOST_OWN_COLUMNS))
+
+
+def _own_cell(value: object) -> Cell:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _as_text(text: str) -> str:
