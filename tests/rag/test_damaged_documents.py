@@ -34,7 +34,7 @@ def docx():
 
 def index_or_skip(name, content):
     with suppress(UnreadableError):
-        text = read_upload(name, content, is_text=False)
+        text = read_upload(name, content, is_text=False).text
         passages = spread_passages({name: text}, seed=0)
         Analyser().chunks([passage.text for passage in passages])
         for case in collect_blanks(passages, 5, seed=0).tests():

@@ -15,6 +15,11 @@ class DocumentCollection(Record):
     character_count: int
 
 
+class UploadedCollection(DocumentCollection):
+    notices: list[str]
+    """What the uploaded documents' text leaves out, such as a PDF's scanned pages."""
+
+
 class StoredDocument(Record):
     id: str
     """Its name, which contexts and tests give as `doc`."""

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from calibrant.domain.collection import DocumentCollection, StoredDocument
+from calibrant.domain.collection import DocumentCollection, StoredDocument, UploadedCollection
 from calibrant.domain.record import Record
 from calibrant.features.releases import collections
 from calibrant.features.releases.collections import Upload
@@ -36,7 +36,7 @@ class DocumentList(Page):
 
 
 @operation("POST collections/{collection}/documents", "write")
-def upload_documents(caller: Caller, request: UploadDocuments) -> DocumentCollection:
+def upload_documents(caller: Caller, request: UploadDocuments) -> UploadedCollection:
     """Add or replace documents in a collection, which a rag system names as `collection:NAME`."""
     return collections.add_documents(caller.workspace, request.collection, request.documents)
 

@@ -55,14 +55,14 @@ def read_documents(path: Path, listener: Listener, cache: Shelf | None = None) -
     return documents
 
 
-def read_upload(name: str, content: bytes, *, is_text: bool) -> str:
+def read_upload(name: str, content: bytes, *, is_text: bool) -> Extracted:
     """The text of a document that is in no folder. Text needs no ending to its name."""
     extract = EXTRACTORS.get(PurePosixPath(name).suffix.lower())
     if is_text and extract is not extraction.html_text:
         extract = extraction.plain_text
     if extract is None:
         raise UnreadableError(_UNSUPPORTED)
-    return _with_text(extract, content, None).text
+    return _with_text(extract, content, None)
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Path]]:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import docx
 import pytest
 
+from tests.support.documents import pdf
 from tests.support.team import DOCUMENT, TESTS
 
 GENERATORS = [
@@ -89,6 +90,13 @@ def test_from_uploaded_documents_to_route_performance(call):
     runs = call("POST suites/faq/multi-release-run", {"releases": ["kb@1", "kb@2"]})["runs"]
     assert {run["release"]: run["score"] for run in runs} == {"kb@1": 1, "kb@2": 0}
     assert "kb@2" in json.dumps(call("GET suites/faq/route-performance"))
+
+
+def test_an_upload_names_the_scanned_pages_that_it_leaves_out(call):
+    scanned = {"name": "a.pdf", "base64": base64.b64encode(pdf("One.", None)).decode()}
+    uploaded = call("POST collections/kb/documents", {"documents": [DOCUMENT, scanned]})
+    [notice] = uploaded["notices"]
+    assert notice.startswith("a.pdf is read in part: a picture and no text is on 1 of its 2 pages")
 
 
 def test_collections_that_share_a_name_for_a_document_keep_both(call):

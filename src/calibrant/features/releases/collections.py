@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from calibrant.domain.collection import DocumentCollection, StoredDocument
+from calibrant.domain.collection import DocumentCollection, StoredDocument, UploadedCollection
 from calibrant.domain.index import as_indexed
 from calibrant.domain.record import Record, Text
 from calibrant.errors import InputError, NotFoundError, choices_hint
@@ -36,21 +36,24 @@ class Upload(Record):
 
 def add_documents(
     workspace: Workspace, collection: str, uploads: Sequence[Upload]
-) -> DocumentCollection:
+) -> UploadedCollection:
     """All of them or, if one cannot be read, none."""
     check_name(collection, "collection")
     texts: dict[str, str] = {}
+    notices = []
     for number, upload in enumerate(uploads):
         field = f"documents[{number}]"
         name = as_indexed(upload.name)
         if name in texts:
             raise InputError(f"{field}: {name!r} is given twice.", field=f"{field}.name")
-        texts[name] = _text_of(upload, field)
+        texts[name], omission = _read(upload, field)
+        if omission:
+            notices.append(f"{name} is read in part: {omission}.")
         _check_size(sum(map(len, texts.values())))
     kept = (each for each in workspace.collections.documents(collection) if each.id not in texts)
     _check_size(sum(each.character_count for each in kept) + sum(map(len, texts.values())))
     workspace.collections.put(collection, texts)
-    return find_collection(workspace, collection)
+    return UploadedCollection(**dict(find_collection(workspace, collection)), notices=notices)
 
 
 def find_collection(workspace: Workspace, name: str) -> DocumentCollection:
@@ -75,7 +78,8 @@ def texts_of(workspace: Workspace, collection: str) -> dict[str, str]:
     return workspace.collections.texts(find_collection(workspace, collection).id)
 
 
-def _text_of(upload: Upload, field: str) -> str:
+def _read(upload: Upload, field: str) -> tuple[str, str]:
+    """Its text, and what that leaves out."""
     from calibrant.rag.documents import read_upload
     from calibrant.rag.extraction import UnreadableError
 
