@@ -15,7 +15,6 @@ import socket
 import sqlite3
 import sys
 import tempfile
-import time
 from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +22,6 @@ from pathlib import Path
 import pytest
 
 from calibrant.interfaces.client.methods import ROUTES
-from calibrant.store.liveness import LEASE_LIFETIME
 from calibrant.store.tables import SCHEMA_REVISION
 from scripts.snapshots.surfaces import suite_files
 from tests.support import batch_server, charters, finetune
@@ -36,6 +34,7 @@ from tests.test_life_cycle import SUITE, SYSTEM, Journey
 
 EVERY_KEY = Path(__file__).with_name("every-key")
 CALLS_BEFORE_THE_CRASH = 10
+LONG_AGO = "2000-01-01 00:00:00.000000"
 
 # For each field of a route's path, the query that gives its values.
 PATH_VALUES = {
@@ -176,6 +175,9 @@ def copy_during_a_run(project, journey):
     project.server.script = script
     options = ("--concurrency", 1, "--rpm", 60_000, "--max-cost", 1)
     [run] = project.json("run", SUITE, "--release", journey.second, *options)["runs"]
+    with copy:  # Or its holders would seem alive to a reader whose clock is behind this one.
+        copy.execute("UPDATE leases SET heartbeat_at = ?", [LONG_AGO])
+        copy.execute("UPDATE workers SET seen_at = ?", [LONG_AGO])
     return copy, run["id"]
 
 
@@ -270,7 +272,6 @@ def main():
     check_every_key_is_used()
     with tempfile.TemporaryDirectory() as draft:
         requests = write_store(Path(draft))
-        time.sleep(LEASE_LIFETIME.total_seconds())  # Until the copied run looks abandoned.
         write_readings(Path(draft), requests)
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(draft, folder)

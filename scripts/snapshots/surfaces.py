@@ -3,10 +3,11 @@
 import dataclasses
 import inspect
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import get_args, get_origin
+from unittest.mock import Mock
 
 from pydantic import BaseModel
 from typer.main import get_command
@@ -16,7 +17,8 @@ from calibrant.domain.metrics import METRICS
 from calibrant.domain.project import ProjectSpec
 from calibrant.domain.webhook import EventType
 from calibrant.files.suite_schema import suite_json_schema
-from calibrant.interfaces.cli.invocation import ExitCode
+from calibrant.interfaces import pytest_plugin
+from calibrant.interfaces.cli.invocation import ExitCode, add_command
 from calibrant.interfaces.cli.main import app
 from calibrant.interfaces.client.methods import ROUTES
 from calibrant.interfaces.mcp import tools
@@ -26,8 +28,12 @@ from calibrant.operations.areas import AREAS
 from calibrant.scorers import registry
 from calibrant.scorers.options import option_parameters
 from calibrant.settings import Settings
+from calibrant.store.queue import Ticket
+from calibrant.store.tasks import TaskTicket
+from scripts.snapshots.printed import added_keys, unrouted_records
 from scripts.snapshots.shapes import (
     Shapes,
+    either,
     marked,
     name_of_type,
     plain,
@@ -94,10 +100,20 @@ def mcp():
 
 def commands():
     codes = {"exit codes": {"is": {code.name: code.value for code in ExitCode}}}
-    return dict(_commands_under("calibrant", get_command(app))) | codes
+    return {name: {"takes": _options_of(each)} for name, each in _commands().items()} | codes
 
 
-def _commands_under(name, command):
+@cache
+def _commands():
+    def under(name, command):
+        yield name, command
+        for word in getattr(command, "commands", ()):
+            yield from under(f"{name} {word}", command.get_command(None, word))
+
+    return dict(under("calibrant", get_command(app)))
+
+
+def _options_of(command):
     properties, arguments = {}, []
     for parameter in command.params:
         if parameter.param_type_name == "argument":
@@ -106,9 +122,7 @@ def _commands_under(name, command):
         else:
             spellings = [*parameter.opts, *parameter.secondary_opts]
         properties |= dict.fromkeys(spellings, _shape_of_option(parameter))
-    yield name, {"takes": {"type": "object", "properties": dict(sorted(properties.items()))}}
-    for word in getattr(command, "commands", ()):
-        yield from _commands_under(f"{name} {word}", command.get_command(None, word))
+    return {"type": "object", "properties": dict(sorted(properties.items()))}
 
 
 def _shape_of_option(parameter):
@@ -124,6 +138,40 @@ def _shape_of_option(parameter):
         default=None if parameter.default is False else plain(parameter.default),
         variable=parameter.envvar,
     )
+
+
+def printed_json():
+    """The rest of what commands print is what their routes give."""
+    functions = {name: each.callback for name, each in _commands().items() if each.callback}
+    records = {name: unrouted_records(name, function) for name, function in functions.items()}
+    kinds = dict.fromkeys(kind for each in records.values() for kind in each)
+    shapes, snapshot = shapes_of_records(kinds, is_input=False)
+    for name, function in (functions | {"a command that fails": add_command}).items():
+        entry = {
+            "has": _listed(added_keys(function)),
+            "gives": either([shapes[kind] for kind in records.get(name, ())]),
+        }
+        if any(entry.values()):
+            snapshot[name] = {side: value for side, value in entry.items() if value}
+    return snapshot
+
+
+def pytest_options():
+    parser = Mock()
+    parser.getgroup.return_value = parser
+    pytest_plugin.pytest_addoption(parser)
+    return {
+        name: {
+            "is": {
+                key: name_of_type(value) if callable(value) else value
+                for key, value in ({"default": None} | call.kwargs).items()
+                if key not in ("help", "metavar")
+            }
+        }
+        for call in (*parser.addini.call_args_list, *parser.addoption.call_args_list)
+        for name in call.args
+        if " " not in name  # Not its help.
+    }
 
 
 def python():
@@ -240,6 +288,23 @@ def stored_records():
     return {name: {"takes": shapes[kind]} for name, kind in kinds.items()} | named
 
 
+def queued_jobs():
+    """What a job that an earlier version left in the queue is taken up by."""
+    source = "".join(path.read_text("utf-8") for path in source_files() if "jobs" in path.parts)
+    patterns = {
+        "workflows": r'@DBOS\.workflow\(name="(\w+)"',
+        "steps": r'@DBOS\.step\(name="(\w+)"',
+        "queues": r'_QUEUE = "(\w+)"',
+        "the version of the workflows": r'WORKFLOW_VERSION = "(\w+)"',
+    }
+    snapshot = {name: {"has": _listed(re.findall(each, source))} for name, each in patterns.items()}
+    for name, ticket in (("a run's ticket", Ticket), ("a task's ticket", TaskTicket)):
+        snapshot[name] = {
+            "takes": shape_of_parameters(inspect.signature(ticket).parameters.values())
+        }
+    return snapshot
+
+
 def source_files():
     return sorted(Path(calibrant.__file__).parent.rglob("*.py"))
 
@@ -250,5 +315,8 @@ def _listed(names):
 
 SURFACES = {
     surface.__name__: surface
-    for surface in (rest, mcp, commands, python, suite_files, operating, stored_records)
+    for surface in (
+        *(rest, mcp, commands, printed_json, pytest_options, python, suite_files, operating),
+        *(stored_records, queued_jobs),
+    )
 }
