@@ -116,3 +116,9 @@ def test_every_command_that_a_message_names_exists_with_those_flags(commands):
         if not (meant and flags.issuperset(re.findall(r"--[a-z-]+", advice))):
             wrong.append(advice)
     assert wrong == []
+
+
+@pytest.mark.parametrize("command", ["run", "estimate", "autofix"])
+def test_a_column_for_a_stored_suite_is_refused_and_not_ignored(project, command):
+    ended = project.cli(command, "support", "--column", "question=Query", code=2)
+    assert "--column is for a file" in ended.err

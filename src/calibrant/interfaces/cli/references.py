@@ -1,7 +1,7 @@
 """What a RUN or a SUITE argument names: something stored, or a file that stands for it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from calibrant.errors import InputError
 
@@ -41,6 +41,19 @@ def suite_path(reference: str) -> Path | None:
         )
     suffixes = (".yaml", ".yml", ".json", ".jsonl", ".csv", ".tsv", ".xlsx")
     return path if path.is_file() or path.suffix.lower() in suffixes else None
+
+
+def suite_fields(reference: str, columns: dict[str, str]) -> dict[str, Any]:
+    """An operation's fields for a SUITE argument: `path` and `columns`, or else `suite`."""
+    if path := suite_path(reference):
+        return {"path": path, "columns": columns}
+    if columns:
+        raise InputError(
+            f"--column is for a file, and {reference} names a stored suite. Leave --column out, "
+            "or give the file's path.",
+            field="column",
+        )
+    return {"suite": reference}
 
 
 def suite_name(reference: str) -> str:

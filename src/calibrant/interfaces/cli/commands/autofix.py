@@ -24,7 +24,7 @@ from calibrant.interfaces.cli.options import (
     column_map,
     given,
 )
-from calibrant.interfaces.cli.references import suite_path
+from calibrant.interfaces.cli.references import suite_fields, suite_path
 
 if TYPE_CHECKING:
     from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
@@ -78,7 +78,7 @@ def autofix(
 
     path = suite_path(suite)
     fields = given(
-        **{"path": path, "columns": column_map(column)} if path else {"suite": suite},
+        **suite_fields(suite, column_map(column)),
         system=system,
         proposer=proposer,
         max_iterations=max_iterations,

@@ -33,7 +33,7 @@ from calibrant.interfaces.cli.references import (
     run_reference,
     run_references,
     stored_suite,
-    suite_path,
+    suite_fields,
 )
 
 if TYPE_CHECKING:
@@ -62,10 +62,9 @@ def run(
     def work(caller: "Caller") -> "Outcome":
         fields = selection.fields() | grading.fields() | calls.fields() | gates.fields(caller)
         fields |= stopping.fields() | ({"background": True} if background else {})
-        if path := suite_path(suite):
-            columns = column_map(column)
-            return run_suite_file(caller, path=path, columns=columns, resume=resume, **fields)
-        return multi_release_run(caller, suite=suite, resume=resume, **fields)
+        fields |= suite_fields(suite, column_map(column))
+        operation = run_suite_file if "path" in fields else multi_release_run
+        return operation(caller, resume=resume, **fields)
 
     if background:
         queue_runs(work, common, awaits_results=bool(report or push_metrics or gates != Gates()))
@@ -122,10 +121,8 @@ def estimate(
     fields = selection.fields() | grading.fields() | given(concurrency=concurrency, rpm=rpm)
     fields |= given(batch=batch, background=background)
     with common.caller(runs_users_code=True) as caller:
-        if path := suite_path(suite):
-            figures = estimate_run_file(caller, path=path, columns=column_map(column), **fields)
-        else:
-            figures = estimate_run(caller, suite=suite, **fields)
+        fields |= suite_fields(suite, column_map(column))
+        figures = (estimate_run_file if "path" in fields else estimate_run)(caller, **fields)
     if common.json:
         print_json(figures)
     else:
