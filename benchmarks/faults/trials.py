@@ -2,9 +2,11 @@
 
 import random
 import re
+import time
 
 from benchmarks.faults.operations import is_queue_empty
 from benchmarks.faults.process import SIGNALS, STARVING, Blow
+from calibrant.store.engines import LOCK_WAIT_SECONDS
 from tests.support.batch_server import KEY
 
 FAULT_SHARE = 0.2
@@ -43,9 +45,12 @@ class Trials:
         is_delayed = kind in SIGNALS and chance.random() < 0.5
         blow = Blow(kind, chance.randint(1, self._steps), chance.uniform(0, 0.003) * is_delayed)
         self._set()
+        started = time.monotonic()
         struck = self._begin(blow)
         stage.make_room()
         found = []
+        if kind in SIGNALS and (seconds := time.monotonic() - started) > LOCK_WAIT_SECONDS:
+            found.append(f"it took {seconds:.0f} s to stop: {struck.err[-400:]}")
         if kind in STARVING and struck.code and not _SAYS_FULL.search(struck.err + struck.out):
             found.append(f"it does not say that the disk is full: {struck.err[-400:]}")
         # Outside a command's own work, a signal ends it as it does any program.

@@ -79,6 +79,12 @@ def test_a_question_asked_twice_pairs_by_its_references(tmp_path):
     assert len(set(ids["a"])) == 2
 
 
+def test_questions_that_look_the_same_pair(tmp_path):
+    content = "system,question,answer\na,Où\u00a0?,x\na,Qui ?,x\nb,Qui\u202f?,x\nb,Ou\u0300 ?,x\n"
+    ids = ids_by_system(AnswerTable(write(tmp_path / "t.csv", content), by="system"))
+    assert ids["a"] == ids["b"][::-1] != ids["b"]
+
+
 def test_answers_without_a_question_pair_by_their_contexts(tmp_path):
     content = "system,contexts,answer\na,p,x\na,q,x\nb,q,x\nb,p,x\n"
     answers = AnswerTable(write(tmp_path / "t.csv", content), by="system")

@@ -32,6 +32,12 @@ def test_a_line_is_one_object_whatever_its_text():
     }
 
 
+def test_a_traceback_inside_a_librarys_message_is_cut_to_its_error():
+    frames = 'Traceback (most recent call last):\n  File "a.py", line 1\n    connect()\n'
+    said = f"Polling: {frames}OSError: refused\n\nThen:\n\n{frames}StoreAway: no server\n"
+    assert logged(said)["message"] == "Polling: StoreAway: no server"
+
+
 @pytest.mark.parametrize(
     "shape",
     [

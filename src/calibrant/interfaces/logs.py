@@ -30,6 +30,7 @@ _SECRET_SHAPES = re.compile(
     r"(\bcal_)[0-9a-f]{16,}|(\bwhsec_)[\w+/=]+|(\bsk-)[\w-]{16,}|(\b[Bb]earer )[^\s\"']+"
     r"|(://)[^\s/]+(?=@)|([?&][\w.-]{1,64}=)[^\s&\"']+"
 )
+_TRACEBACK = "Traceback (most recent call last):\n"
 _NOT_EXTRA = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 # These attach handlers of their own, which would print plain text.
 _LIBRARIES = ("dbos", "uvicorn", "uvicorn.access", "uvicorn.error")
@@ -74,7 +75,7 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            "message": record.getMessage(),
+            "message": _without_frames(record.getMessage()),
         }
         line |= {k: v for k, v in vars(record).items() if k not in _NOT_EXTRA and k not in line}
         if record.exc_info and record.exc_info[1]:
@@ -93,6 +94,15 @@ class JsonFormatter(logging.Formatter):
             return value
         text = self._redactor.message(str(value))
         return masked(_SECRET_SHAPES.sub(lambda found: found[found.lastindex or 0] + MASK, text))
+
+
+def _without_frames(message: str) -> str:
+    """DBOS puts a whole traceback in its message at each poll of a database that is away."""
+    opening, found, _ = message.partition(_TRACEBACK)
+    if not found:
+        return message
+    last = message.rpartition(_TRACEBACK)[2].splitlines()
+    return opening + next((line for line in last if not line.startswith(" ")), "")
 
 
 def _described(error: BaseException) -> str:
