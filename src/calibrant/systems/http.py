@@ -7,7 +7,7 @@ from calibrant.domain.address import VARIABLE, is_http_url
 from calibrant.domain.answer import Answer
 from calibrant.domain.case import Case
 from calibrant.domain.record import well_formed
-from calibrant.domain.secrets import may_be_a_key, names_a_secret, note_secret
+from calibrant.domain.secrets import names_a_secret, note_secret
 from calibrant.domain.system import HttpSpec
 from calibrant.errors import CallError, InputError
 from calibrant.net.bodies import decode, encode, excerpt
@@ -17,6 +17,9 @@ from calibrant.net.secrets import read_variable
 from calibrant.systems.replies import to_contexts, to_discarded, to_route, to_text, to_tool_calls
 from calibrant.systems.reply_path import ReplyPath
 from calibrant.systems.template import BodyTemplate
+
+_PLAIN_PARAMETERS = ("version", "model", "lang", "language", "locale")
+"""Their values are no keys, and an answer may well hold them."""
 
 
 class HttpSystem:
@@ -135,7 +138,7 @@ class _Variables:
                 self._in_queries += [
                     text
                     for parameter, text in parse_qsl(value.partition("?")[2])
-                    if names_a_secret(parameter) or may_be_a_key(text)
+                    if not parameter.lower().endswith(_PLAIN_PARAMETERS)
                 ]
                 return value
             parameter = before.replace("?", "&").rpartition("&")[2].partition("=")[0]

@@ -35,14 +35,14 @@ def _options(
 
 
 def main() -> None:
-    prepare_streams(for_json="--json" in sys.argv)
-    shorten_tracebacks()
     # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # Imports and runs make many objects and few cycles; collecting less often saves a tenth.
     gc.set_threshold(50_000, 20, 20)
     try:
+        prepare_streams(for_json="--json" in sys.argv)
+        shorten_tracebacks()
         app(prog_name="calibrant")
     except KeyboardInterrupt:
         sys.exit(ExitCode.STOPPED_EARLY)
