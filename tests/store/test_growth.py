@@ -7,9 +7,11 @@ from sqlalchemy import UniqueConstraint
 
 from calibrant.domain.case import Case
 from calibrant.domain.release import Setup
+from calibrant.domain.result import Result
 from calibrant.domain.run import Plan, Run
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import NotFoundError
+from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.releases.versions import find_release
 from calibrant.features.suites.editing import edit_suite
 from calibrant.features.workspaces.caller import Caller
@@ -120,3 +122,36 @@ def test_changing_a_suites_settings_leaves_its_tests_unread(workspace):
         second = edit_suite(Caller(workspace), "s", {"threshold": 0.1})
     assert not spent.touches("tests")
     assert (second.version, second.test_set, second.test_count) == (2, first.test_set, 1)
+
+
+def test_presets_are_listed_without_a_query_for_each(workspace):
+    caller = Caller(workspace)
+    workspace.suites.create(SuiteSpec(name="s"), Spool(Case), None)
+
+    def add_and_list(names):
+        for count, name in enumerate(names, 1):
+            arena.create_arena_preset(caller, name=name, suite="s")
+            logged = [comparison(str(n), winner="new") for n in range(count)]
+            arena.import_picks(caller, preset=name, impressions=logged)
+        with effort() as spent:
+            return arena.list_arena_presets(caller).presets, len(spent.statements)
+
+    (_, few), (listed, many) = add_and_list("a"), add_and_list("bcd")
+    assert many == few
+    figures = [(each.suite_name, each.pick_count, each.judging.waiting_count) for each in listed]
+    assert figures == [("s", count, count) for count in (1, 1, 2, 3)]
+
+
+def test_results_named_by_id_are_read_a_page_at_a_time(workspace):
+    fields = {"scorers": [], "threshold": 1, "test_count": 9, "created_at": datetime.now(UTC)}
+    run = Run(id="run_a", suite="s", system="bot", status="completed", repeats=2, **fields)
+    tests = Spool(Case, [Case(id=str(n), question="Q") for n in range(9)])
+    placed = [(n // 2, Result(repeat=n % 2, error=str(n))) for n in range(18)]
+    workspace.runs.create([NewRun(run, Plan(scorers=[]), tests, placed)], "launch")
+    finder, numbers = ResultFinder(workspace), [17, 0, 5, 4, 5]
+    with effort() as spent:
+        ids = finder.reading_ahead([f"run_a.{n}" for n in numbers], str)
+        rows = [finder.row(each)[1] for each in ids]
+    found = [(row.case.id, row.result.error) for row in rows]
+    assert found == [(str(n // 2), str(n)) for n in numbers]
+    assert len(spent.statements) == 3

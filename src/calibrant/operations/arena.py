@@ -105,8 +105,7 @@ def create_arena_preset(caller: Caller, request: CreatePreset) -> PresetView:
 def list_arena_presets(caller: Caller, request: PageRequest) -> PresetList:
     """List the arena's presets."""
     page, next_start = request.cut(caller.workspace.presets.all())
-    views = [PresetView.of(caller.workspace, preset) for preset in page]
-    return PresetList(presets=views, next_start=next_start)
+    return PresetList(presets=PresetView.of_each(caller.workspace, page), next_start=next_start)
 
 
 @operation("GET arena/presets/{preset}", "read")

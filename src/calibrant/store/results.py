@@ -1,6 +1,6 @@
 """Results, keyed by run, the test's position in that run, and the repeat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from operator import add, attrgetter
 from typing import NamedTuple
@@ -116,6 +116,21 @@ def read_slots(
         start, size = last + 1, PAGE_SIZE
 
 
+def read_chosen_slots(
+    database: Database, run_number: int, test_set: int, chosen: Collection[tuple[int, int]]
+) -> Iterator[Slot]:
+    """At most a page of them, each named by its test's position and its repeat."""
+    which: dict[str, object] = {"positions": [position for position, _ in chosen]}
+    with database.read() as connection:
+        found = dict(connection.execute(_CHOSEN_TESTS, which | {"test_set": test_set}).all())
+        rows = connection.execute(_CHOSEN_RESULTS, which | {"run": run_number})
+        bodies = {(position, repeat): body for position, repeat, body in rows}
+    for position, repeat in chosen:
+        body = bodies.get((position, repeat))
+        result = Result.model_validate_json(body) if body else Result(repeat=repeat)
+        yield Slot(position, Case.model_validate_json(found[position]), result)
+
+
 def tally(connection: Connection, run_number: int, attempt: int) -> Tally:
     """Counts over the results that this attempt has concluded, or need not touch."""
     query = select(
@@ -147,3 +162,10 @@ _BODIES = select(results.c.position, results.c.repeat, results.c.body).where(
 )
 _RESULT_PAGE = _BODIES.add_columns(true())
 _MISSING_PAGE = _BODIES.add_columns(~_is_done(bindparam("at")))
+_POSITIONS = bindparam("positions", expanding=True, type_=Integer)
+_CHOSEN_TESTS = select(tests.c.position, tests.c.body).where(
+    tests.c.test_set == bindparam("test_set"), tests.c.position.in_(_POSITIONS)
+)
+_CHOSEN_RESULTS = select(results.c.position, results.c.repeat, results.c.body).where(
+    results.c.run == bindparam("run"), results.c.position.in_(_POSITIONS)
+)

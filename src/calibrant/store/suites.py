@@ -34,9 +34,11 @@ class Suites:
         with self._database.read() as connection:
             return list(map(_suite, connection.execute(self._query().order_by(suites.c.name))))
 
-    def names(self) -> dict[str, str]:
-        """By id, in the order of the names."""
+    def names(self, ids: list[str] | None = None) -> dict[str, str]:
+        """By id, in the order of the names. By default, of every suite."""
         query = select(suites.c.id, suites.c.name).filter_by(workspace_id=self._workspace_id)
+        if ids is not None:
+            query = query.where(suites.c.id.in_(ids))
         with self._database.read() as connection:
             return dict(connection.execute(query.order_by(suites.c.name)).all())
 

@@ -1,5 +1,6 @@
 """Presets and impressions as callers see them. Until the pick, nothing tells the variants apart."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from calibrant.domain.case import Question, ToolCall
 from calibrant.domain.record import Record
 from calibrant.domain.score import Score
 from calibrant.store.arena.budgets import spent_today_usd
-from calibrant.store.arena.judging import backlog_of
+from calibrant.store.arena.judging import backlogs_of
 from calibrant.store.workspaces import Workspace
 
 
@@ -34,17 +35,26 @@ class PresetView(Preset):
 
     @classmethod
     def of(cls, workspace: Workspace, preset: Preset) -> Self:
-        shown, picked = workspace.impressions.counts(preset.id)
-        suite = workspace.suites.find(preset.suite) if preset.suite else None
-        backlog = backlog_of(workspace.database, preset) if preset.is_judged else None
-        return cls(
-            **dict(preset),
-            suite_name=suite.name if suite else None,
-            impression_count=shown,
-            pick_count=picked,
-            answers_spent_today_usd=spent_today_usd(workspace.database, preset, "answers"),
-            judging=JudgingStatus(**backlog._asdict()) if backlog else None,
-        )
+        return cls.of_each(workspace, [preset])[0]
+
+    @classmethod
+    def of_each(cls, workspace: Workspace, presets: Sequence[Preset]) -> list[Self]:
+        database, ids = workspace.database, [preset.id for preset in presets]
+        counts, spent = workspace.impressions.counts(ids), spent_today_usd(database, ids, "answers")
+        suite_names = workspace.suites.names([preset.suite for preset in presets if preset.suite])
+        backlogs = backlogs_of(database, [preset.id for preset in presets if preset.is_judged])
+        judging = {each: JudgingStatus(**backlog._asdict()) for each, backlog in backlogs.items()}
+        return [
+            cls(
+                **dict(preset),
+                suite_name=suite_names.get(preset.suite or ""),
+                impression_count=counts[preset.id][0],
+                pick_count=counts[preset.id][1],
+                answers_spent_today_usd=spent[preset.id],
+                judging=judging.get(preset.id),
+            )
+            for preset in presets
+        ]
 
 
 class ShownAnswer(Record):

@@ -2,8 +2,10 @@
 
 import threading
 from array import array
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from math import isnan, nan
 from typing import Any, TypeVar
 
@@ -12,7 +14,8 @@ from calibrant.domain.record import text_digest
 from calibrant.domain.result import Result, Row, result_id_of
 from calibrant.domain.score import BareScore, Score
 from calibrant.errors import NotFoundError
-from calibrant.store.results import read_slots
+from calibrant.store.cases import pages
+from calibrant.store.results import Slot, read_chosen_slots
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
@@ -69,6 +72,11 @@ class Answers:
                 self.clusters.append(case.cluster or (case.id if stored.run.repeats > 1 else None))
                 self._add_scores(result)
 
+    @cached_property
+    def indexes(self) -> dict[str, int]:
+        """By lot."""
+        return {lot: index for index, lot in enumerate(self.lots)}
+
     def derived(self, name: Hashable, grounds: object, work_out: Callable[[], Value]) -> Value:
         """Worked out again only when its `grounds` have changed."""
         kept = self._derived.get(name)
@@ -122,6 +130,7 @@ class ResultFinder:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._runs: dict[str, StoredRun | None] = {}
+        self._read_ahead: dict[tuple[int, int], Slot] = {}
 
     def run(self, run_id: str) -> StoredRun | None:
         if run_id not in self._runs:
@@ -141,13 +150,30 @@ class ResultFinder:
 
     def row(self, result_id: str) -> tuple[StoredRun, Row]:
         stored, number = self.place(result_id)
-        position, repeat = divmod(number, stored.run.repeats)
-        slots = read_slots(
-            self._workspace.database,
-            stored.number,
-            stored.test_set,
-            stored.run.repeats,
-            range(position, position + 1),
-        )
-        _, case, result = list(slots)[repeat]
+        key = stored.number, number
+        _, case, result = self._read_ahead.get(key) or self._read([result_id])[key]
         return stored, Row(result_id_of(stored.run.id, number), case, result)
+
+    def reading_ahead(
+        self, items: Iterable[Value], result_id: Callable[[Value], str]
+    ) -> Iterator[Value]:
+        """The same items. While one is in hand, `row` has its result without a query."""
+        for page in pages(items):
+            self._read_ahead = self._read(map(result_id, page))
+            yield from page
+        self._read_ahead = {}
+
+    def _read(self, result_ids: Iterable[str]) -> dict[tuple[int, int], Slot]:
+        """By the numbers of the run and the result. It is for `row` to refuse an unknown id."""
+        runs, wanted = {}, defaultdict(set)
+        for result_id in result_ids:
+            with suppress(NotFoundError):
+                stored, number = self.place(result_id)
+                runs[stored.number] = stored
+                wanted[stored.number].add(divmod(number, stored.run.repeats))
+        database = self._workspace.database
+        return {
+            (run, slot.position * stored.run.repeats + slot.result.repeat): slot
+            for run, stored in runs.items()
+            for slot in read_chosen_slots(database, run, stored.test_set, wanted[run])
+        }

@@ -49,7 +49,7 @@ def record(caller: Caller, entries: Sequence[Entry]) -> list[Recorded]:
     """All of them or none."""
     shown_count = sum(entry.shown_rubric_version is not None for entry in entries)
     recorder = _Recorder(caller, max(LARGEST_BATCH, shown_count))
-    new_ratings = list(map(recorder.prepare, entries))
+    new_ratings = recorder.prepare(entries)
     ids = Ratings(caller.workspace).put(new_ratings)
     return [
         Recorded(rating_id, new.topic.scorer_key, new.topic not in recorder.offerings)
@@ -112,7 +112,11 @@ class _Recorder:
         self.offerings: dict[Topic, Offering] = {}
         """By the topics in force."""
 
-    def prepare(self, entry: Entry) -> NewRating:
+    def prepare(self, entries: Sequence[Entry]) -> list[NewRating]:
+        in_turn = self._finder.reading_ahead(entries, lambda entry: entry.test_result_id)
+        return list(map(self._prepare, in_turn))
+
+    def _prepare(self, entry: Entry) -> NewRating:
         stored, (result_id, case, result) = self._finder.row(entry.test_result_id)
         if result.answer is None:
             raise InputError(

@@ -180,11 +180,12 @@ class Stack:
             answers = self._answers[stored.number]
             has_judge = scorer_of(stored, key).judge is not None
             is_free = not has_judge or _is_free(stored, judge)
-            for lot, value, cost, is_by_rule in zip(
-                answers.lots, scores.values, scores.costs_usd, scores.is_by_rule, strict=True
-            ):
+            for lot in lots:
+                if (index := answers.indexes.get(lot)) is None:
+                    continue
+                value, cost = scores.values[index], scores.costs_usd[index]
                 # Zeros that the rules gave to refusals would flatter even a constant judge.
-                if lot in lots and not isnan(value) and not (has_judge and is_by_rule):
+                if not isnan(value) and not (has_judge and scores.is_by_rule[index]):
                     verdicts[lot][judge] = value
                     # A verdict from the cache was free only because it had been paid for.
                     if not isnan(cost) and (cost or is_free):

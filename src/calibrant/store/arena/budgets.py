@@ -1,5 +1,6 @@
 """Daily budgets, of presets and of chat. Every process comes to the same row, by its name."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -40,12 +41,15 @@ def close_budget(database: Database, budget: Budget) -> None:
         settle_holds_of(connection, budget.holder)
 
 
-def spent_today_usd(database: Database, preset: Preset, purpose: Purpose) -> float:
-    """With what is set aside for calls in flight."""
-    name = _todays(preset.id, purpose)
+def spent_today_usd(
+    database: Database, preset_ids: Sequence[str], purpose: Purpose
+) -> dict[str, float]:
+    """By preset, with what is set aside for calls in flight."""
+    names = {each: _todays(each, purpose) for each in preset_ids}
+    query = select(budgets.c.id, budgets.c.drawn).where(budgets.c.id.in_(names.values()))
     with database.read() as connection:
-        drawn = connection.scalar(select(budgets.c.drawn).filter_by(id=name))
-    return int(drawn or 0) / MICRO_DOLLARS
+        drawn = {row.id: int(row.drawn) for row in connection.execute(query)}
+    return {each: drawn.get(name, 0) / MICRO_DOLLARS for each, name in names.items()}
 
 
 def _todays(owner_id: str, purpose: str) -> str:

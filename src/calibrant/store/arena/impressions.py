@@ -89,16 +89,17 @@ class Impressions:
             last = rows[-1].number
             rest = whole.where(number < last if newest_first else number > last)
 
-    def counts(self, preset_id: str) -> tuple[int, int]:
-        """Of its impressions, and of their picks."""
+    def counts(self, preset_ids: Sequence[str]) -> dict[str, tuple[int, int]]:
+        """By preset: of its impressions, and of their picks."""
         query = (
-            select(func.count(), func.count(picks.c.number))
+            select(impressions.c.preset_id, func.count(), func.count(picks.c.number))
             .select_from(_WITH_PICKS)
-            .where(self._is_ours, impressions.c.preset_id == preset_id)
+            .where(self._is_ours, impressions.c.preset_id.in_(preset_ids))
+            .group_by(impressions.c.preset_id)
         )
         with self._database.read() as connection:
-            shown, picked = connection.execute(query).one()
-        return shown, picked
+            found = {each: (shown, picked) for each, shown, picked in connection.execute(query)}
+        return dict.fromkeys(preset_ids, (0, 0)) | found
 
     def votes(self, preset_id: str, after: int = 0) -> list[Vote]:
         """In the order in which they were cast, from the one after the number `after`."""

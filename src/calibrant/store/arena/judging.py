@@ -1,5 +1,6 @@
 """Which impressions await a judge."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -19,15 +20,30 @@ class Backlog(NamedTuple):
 
 
 def backlog_of(database: Database, preset: Preset) -> Backlog:
-    counts = select(
-        func.count().filter(impressions.c.needs_judging),
-        func.count().filter(impressions.c.has_failed_score),
-    ).where(impressions.c.preset_id == preset.id)
+    return backlogs_of(database, [preset.id])[preset.id]
+
+
+def backlogs_of(database: Database, preset_ids: Sequence[str]) -> dict[str, Backlog]:
+    if not preset_ids:
+        return {}
+    query = (
+        select(
+            presets.c.id,
+            func.count().filter(impressions.c.needs_judging),
+            func.count().filter(impressions.c.has_failed_score),
+            presets.c.judging_stop_reason,
+        )
+        .select_from(presets.join(impressions, impressions.c.preset_id == presets.c.id))
+        .where(presets.c.id.in_(preset_ids))
+        .group_by(presets.c.id)
+    )
     with database.read() as connection:
-        waiting, failed = connection.execute(counts).one()
-        reason = connection.scalar(select(presets.c.judging_stop_reason).filter_by(id=preset.id))
-    spent = spent_today_usd(database, preset, "judge")
-    return Backlog(waiting, failed, spent, reason if waiting else None)
+        found = {row.id: row[1:] for row in connection.execute(query)}
+    backlogs = {}
+    for each, spent in spent_today_usd(database, preset_ids, "judge").items():
+        waiting, failed, reason = found.get(each, (0, 0, None))
+        backlogs[each] = Backlog(waiting, failed, spent, reason if waiting else None)
+    return backlogs
 
 
 def presets_to_judge(database: Database) -> list[tuple[str, Preset]]:

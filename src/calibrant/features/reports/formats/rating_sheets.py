@@ -62,7 +62,7 @@ def ratings_sheet(ratings: Iterable[Rating], finder: ResultFinder) -> Iterator[s
             rating.stale,
             rating.updated_at.isoformat(timespec="seconds"),
         ]
-        for rating in ratings
+        for rating in finder.reading_ahead(ratings, lambda each: each.test_result_id)
     )
     return table(["question", "answer", "rating", "reasoning", *_SUBJECT, *_DETAILS], rows)
 
