@@ -1,4 +1,5 @@
 import sys
+from collections import Counter
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -7,8 +8,8 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from benchmarks.growth import building
-from benchmarks.growth.entries import ENTRIES, is_page, unaccounted_for
-from benchmarks.growth.jobs import FLAT, JOBS, Cost, excesses
+from benchmarks.growth.entries import ENTRIES, KNOWN_EXCESSES, is_page, unaccounted_for
+from benchmarks.growth.jobs import FAILED, FLAT, JOBS, KEPT, KNOWN, Cost, excesses, judged
 from benchmarks.growth.measuring import Project, RefusedError
 from tests.support.team import team_server
 
@@ -47,17 +48,20 @@ def costs_of(line, bounds, projects):
     return [cost._replace(memory_kb=None) for cost in costs]
 
 
-def is_within_bounds(job, line, projects):
+def verdict_on(job, line, projects):
+    known = next((each for each in KNOWN_EXCESSES if line in each.lines), None)
     try:
         usual, large = costs_of(line, JOBS[job], projects)
     except RefusedError as refusal:
         print(f"FAILED {line}\n  {refusal}", flush=True)
-        return False
+        return FAILED
     cells = ("" if a is None else f"{a:.0f} > {b:.0f}" for a, b in zip(usual, large, strict=True))
-    too_much = excesses(JOBS[job], usual, large)
-    verdict = f"  TOO MUCH: {', '.join(too_much)}" if too_much else ""
-    print(_row(job, cells, line + verdict), flush=True)
-    return not too_much
+    verdict, measures = judged(job, known and known.held_to, usual, large)
+    remark = "" if verdict == KEPT else f"  {verdict}: {', '.join(measures)}"
+    print(_row(job, cells, line + remark), flush=True)
+    if verdict == KNOWN:
+        print(f"  {known.cause}", flush=True)
+    return verdict
 
 
 def _row(job, cells, rest):
@@ -72,9 +76,12 @@ def main(words):
         return f"No entry holds {' or '.join(words)}."
     with both_projects() as projects:
         print(_row("job", Cost._fields, "entry"))
-        kept = [is_within_bounds(job, line, projects) for job, line in chosen]
-    print(f"{sum(kept)} of {len(kept)} grew no faster than their job.")
-    return not all(kept)
+        counts = Counter(verdict_on(job, line, projects) for job, line in chosen)
+    print(
+        f"{counts[KEPT]} of {len(chosen)} grew no faster than their job. "
+        f"Known excesses: {counts[KNOWN]}. Failed: {counts[FAILED]}."
+    )
+    return counts[FAILED] > 0
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """What is measured, by its job. A command is written as typed, and a page as a request.
 
-Names in braces are those that `building.py` gives. Files are written under `out/`.
+The job is what the user asked for, however the code goes about it. Names in braces
+are those that `building.py` gives. Files are written under `out/`.
 """
 
 import re
+from typing import NamedTuple
 
 from calibrant.interfaces.cli.root import Commands
 from calibrant.interfaces.web.page import all_pages
@@ -104,6 +106,7 @@ POST /trust-runs/{trust_run}/withdraw
 GET /people
 POST /people user=new
 POST /people/{invitation}/revoke
+GET /trust-runs/{trust_run}/file?name=manifest.dsse.json
 """
 _DELETION = """
 runs delete {earlier}
@@ -123,7 +126,6 @@ runs show {run}
 results {run} --limit 20
 results {run} --only failed --tag topic-1 --limit 20
 ratings default-judges
-tasks resume {paused} --background
 arena pick {impression} A
 arena judge --preset live
 arena presets show live
@@ -133,7 +135,6 @@ GET /runs?suite=support
 GET /runs/{run}
 GET /runs/{run}?only=failed&tag=topic-1
 GET /results/{result}
-POST /tasks/{paused}/resume
 POST /vote/{impression} winner=A
 GET /arena/{preset}/picks
 POST /arena/{preset}/settings variants=prompt@1 variants=prompt@2
@@ -143,13 +144,12 @@ GET /finetunes
 GET /finetunes/gates
 GET /finetunes/sets
 GET /trust-runs
-loops review {reviewed} --finish --background
-POST /loops/{reviewed}/review finish=on
 GET /rate/cards?run_id={run}
 POST /rate/ratings testResultId={result} score:=1
 POST /rate/skips testResultId={result} scorerKey:=null
 POST /rate/undo testResultId={result} scorerKey:=null
 GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50
+report {run} --format markdown
 """
 _LISTING = """
 suites list
@@ -166,6 +166,10 @@ feedback list
 ratings list
 arena changes --preset live
 GET /arena/{preset}/settings
+arena presets list
+GET /arena
+GET /leaderboards
+GET /leaderboards/{preset}/graduation?suite={tuning}
 """
 _STREAM = """
 run suite.yaml
@@ -180,9 +184,7 @@ gate {run} --baseline {earlier}
 retry {run}
 rescore {run} --scorer answer-match
 compare {run} {earlier}
-report {run} --format markdown
 route-performance support
-suites add-tests support one.jsonl
 suites copy support --name copy
 suites import suite.yaml --name imported
 generate docs --out out/tests.jsonl --no-model --count 20
@@ -193,7 +195,6 @@ ratings import ratings.csv --rater new
 ratings agreement --run {run}
 ratings report support
 ratings add-judges {run} --judge small
-feedback accept {remark}
 improve-judge support --proposer proposer --max-cost 9 --review
 quick-start docs --no-model --count 20 --max-iterations 1
 autofix tuning.yaml --proposer proposer --max-iterations 1 --max-cost 9 --no-review
@@ -202,8 +203,6 @@ audit rag.yaml
 arena import-picks picks.jsonl --preset live
 arena import-conversations chats.jsonl
 arena candidates --preset live
-arena promote suite-0 {picked}
-arena confirm suite-0 {promoted}
 arena erase --end-user visitor-1
 arena leaderboard --preset live
 arena rank votes.jsonl
@@ -223,18 +222,13 @@ external-run-compare {external} --against release:{tuning_run}:tuning@1
 GET /compare?run={run}&against={earlier}
 POST /runs/{run}/retry
 POST /suites file=@tests.jsonl
-POST /suites/{suite}/tests question=Why?
-POST /suites/{suite}/tests/upload file=@one.jsonl
-POST /suites/{suite}/tests/remove test=t1
 POST /suites/{suite}/start
 GET /suites/{suite}/routes
-POST /suites/{promoted_to}/references/{promoted} reference=Yes
 GET /calibration?suite_id={suite}
 POST /calibration/sheet file=@ratings.csv
 POST /calibration/judges runs={run} judge=small
 POST /calibration/rescore suite_id={tuning} runs={tuning_run}
 POST /calibration/improvements suite_id={suite} proposer=proposer max_cost_usd=9
-POST /arena/promote suite={promoted_to} impression={picked}
 GET /arena/{preset}
 GET /leaderboards/{preset}
 POST /leaderboards/{preset}/graduation suite={tuning}
@@ -248,20 +242,11 @@ POST /finetunes/gates suite={suite} model=small
 POST /finetunes/sets run={run}
 POST /trust-runs run={run}
 POST /trust-runs/{trust_run}/share confirmation={confirmation}
-ratings next --run {run}
-ratings add {result} 1
-ratings skip {result}
 arena prefilter tuning Where? --preset live
 suggest {run} --model proposer
-GET /calibration/improvements/{improvement}
 """
 _IN_STEP = """
 GET /suites/{suite}/start
-GET /leaderboards/{preset}/graduation?suite={tuning}
-arena presets list
-GET /suites
-GET /arena
-GET /leaderboards
 results {run} --json
 report {run} {earlier} --format html --out out/report.html
 report {run} --format json --out out/report.json
@@ -271,8 +256,69 @@ ratings export --out out/ratings.csv
 GET /runs/{run}/report
 GET /suites/{suite}/export
 GET /calibration/ratings
-GET /trust-runs/{trust_run}/file?name=manifest.dsse.json
 """
+
+
+class Excess(NamedTuple):
+    """Entries that cost more than their job needs. They must still keep the bounds of `held_to`."""
+
+    job: str
+    held_to: str
+    cause: str
+    lines: tuple[str, ...]
+
+
+KNOWN_EXCESSES = [
+    Excess(
+        job="tally",
+        held_to="digest",
+        cause="A command reads the whole run, to tell which answers are on offer.",
+        lines=(
+            "ratings next --run {run}",
+            "ratings add {result} 1",
+            "ratings skip {result}",
+        ),
+    ),
+    Excess(
+        job="constant",
+        held_to="digest",
+        cause="A version of a suite is named by a digest of all its tests.",
+        lines=(
+            "suites add-tests support one.jsonl",
+            "feedback accept {remark}",
+            "arena promote suite-0 {picked}",
+            "arena confirm suite-0 {promoted}",
+            "POST /suites/{suite}/tests question=Why?",
+            "POST /suites/{suite}/tests/upload file=@one.jsonl",
+            "POST /suites/{suite}/tests/remove test=t1",
+            "POST /suites/{promoted_to}/references/{promoted} reference=Yes",
+            "POST /arena/promote suite={promoted_to} impression={picked}",
+        ),
+    ),
+    Excess(
+        job="constant",
+        held_to="digest",
+        cause="An improvement is one record, which lists every rated answer.",
+        lines=("GET /calibration/improvements/{improvement}",),
+    ),
+    Excess(
+        job="listing",
+        held_to="in step",
+        cause="Each suite on the page has a query for its latest run.",
+        lines=("GET /suites",),
+    ),
+    Excess(
+        job="constant",
+        held_to="tally",
+        cause="The ratings are counted, to see whether the default judge may have changed.",
+        lines=(
+            "tasks resume {paused} --background",
+            "loops review {reviewed} --finish --background",
+            "POST /tasks/{paused}/resume",
+            "POST /loops/{reviewed}/review finish=on",
+        ),
+    ),
+]
 ENTRIES = [
     (job, line)
     for job, lines in {
@@ -285,7 +331,7 @@ ENTRIES = [
         "in step": _IN_STEP,
     }.items()
     for line in lines.strip().splitlines()
-]
+] + [(excess.job, line) for excess in KNOWN_EXCESSES for line in excess.lines]
 EXEMPT = {
     "serve": "It runs until it is stopped. Its pages are measured.",
     "view": "It runs until it is stopped. Its pages are measured.",

@@ -32,6 +32,16 @@ JOBS = {
     # Reads or writes all the data.
     "in step": Cost(LINEAR, LINEAR, LINEAR, LINEAR, None),
 }
+KEPT, KNOWN, FAILED = "kept", "KNOWN EXCESS", "TOO MUCH"
+
+
+def judged(job, held_to, usual, large):
+    """A verdict, and the measures behind it. Only a known excess is `held_to` another job."""
+    too_much = excesses(JOBS[job], usual, large)
+    if not too_much:
+        return KEPT, []
+    worse = excesses(JOBS[held_to or job], usual, large)
+    return (FAILED, worse) if worse else (KNOWN, too_much)
 
 
 def excesses(bounds, usual, large):

@@ -1,6 +1,6 @@
 import shlex
 
-from benchmarks.growth import entries
+from benchmarks.growth import entries, jobs
 from calibrant.interfaces.cli.root import Commands
 
 
@@ -19,3 +19,13 @@ def test_every_command_is_written_as_it_is_now_typed():
             while hasattr(command, "commands"):
                 command = command.get_command(None, words.pop(0))
             assert not command.make_context(line, words).args, line
+
+
+def test_a_known_excess_is_no_pass_and_fails_past_its_looser_bounds():
+    def verdict(times, held_to):
+        usual = jobs.Cost(cpu_ms=100, statements=5, steps=0, output_kb=1, memory_kb=100)
+        return jobs.judged("constant", held_to, usual, usual._replace(cpu_ms=100 * times))
+
+    assert verdict(1, "digest") == (jobs.KEPT, [])
+    assert verdict(10, "digest") == (jobs.KNOWN, ["cpu_ms"])
+    assert verdict(10, None) == verdict(100, "digest") == (jobs.FAILED, ["cpu_ms"])
