@@ -15,6 +15,7 @@ from typer.main import get_command
 import calibrant
 from calibrant.domain.metrics import METRICS
 from calibrant.domain.project import ProjectSpec
+from calibrant.domain.record import digest, text_digest
 from calibrant.domain.webhook import EventType
 from calibrant.files.suite_schema import suite_json_schema
 from calibrant.interfaces import pytest_plugin
@@ -28,7 +29,10 @@ from calibrant.operations.areas import AREAS
 from calibrant.scorers import registry
 from calibrant.scorers.options import option_parameters
 from calibrant.settings import Settings
+from calibrant.store.batches import Order
+from calibrant.store.cases import tag_key
 from calibrant.store.queue import Ticket
+from calibrant.store.results import Tally
 from calibrant.store.tasks import TaskTicket
 from scripts.snapshots.printed import added_keys, unrouted_records
 from scripts.snapshots.shapes import (
@@ -298,11 +302,25 @@ def queued_jobs():
         "the version of the workflows": r'WORKFLOW_VERSION = "(\w+)"',
     }
     snapshot = {name: {"has": _listed(re.findall(each, source))} for name, each in patterns.items()}
-    for name, ticket in (("a run's ticket", Ticket), ("a task's ticket", TaskTicket)):
-        snapshot[name] = {
-            "takes": shape_of_parameters(inspect.signature(ticket).parameters.values())
-        }
-    return snapshot
+    return snapshot | _stored_as_lists({"a run's ticket": Ticket, "a task's ticket": TaskTicket})
+
+
+def stored_values():
+    """What is found again by a digest, or read back by its position."""
+    digests = {
+        "of a text": text_digest("Naïve 東京"),
+        "of data": digest({"b": [1, 0.5, None], "a": "東京"}),
+        "of a tag": tag_key("Größe"),
+    }
+    lists = {"a line of a batch": Order, "a run's tally": Tally}
+    return {"the digest": {"is": digests}} | _stored_as_lists(lists)
+
+
+def _stored_as_lists(kinds):
+    return {
+        name: {"takes": shape_of_parameters(inspect.signature(kind).parameters.values())}
+        for name, kind in kinds.items()
+    }
 
 
 def source_files():
@@ -317,6 +335,6 @@ SURFACES = {
     surface.__name__: surface
     for surface in (
         *(rest, mcp, commands, printed_json, pytest_options, python, suite_files, operating),
-        *(stored_records, queued_jobs),
+        *(stored_records, stored_values, queued_jobs),
     )
 }
