@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from calibrant.features.calibration import answers
+from calibrant.features.reports import remembering
 from calibrant.store import schema
 
 STORED = Path(__file__).parents[1] / "stability" / "stored"
@@ -38,6 +40,8 @@ class Kept:
     def unpack(self, project, monkeypatch):
         """Makes `project` the working folder that it was, with its store."""
         self._marks = {FOLDER_MARK: str(project.folder), MODELS_MARK: project.server.url}
+        for module in (answers, remembering):  # Every copy of the store has the same ids.
+            module._kept.clear()
         home = project.folder / ".calibrant"
         shutil.copytree(self.folder / "storage", home / "storage")
         shutil.copytree(self.folder / "every-key", project.folder / "every-key")
