@@ -73,11 +73,10 @@ class Trials:
         return [f"{blow}: {line}" for line in found + self._leftovers() + self._ugliness()]
 
     def _nonsense(self, seed):
-        """Under a cap that is likely to be reached."""
+        """Under a cap that is, more often than not, less than the work needs."""
         chance, stage, provider = random.Random(seed), self._stage, self._provider
-        cap = (
-            round(self.bill_usd * chance.uniform(0.5, 5), 3) if self._operation.takes_cap else None
-        )
+        share = chance.uniform(0.3, 1) if chance.random() < 2 / 3 else chance.uniform(1, 5)
+        cap = round(self.bill_usd * share, 3) if self._operation.takes_cap else None
         self._set()
         provider.misbehave(seed, FAULT_SHARE)
         before = self._counted_usd()
