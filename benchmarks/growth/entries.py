@@ -144,11 +144,6 @@ GET /finetunes
 GET /finetunes/gates
 GET /finetunes/sets
 GET /trust-runs
-GET /rate/cards?run_id={run}
-POST /rate/ratings testResultId={result} score:=1
-POST /rate/skips testResultId={result} scorerKey:=null
-POST /rate/undo testResultId={result} scorerKey:=null
-GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50
 report {run} --format markdown
 """
 _LISTING = """
@@ -269,6 +264,18 @@ class Excess(NamedTuple):
 
 
 KNOWN_EXCESSES = [
+    Excess(
+        job="tally",
+        held_to="digest",
+        cause="Each choice of cards reads every rating of the run's answers.",
+        lines=(
+            "GET /rate/cards?run_id={run}",
+            "POST /rate/ratings testResultId={result} score:=1",
+            "POST /rate/skips testResultId={result} scorerKey:=null",
+            "POST /rate/undo testResultId={result} scorerKey:=null",
+            "GET /calibration/sheet?suite_id={suite}&rater_id=new&limit=50",
+        ),
+    ),
     Excess(
         job="tally",
         held_to="digest",

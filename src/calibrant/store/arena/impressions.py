@@ -11,7 +11,7 @@ from calibrant.domain.arena import Impression, Judged, Pick, VariantAnswer, Vote
 from calibrant.domain.case import question_text
 from calibrant.domain.record import digest
 from calibrant.domain.result import Result
-from calibrant.store.arena.tables import answers, impressions, picks
+from calibrant.store.arena.tables import answers, impressions, picks, presets
 from calibrant.store.cases import PAGE_SIZE, pages
 from calibrant.store.database import Database, lock, upsert_into
 
@@ -91,12 +91,12 @@ class Impressions:
 
     def counts(self, preset_ids: Sequence[str]) -> dict[str, tuple[int, int]]:
         """By preset: of its impressions, and of their picks."""
-        query = (
-            select(impressions.c.preset_id, func.count(), func.count(picks.c.number))
-            .select_from(_WITH_PICKS)
-            .where(self._is_ours, impressions.c.preset_id.in_(preset_ids))
-            .group_by(impressions.c.preset_id)
-        )
+        counted = select(func.count()).where(self._is_ours, impressions.c.preset_id == presets.c.id)
+        query = select(
+            presets.c.id,
+            counted.select_from(impressions).scalar_subquery(),
+            counted.select_from(impressions.join(picks)).scalar_subquery(),
+        ).where(presets.c.id.in_(preset_ids))
         with self._database.read() as connection:
             found = {each: (shown, picked) for each, shown, picked in connection.execute(query)}
         return dict.fromkeys(preset_ids, (0, 0)) | found

@@ -26,17 +26,13 @@ def backlog_of(database: Database, preset: Preset) -> Backlog:
 def backlogs_of(database: Database, preset_ids: Sequence[str]) -> dict[str, Backlog]:
     if not preset_ids:
         return {}
-    query = (
-        select(
-            presets.c.id,
-            func.count().filter(impressions.c.needs_judging),
-            func.count().filter(impressions.c.has_failed_score),
-            presets.c.judging_stop_reason,
-        )
-        .select_from(presets.join(impressions, impressions.c.preset_id == presets.c.id))
-        .where(presets.c.id.in_(preset_ids))
-        .group_by(presets.c.id)
-    )
+    counted = select(func.count()).where(impressions.c.preset_id == presets.c.id)
+    query = select(
+        presets.c.id,
+        counted.where(impressions.c.needs_judging).scalar_subquery(),
+        counted.where(impressions.c.has_failed_score).scalar_subquery(),
+        presets.c.judging_stop_reason,
+    ).where(presets.c.id.in_(preset_ids))
     with database.read() as connection:
         found = {row.id: row[1:] for row in connection.execute(query)}
     backlogs = {}
