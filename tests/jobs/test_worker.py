@@ -1,8 +1,10 @@
 import math
 import time
+from unittest.mock import Mock
 
 import pytest
 
+from calibrant.jobs.station import Station
 from calibrant.jobs.worker import Worker
 from calibrant.store.queue import fence_out
 from tests.support.model_server import Reply, error
@@ -164,3 +166,12 @@ def test_the_last_money_finishes_tests_rather_than_beginning_more(project, runs)
         assert runs.wait_for_end(run_id).status == "stopped"
     assert project.calls("judge") > 20
     assert project.calls("target") - project.calls("judge") <= 8
+
+
+@pytest.mark.parametrize("any_database", ["sqlite"], indirect=True)
+def test_a_second_ctrl_c_still_frees_the_threads_that_python_waits_for(runs, monkeypatch):
+    monkeypatch.setattr(Station, "wait_until_idle", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt), worker(runs):
+        station = Station.current
+    assert station.closed.is_set()
+    assert Station.current is None

@@ -60,7 +60,12 @@ class Worker:
             self._presence.renew()
             crew = Crew(self._database, self._folder, self._concurrency, self.id, in_process_for)
             Station.current = Station(self._database, self._folder, crew, self._closing)
-            exits.callback(self._stop, Station.current)
+            # One by one, and last first: a second Ctrl-C then cuts short one of them, and not
+            # those that free the workflows' threads, for which Python would wait for ever.
+            exits.callback(Station.current.closed.set)
+            exits.callback(setattr, Station, "current", None)
+            exits.callback(stop_engine)
+            exits.callback(self._wind_down, Station.current)
             start_engine(self._database, self.id)
             self._repeat(self._dispatch, 0.25)
             self._repeat(self._watch_peers, 1)
@@ -76,7 +81,7 @@ class Worker:
         self._exits.close()
         logger.info("Worker %s has stopped.", self.id)
 
-    def _stop(self, station: Station) -> None:
+    def _wind_down(self, station: Station) -> None:
         """Its workflows are left pending. Once its lock is free, another worker recovers them."""
         self._closing.set()
         station.crew.close()
@@ -84,9 +89,6 @@ class Worker:
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
         station.wait_until_idle(deadline)
-        stop_engine()
-        Station.current = None
-        station.closed.set()
 
     def _repeat(self, chore: Callable[[], object], every_seconds: float) -> None:
         def repeat() -> None:
