@@ -30,7 +30,7 @@ def out_of_money(team, own):
 def with_a_release(team, own):
     fields, operator = loop(team, own), team.operator(own.workspace)
     held_out = dict.fromkeys(["baseline", "tuned", "gain", "interval", "pValue"])
-    held_out |= {"testCount": 0, "verdict": "no-real-gain", "summary": ""}
+    held_out |= {"gain": 0, "testCount": 5, "verdict": "no-real-gain", "summary": ""}
     done = LoopState(release=f"{own.slug}@1", held_out=held_out)
     stored = find_task(operator.workspace, fields["loop"])
     amend_state(operator.workspace, stored, LoopState, lambda _: done)
