@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from calibrant.domain.autofix import AutoFixLoop, EscrowCalculation
-from calibrant.domain.collection import DocumentCollection, StoredDocument
+from calibrant.domain.collection import DocumentCollection, StoredDocument, UploadedCollection
 from calibrant.domain.end_users import Conversation, LoggedAnswer, LoggedImpression, Redaction
 from calibrant.domain.external import ImportedAnswer, Target
 from calibrant.domain.findings import Comparison, GateVerdict, RunSummary
@@ -1209,7 +1209,7 @@ class Methods:
         """Train a LoRA adapter on a run's best answers, then gate it. Read it until it has ended."""
     def upload_documents(
         self, collection: str, *, documents: Sequence[Upload | Mapping[str, Any]]
-    ) -> DocumentCollection:
+    ) -> UploadedCollection:
         """Add or replace documents in a collection, which a rag system names as `collection:NAME`."""
     def verify_trust_run(self, trust_run: str) -> Verification:
         """Check that a TrustRun's stored bundle is still as it was signed."""
@@ -2363,7 +2363,7 @@ class AsyncMethods:
         """Train a LoRA adapter on a run's best answers, then gate it. Read it until it has ended."""
     async def upload_documents(
         self, collection: str, *, documents: Sequence[Upload | Mapping[str, Any]]
-    ) -> DocumentCollection:
+    ) -> UploadedCollection:
         """Add or replace documents in a collection, which a rag system names as `collection:NAME`."""
     async def verify_trust_run(self, trust_run: str) -> Verification:
         """Check that a TrustRun's stored bundle is still as it was signed."""
