@@ -31,6 +31,14 @@ def retry_or_again(stage, command):
     stage.call(*(["retry", "last", *_LANES.split()] if is_begun else command))
 
 
+def unless_completed(stage, command):
+    """A run that completed just before the blow is there to be read. A new one would ask again."""
+    if stage.last("runs", "status") == "completed":
+        stage.call("report")
+    else:
+        retry_or_again(stage, command)
+
+
 def resume_task(stage, command):
     status = stage.last("tasks", "status")
     if status is None:
@@ -261,7 +269,7 @@ OPERATIONS = {
     "external-live": Operation(
         live_target,
         f"external-run-live support --target-id rival --confirm-cost --wait {_LANES}",
-        retry_or_again,
+        unless_completed,
     ),
     "arena-judge": Operation(asked_arena, "arena judge", again, arena_scores, 6, False),
     "index": Operation(plans, "index docs", result=index_of, in_flight=0, takes_cap=False),

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+import warnings
 
 from calibrant.domain.disk import no_room
 from calibrant.domain.secrets import masked
@@ -25,6 +26,8 @@ def shorten_tracebacks() -> None:
         logging.lastResort.setFormatter(_Brief())
         logging.lastResort.addFilter(lambda record: not _is_of_ctrl_c(record))
     threading.excepthook = sys.unraisablehook = _log
+    # Ctrl-C can come before our work has begun.
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited", module=r"calibrant\.")
 
 
 class _Brief(logging.Formatter):
@@ -39,6 +42,8 @@ def _is_of_ctrl_c(record: logging.LogRecord) -> bool:
 
 def _log(failure: "threading.ExceptHookArgs | sys.UnraisableHookArgs") -> None:
     error = failure.exc_value
+    if getattr(getattr(failure, "object", None), "__qualname__", "") == "BaseEventLoop.__del__":
+        return  # Ctrl-C came while the loop was being made.
     # A temporary file that had no room fails once more as it is closed.
     if error and not (isinstance(error, SystemExit) or no_room(error)):
         logger = logging.getLogger("calibrant")
