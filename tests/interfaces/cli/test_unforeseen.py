@@ -2,13 +2,17 @@ import subprocess
 import sys
 
 PROGRAM = """
-import logging, threading
+import asyncio, contextlib, logging, socket, threading, unittest.mock
 from calibrant.interfaces.cli.unforeseen import shorten_tracebacks
 
 shorten_tracebacks()
 threading.Thread(target=lambda: {}["thread"]).start()
 logging.getLogger("library").error("It broke.", exc_info=ValueError("logged"))
 logging.getLogger("library").error("Closing.", exc_info=KeyboardInterrupt())
+
+socket.socketpair = unittest.mock.Mock(side_effect=KeyboardInterrupt)
+with contextlib.suppress(KeyboardInterrupt):
+    asyncio.new_event_loop()
 """
 
 
