@@ -79,3 +79,16 @@ def test_answers_with_no_references_are_pointed_to_a_judge(project):
     refusal = project.cli("grade", "chat.csv", code=2).err
     assert refusal.startswith("Error: chat.csv: no scorer can grade 2 of 2 tests. answer-match")
     assert "--judge" in refusal
+
+
+def test_a_column_that_may_hold_the_references_is_named(project):
+    project.write("chat.csv", "Question,Reply,Per KB\nOpen?,Yes,Yes\nWhen?,At nine,\n")
+    assert "If one of 'Per KB' holds the right" in project.cli("grade", "chat.csv", code=2).err
+    refusal = project.cli("grade", "chat.csv", "--column", "references=Per KB", code=2).err
+    assert "(test 2, 'When?')" in refusal
+    assert "--column" not in refusal
+
+
+def test_tags_that_differ_only_in_case_are_pointed_out(project):
+    project.write("chat.csv", "question,answer,reference,tags\na,x,x,Bills\nb,x,x,bills;shop\n")
+    assert "scored apart: 'Bills' and 'bills'. Spell" in project.cli("grade", "chat.csv").err

@@ -1,13 +1,14 @@
 """What can be found wrong with a run before its first call."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from calibrant.domain.case import Case
+from calibrant.domain.case import Case, question_text
 from calibrant.domain.end_users import awaits_reference
 from calibrant.domain.model import ModelSpec
 from calibrant.domain.phrases import first_of
 from calibrant.domain.progress import Listener
+from calibrant.domain.text import shortened
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
 from calibrant.harness.engine import skip_reason
@@ -22,8 +23,11 @@ def check_tests(
     skips: Counter[tuple[str, str]] = Counter()
     unscorable: list[str] = []
     causes: dict[str, str] = {}
+    other_columns: dict[str, None] = {}
+    tags: set[str] = set()
     total = waiting = 0
     for total, case in enumerate(tests, 1):
+        tags.update(case.tags)
         reasons, is_scorable = {}, False
         for weighted in job.harness.scorers:
             reason = skip_reason(weighted.scorer, case)
@@ -37,8 +41,11 @@ def check_tests(
         if not is_scorable and awaits_reference(case):
             waiting += 1  # Promoting a pick must not stop everybody's runs.
         elif not is_scorable:
-            unscorable.append(f"{case.id!r} (test {total})")
+            # An id may be derived, and so stand nowhere in the user's file.
+            question = shortened(question_text(case.question), 40)
+            unscorable.append(f"{case.id!r} (test {total}, {question!r})")
             causes |= reasons
+            other_columns |= dict.fromkeys(case.metadata)
     if unscorable and not allow_unscorable:
         why = "; ".join(f"{key}: {reason}" for key, reason in causes.items())
         named = f": {first_of(unscorable)}" if len(unscorable) < total or total == 1 else ""
@@ -50,10 +57,14 @@ def check_tests(
             if needs_judge
             else "choose a scorer that does not need it"
         )
+        hint = ""
+        if other_columns and len(unscorable) == total and NO_REFERENCE in causes.values():
+            names = first_of([repr(shortened(name, 40)) for name in other_columns])
+            hint = f" If one of {names} holds the right answers, pass --column references=NAME."
         raise InputError(
-            f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests{named}. {why}. "
-            f"Add what is missing, {other_way}, or pass --allow-unscorable to report them as "
-            "unscored.",
+            f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests{named}. {why}."
+            f"{hint} Add what is missing, {other_way}, or pass --allow-unscorable to report them "
+            "as unscored.",
             field="tests",
         )
     if waiting:
@@ -63,6 +74,18 @@ def check_tests(
         )
     for (key, reason), count in skips.items():
         listener.notice(f"{key} will be skipped on {count:,} of {total:,} tests: {reason}.")
+    _note_like_tags(tags, listener)
+
+
+def _note_like_tags(tags: Iterable[str], listener: Listener) -> None:
+    spellings = defaultdict(list)
+    for tag in sorted(tags):
+        spellings[tag.casefold()].append(repr(shortened(tag, 40)))
+    if alike := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+        listener.notice(
+            f"Tags that differ only in letter case are scored apart: {first_of(alike)}. "
+            "Spell them alike to count them as one."
+        )
 
 
 def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
@@ -78,6 +101,7 @@ def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
 
 def unknown_price(model: ModelSpec, consequence: str) -> str:
     return (
-        f"The price of {model.model!r} is not known, so {consequence}. Give the model "
-        "`price: {input: 0.25, output: 2.00}` (USD per million tokens; 0 for a local model)."
+        f"The price of {model.model!r} is not known, so {consequence}. Under `models`, in the suite "
+        "or calibrant.toml, give it a `price`, such as {input: 0.25, output: 2.00} "
+        "(USD per million tokens; 0 for a local model)."
     )
