@@ -101,7 +101,7 @@ def check_calls(job: Job, listener: Listener, *, is_capped: bool) -> None:
 
 def unknown_price(model: ModelSpec, consequence: str) -> str:
     return (
-        f"The price of {model.model!r} is not known, so {consequence}. Under `models`, in the suite "
-        "or calibrant.toml, give it a `price`, such as {input: 0.25, output: 2.00} "
+        f"The price of {model.model!r} is not known, so {consequence}. Under `models`, in the "
+        "suite or calibrant.toml, give it a `price`, such as {input: 0.25, output: 2.00} "
         "(USD per million tokens; 0 for a local model)."
     )
