@@ -8,7 +8,7 @@ from pydantic import Field
 
 from calibrant.domain.case import Case
 from calibrant.domain.findings import ranked
-from calibrant.domain.run import LARGEST_SEED
+from calibrant.domain.run import LARGEST_SEED, WHOLE
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.features.calibration.nominating import refresh_default_judges
@@ -148,7 +148,9 @@ def _resumed(
         return False
     if request.until_decided:
         check_decidable([each.run.system for each in runs], request, request, resumed=runs)
-    is_decided = request.until_decided and any(each.run.status == "decided" for each in runs)
+    # A process can die between the two runs' endings. Resumed, they reach their verdict again.
+    statuses = {each.run.status for each in runs}
+    is_decided = request.until_decided and "decided" in statuses and statuses <= set(WHOLE)
     is_over = is_decided or all(resuming.lacks_nothing(caller.workspace, each) for each in runs)
     # A system can change unseen, so a job that always resumed would pass on an old run for good.
     if gating.is_asked_for and is_over:

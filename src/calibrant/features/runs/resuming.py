@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from calibrant.domain.model import CallLimits, ModelSpec
 from calibrant.domain.record import Spec
-from calibrant.domain.run import Plan
+from calibrant.domain.run import WHOLE, Plan
 from calibrant.domain.score import ScorerInfo
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import ConflictError, InputError
@@ -202,7 +202,7 @@ def resume(
 def _is_undecided_pair(runs: Sequence[StoredRun]) -> bool:
     is_pair = len(runs) == 2 and runs[0].launch_id == runs[1].launch_id
     statuses = {stored.run.status for stored in runs}
-    return is_pair and "decided" not in statuses and statuses != {"completed"}
+    return is_pair and not statuses <= set(WHOLE)
 
 
 def with_current_project(caller: Caller, stored: StoredRun) -> Plan:
