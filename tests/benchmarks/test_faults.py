@@ -4,9 +4,11 @@ import json
 import os
 import resource
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -64,6 +66,18 @@ def test_ctrl_c_keeps_the_reply_that_a_proposer_was_writing(stage, monkeypatch):
     assert stage.last("tasks", "status") == "interrupted"
     stage.do("tasks", "resume")
     assert asked.count(asked[0]) == 1
+
+
+def test_a_verdict_that_only_one_run_recorded_is_finished_for_nothing(stage):
+    stage.clear(timeout=60)
+    rivals = OPERATIONS["until-decided"]
+    rivals.prepare(stage)
+    stage.do(*rivals.command.split())
+    verdict, served = rivals.result(stage), stage.provider.served.total()
+    with closing(sqlite3.connect(stage.folder / ".calibrant/calibrant.db")) as store, store:
+        store.execute("UPDATE runs SET status = 'interrupted' WHERE number = 1")
+    stage.do(*rivals.command.split(), "--resume")
+    assert (rivals.result(stage), stage.provider.served.total()) == (verdict, served)
 
 
 def test_a_worker_waits_for_room_and_pays_for_nothing_twice(stage, monkeypatch):
