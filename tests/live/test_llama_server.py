@@ -43,7 +43,8 @@ def finished(llama_server, tmp_path_factory):
         assert done.returncode == 0, done.stderr + done.stdout
         return json.loads(done.stdout)
 
-    (run,) = calibrant("run", "suite.yaml")["runs"]
+    # The server takes one request at a time, and a queued one's timeout would be running.
+    (run,) = calibrant("run", "suite.yaml", "--concurrency", "1")["runs"]
     return run, {result["testId"]: result for result in calibrant("results", run["id"])["results"]}
 
 
