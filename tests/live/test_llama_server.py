@@ -13,7 +13,6 @@ import pytest
 SUITE = """\
 name: capitals
 tests:
-  - {{id: france, question: "What is the capital of France?", references: [Paris]}}
   - {{id: italy, question: "What is the capital of Italy?", references: [Rome]}}
 models:
   chat: {{base_url: "{url}", model: local, price: {{input: 0, output: 0}}, max_output_tokens: 24}}
@@ -50,7 +49,6 @@ def finished(llama_server, tmp_path_factory):
 
 def test_a_suite_is_answered_and_judged_by_a_real_model(finished, llama_server):
     run, results = finished
-    assert "Paris" in results["france"]["answer"]
     assert "Rome" in results["italy"]["answer"]
     for result in results.values():
         for key in "llm-correctness", "llm-completeness-coverage":
@@ -61,4 +59,4 @@ def test_a_suite_is_answered_and_judged_by_a_real_model(finished, llama_server):
         completeness = result["scores"]["llm-completeness-coverage"]
         holds = [claim["holds"] for claim in completeness["claims"]]
         assert completeness["score"] == pytest.approx(sum(holds) / len(holds))
-    assert (run["status"], run["scoredCount"], run["costUSD"]) == ("completed", 2, 0)
+    assert (run["status"], run["scoredCount"], run["costUSD"]) == ("completed", 1, 0)

@@ -225,7 +225,10 @@ class Batches:
             total = add_costs(run.cost_usd, cost_usd)
             # A later end tells readers that the run's figures have changed.
             finished_at = run.finished_at and datetime.now(UTC)
-            _change(connection, run, cost_usd=total and round(total, 10), finished_at=finished_at)
+            # The batch no longer keeps the run from being taken for abandoned.
+            seen_at = run.seen_at and datetime.now(UTC)
+            cost = total and round(total, 10)
+            _change(connection, run, cost_usd=cost, finished_at=finished_at, seen_at=seen_at)
             if row.budget_id:
                 _give_back(connection, row.budget_id, batch, charged)
 
