@@ -5,7 +5,7 @@ from hypothesis import settings
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
-LONGEST = ("tests/live/", "tests/jobs/")
+LONGEST = ("tests/live/", "tests/jobs/", "tests/test_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.register_profile(

@@ -10,6 +10,7 @@ from calibrant.domain.result import Result
 from calibrant.domain.run import Plan, Run
 from calibrant.errors import BudgetError, ConflictError, LeaseLostError, StoreError
 from calibrant.store import queue
+from calibrant.store.batches import Batch, Batches
 from calibrant.store.budget import Budget
 from calibrant.store.lease import Lease
 from calibrant.store.ledger import RunLedger
@@ -197,3 +198,22 @@ async def test_a_run_fails_only_after_twenty_minutes_without_a_worker(store):
     assert (store.stored.run.status, store.escrow) == ("failed", (150_000, 100_000, 50_000))
     store.enqueue()
     assert (store.stored.run.status, store.stored.tally.done) == ("queued", 1)
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_the_twenty_minutes_begin_anew_when_a_batch_ends(store, is_lost):
+    store.enqueue()
+    lease, _ = store.chunk(0, 4, "a")
+    lease.release_chunk()
+    batches = Batches(store.database, store.stored, store.stored.attempt)
+    batch = Batch("batch_1", store.stored.number, "judge", 0, 0, None, datetime.now(UTC))
+    assert batches.intend(batch, [], earlier_count=0)
+    store.last_seen(hours=20)
+    assert store.stored.run.status == "running"
+    if is_lost:
+        batches.lose(batch)
+    else:
+        batches.settle(batch, 0.0, 0)
+    assert store.stored.run.status == "running"
+    store.last_seen(minutes=21)
+    assert store.stored.run.status == "failed"
