@@ -2,12 +2,13 @@
 
 import dataclasses
 import inspect
+import os
 import re
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import get_args, get_origin
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 from pydantic import BaseModel
 from typer.main import get_command
@@ -25,6 +26,9 @@ from calibrant.interfaces.client.methods import ROUTES
 from calibrant.interfaces.mcp import tools
 from calibrant.interfaces.server.app import create_app
 from calibrant.interfaces.server.openapi import describe
+from calibrant.llm.chat import ChatModel
+from calibrant.llm.presets import PRESETS, resolve_model
+from calibrant.llm.structured import cache_key
 from calibrant.operations.areas import AREAS
 from calibrant.scorers import registry
 from calibrant.scorers.options import option_parameters
@@ -35,6 +39,7 @@ from calibrant.store.queue import Ticket
 from calibrant.store.results import Tally
 from calibrant.store.tasks import TaskTicket
 from scripts.snapshots.printed import added_keys, unrouted_records
+from scripts.snapshots.replays import workflow_steps
 from scripts.snapshots.shapes import (
     Shapes,
     either,
@@ -313,7 +318,17 @@ def stored_values():
         "of a tag": tag_key("Größe"),
     }
     lists = {"a line of a batch": Order, "a run's tally": Tally}
-    return {"the digest": {"is": digests}} | _stored_as_lists(lists)
+    found_by = {"the digest": {"is": digests}, "a reply's cache key": {"is": _keys_by_preset()}}
+    return found_by | _stored_as_lists(lists)
+
+
+def _keys_by_preset():
+    """A preset's address and defaults are part of the key. `cached.py` covers all the rest."""
+    addresses = {each.url_env: each.base_url or "http://127.0.0.1:9" for each in PRESETS.values()}
+    with patch.dict(os.environ, addresses):
+        models = {name: ChatModel(resolve_model(f"{name}:m", {}), None) for name in PRESETS}
+    question = [{"role": "user", "content": "Where?"}]
+    return {f"value for {name}": cache_key(each, question, 0)[:16] for name, each in models.items()}
 
 
 def _stored_as_lists(kinds):
@@ -335,6 +350,6 @@ SURFACES = {
     surface.__name__: surface
     for surface in (
         *(rest, mcp, commands, printed_json, pytest_options, python, suite_files, operating),
-        *(stored_records, stored_values, queued_jobs),
+        *(stored_records, stored_values, queued_jobs, workflow_steps),
     )
 }
