@@ -24,7 +24,7 @@ class Invitation(Record):
     """Whoever follows the link works under this name."""
     role: Role
     suite_id: str | None = None
-    """The only suite whose answers this rater is offered; of a graded table, its name."""
+    """The only suite that this rater works on; of a graded table, its name."""
     status: InvitationStatus
     created_by: str
     created_at: datetime

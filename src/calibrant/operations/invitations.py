@@ -18,7 +18,7 @@ class CreateInvitation(Record):
     """Whom it is for. Their ratings carry this name."""
     role: Role = "rater"
     suite: str | None = None
-    """For a rater: the only suite, or graded table, whose answers they are offered."""
+    """For a rater: the only suite, or graded table, that they may see and rate."""
     days: float = Field(invitations.DEFAULT_DAYS, gt=0, le=365)
     """How long it lasts."""
 

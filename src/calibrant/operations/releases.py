@@ -11,14 +11,11 @@ from calibrant.domain.record import Record
 from calibrant.domain.release import Release
 from calibrant.domain.system import RagSpec, SystemSpec
 from calibrant.errors import InputError
+from calibrant.features.arena.chatting import answer_once
 from calibrant.features.releases import versions
 from calibrant.features.releases.diff import ReleaseDiff
 from calibrant.features.releases.diff import diff_releases as diff
 from calibrant.features.releases.setups import build_indexes, set_up, system_names
-from calibrant.features.runs.asking import ask
-from calibrant.features.runs.blocking import wait_for
-from calibrant.features.runs.launch import Launch
-from calibrant.features.runs.options import CallOptions
 from calibrant.features.suites.loading import LoadedSuite, load_file, load_stored
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.concealing import concealed
@@ -162,7 +159,7 @@ def ask_release(caller: Caller, request: AskRelease) -> Reply:
             f"{release.id} answers, as the active release. {newest.id} is newer: "
             f"`calibrant releases activate {newest.id}`."
         )
-    answer = wait_for(ask(Launch(caller, CallOptions()), release, case))
+    answer = answer_once(caller, release, case)
     return Reply(
         **dict(answer.route or {}),
         answer=answer.text,

@@ -7,6 +7,7 @@ from calibrant.rag.retriever import Retriever
 from tests.support.model_server import Reply, error
 from tests.support.server import Server
 
+ROUTES = ["/v1/chat/completions", "ask"]
 WHERE = [{"role": "user", "content": "Where is the capital of France?"}]
 
 
@@ -120,11 +121,41 @@ def test_a_daily_budget_is_never_passed_and_needs_a_price(project):
     ):
         key = server.key()
 
-        def ask(model):
+        def ask(model, route):
             body = {"model": model, "messages": WHERE}
-            return server.request("POST", "/v1/chat/completions", body, key=key)
+            if route == "ask":
+                body = {"release": model, "question": WHERE}
+            return server.request("POST", route, body, key=key)
 
-        replies = [*pool.map(ask, ["priced"] * 8), *map(ask, ["priced"] * 8)]
-        assert "is not known" in ask("unpriced").error["message"]
+        replies = [
+            *pool.map(ask, ["priced"] * 8, ROUTES * 4),
+            *map(ask, ["priced"] * 8, ROUTES * 4),
+        ]
+        assert all("is not known" in ask("unpriced", route).error["message"] for route in ROUTES)
     assert 7 <= sum(each.status == 200 for each in replies) == project.calls() <= 2000 / 210
-    assert (replies[-1].status, replies[-1].error["code"]) == (424, "budget_exhausted")
+    for reply in replies[-2:]:
+        assert (reply.status, reply.error["code"]) == (424, "budget_exhausted")
+        assert "--daily-chat-budget" in reply.error["message"]
+
+
+def test_embedding_a_releases_documents_is_within_the_daily_budget_too(project):
+    project.serve(lambda _: Reply(json={"data": [{"index": 0, "embedding": [3, 4]}]}))
+    project.write("docs/city.md", "The capital of France is Paris. " * 20)
+    dense = {"type": "rag", "documents": "docs", "retrieval": "dense", "embedding": "vectors"}
+    project.judged_suite(
+        1,
+        models={"vectors": project.model("vectors")},
+        systems={"dense": dense},
+        judge=None,
+        scorers=["exact-match"],
+    )
+    project.cli("releases", "create", "suite.yaml")
+
+    def statuses(budget):
+        with Server(project.folder, daily_chat_budget_usd=budget) as server:
+            bodies = [{"messages": WHERE}, {"question": WHERE}]
+            sent = zip(ROUTES, bodies, strict=True)
+            return [server.request("POST", *each, key=server.key()).status for each in sent]
+
+    assert (statuses(0.0002), project.calls()) == ([424, 424], 0)  # The question alone would fit.
+    assert statuses(0.002) == [200, 200]

@@ -22,6 +22,7 @@ from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.options import CallOptions
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.arena.budgets import close_budget
 from calibrant.store.budget import Budget
 from calibrant.store.database import Database
 from calibrant.store.ledger import RunLedger
@@ -57,9 +58,15 @@ class _SharedLedger(RunLedger):
             ledger.settle(worst_case_usd, cost_usd)
 
 
+def _charge_calls_to(budget: Budget | None) -> None:
+    ledger = RunLedger()
+    ledger.budget = budget
+    _askers_ledger.set(ledger)
+
+
 class _Warm:
-    def __init__(self, caller: Caller, release_id: str) -> None:
-        """It may take long, and so is not done on the shared loop."""
+    def __init__(self, caller: Caller, release_id: str, budget: Budget | None) -> None:
+        """It may take long, and so is not done on the shared loop. Its first asker pays for it."""
         release = find_usable_release(caller.workspace, release_id)
         launch = Launch(caller, CallOptions(cache=False))
         plan = Plan(system=release.setup, scorers=[])
@@ -69,12 +76,17 @@ class _Warm:
         self._http = launch.http
         self._in_flight = 0
         self._is_retired = False
-        wait_for(self._prepare())
+        database = caller.workspace.database
+        # A hold of its own, since this goes on when its asker has given up.
+        own = Budget(database, budget.id) if budget else None
+        try:
+            wait_for(self._prepare(own))
+        finally:
+            if own:
+                close_budget(database, own)
 
     async def answer(self, case: Case, budget: Budget | None) -> Result:
-        ledger = RunLedger()
-        ledger.budget = budget
-        _askers_ledger.set(ledger)
+        _charge_calls_to(budget)
         self._in_flight += 1
         try:
             return await self._job.harness.evaluate(case)
@@ -88,7 +100,8 @@ class _Warm:
         if not self._in_flight:
             await self._http.close()
 
-    async def _prepare(self) -> None:
+    async def _prepare(self, budget: Budget | None) -> None:
+        _charge_calls_to(budget)
         async with self._http:
             await self._job.prepare()
 
@@ -103,7 +116,7 @@ async def _answer(
 ) -> Result:
     try:
         async with asyncio.timeout(seconds):
-            result = await (await _warm(caller, release_id)).answer(case, budget)
+            result = await (await _warm(caller, release_id, budget)).answer(case, budget)
     except TimeoutError:
         return Result(status="error", error=f"It gave no answer in {seconds:g} s.")
     except BudgetError:
@@ -115,11 +128,12 @@ async def _answer(
     return Result(answer=result.answer, refusal=result.refusal) if result.answer else result
 
 
-async def _warm(caller: Caller, release_id: str) -> _Warm:
+async def _warm(caller: Caller, release_id: str, budget: Budget | None) -> _Warm:
     key = (caller.workspace.database, caller.workspace.id, release_id)
     task = _kept.get(key)
     if task is None or (task.done() and task.exception()):
-        task = _kept[key] = asyncio.create_task(asyncio.to_thread(_Warm, caller, release_id))
+        warming = asyncio.to_thread(_Warm, caller, release_id, budget)
+        task = _kept[key] = asyncio.create_task(warming)
     _kept.move_to_end(key)
     await _retire_all_but(MOST_KEPT)
     # One person's patience running out must not undo what the next is waiting for.

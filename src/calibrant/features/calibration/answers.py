@@ -127,14 +127,17 @@ def answers_of(workspace: Workspace, stored: StoredRun) -> Answers:
 class ResultFinder:
     """Reads single results by id, and each one's run only once."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, only_suite: str | None = None) -> None:
+        """The results of any other suite are then as if they did not exist."""
         self._workspace = workspace
+        self._only_suite = only_suite
         self._runs: dict[str, StoredRun | None] = {}
         self._read_ahead: dict[tuple[int, int], Slot] = {}
 
     def run(self, run_id: str) -> StoredRun | None:
         if run_id not in self._runs:
-            self._runs[run_id] = self._workspace.runs.get(run_id)
+            stored = self._workspace.runs.get(run_id)
+            self._runs[run_id] = stored if stored and self._may_read(stored) else None
         return self._runs[run_id]
 
     def place(self, result_id: str) -> tuple[StoredRun, int]:
@@ -162,6 +165,16 @@ class ResultFinder:
             self._read_ahead = self._read(map(result_id, page))
             yield from page
         self._read_ahead = {}
+
+    def _may_read(self, stored: StoredRun) -> bool:
+        """Runs of the same answers count as one, since a card may have its id from any."""
+
+        def is_of_suite(each: StoredRun) -> bool:
+            return self._only_suite in (each.run.suite_id, each.run.suite)
+
+        if self._only_suite is None or is_of_suite(stored):
+            return True
+        return any(map(is_of_suite, self._workspace.runs.of_answer_set(stored.answer_set)))
 
     def _read(self, result_ids: Iterable[str]) -> dict[tuple[int, int], Slot]:
         """By the numbers of the run and the result. It is for `row` to refuse an unknown id."""

@@ -36,7 +36,8 @@ class Remark(Record):
 
 
 def give_feedback(caller: Caller, remark: Remark) -> Feedback:
-    stored, (result_id, case, _) = ResultFinder(caller.workspace).row(remark.test_result_id)
+    finder = ResultFinder(caller.workspace, caller.suite_id)
+    stored, (result_id, case, _) = finder.row(remark.test_result_id)
     if remark.kind == "wrong-reference" and not remark.corrected_references:
         raise InputError("Say what the right answer is.", field="correctedReferences")
     fields = {name: getattr(remark, name) for name in Remark.model_fields} | {

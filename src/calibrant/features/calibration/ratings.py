@@ -107,7 +107,7 @@ def current_ratings(workspace: Workspace, stored: StoredRun) -> dict[str, list[R
 class _Recorder:
     def __init__(self, caller: Caller, count: int) -> None:
         self._caller, self._count = caller, count
-        self._finder = ResultFinder(caller.workspace)
+        self._finder = ResultFinder(caller.workspace, caller.suite_id)
         self._stacks: dict[tuple[int, str], Stack] = {}
         self.offerings: dict[Topic, Offering] = {}
         """By the topics in force."""

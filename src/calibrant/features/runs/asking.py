@@ -6,12 +6,14 @@ from calibrant.domain.release import Release
 from calibrant.domain.run import Plan
 from calibrant.errors import CallError
 from calibrant.features.runs.launch import Launch
+from calibrant.store.budget import Budget
 
 
-async def ask(launch: Launch, release: Release, case: Case) -> Answer:
+async def ask(launch: Launch, release: Release, case: Case, budget: Budget | None) -> Answer:
     job = launch.build(release.id, Plan(system=release.setup, scorers=[]), threshold=0)
     launch.check([job])
     job.harness.release = release.id
+    job.ledger.budget = budget
     async with launch.http:
         await job.prepare()
         result = await job.harness.evaluate(case)

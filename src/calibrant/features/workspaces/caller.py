@@ -24,6 +24,10 @@ class Caller:
     """It came over REST or MCP, so it may name no code, path, address or variable."""
     key_id: str | None = None
     """Of the API key that it came with."""
+    daily_chat_budget_usd: float | None = None
+    """Its server's cap on questions to releases."""
+    suite_id: str | None = None
+    """The only suite that they were invited to rate; of a graded table, its name."""
 
     @cached_property
     def project(self) -> ProjectSpec:

@@ -35,8 +35,6 @@ class Visitor(Caller):
     """A caller who is signed in to the web app."""
 
     role: Role = "rater"
-    suite_id: str | None = None
-    """The only suite that they were invited to rate."""
 
 
 def invite(

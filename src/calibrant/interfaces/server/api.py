@@ -24,15 +24,32 @@ THREADS = {"keys": 4, "read": 16, "write": 8, "spend": 32}
 
 
 class Api:
-    def __init__(self, database: Database, folder: Path, routes: Sequence[Route]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        folder: Path,
+        routes: Sequence[Route],
+        daily_chat_budget_usd: float | None,
+    ) -> None:
         self._database = database
         self._folder = folder
         self._routes = routes
+        self._daily_chat_budget_usd = daily_chat_budget_usd
         self._lanes = {lane: CapacityLimiter(threads) for lane, threads in THREADS.items()}
 
     async def grant(self, request: Request) -> Grant:
         key = bearer_key(request)
         return await self._in_thread("keys", lambda: authenticate(self._database, key))
+
+    def caller_for(self, grant: Grant) -> Caller:
+        return Caller(
+            grant.workspace,
+            folder=self._folder,
+            user=grant.key.user,
+            is_remote=True,
+            key_id=grant.key.id,
+            daily_chat_budget_usd=self._daily_chat_budget_usd,
+        )
 
     async def answer(self, request: Request, prefix: str) -> Response:
         try:
@@ -58,13 +75,7 @@ class Api:
         request.state.workspace, request.state.user = grant.workspace.name, grant.key.user
         grant.require(operation.permission)
         body = await read_body(request)
-        caller = Caller(
-            grant.workspace,
-            folder=self._folder,
-            user=grant.key.user,
-            is_remote=True,
-            key_id=grant.key.id,
-        )
+        caller = self.caller_for(grant)
 
         def work() -> Response:
             fields = fields_of(route, route.match(segments) or {}, request.query_params, body)

@@ -36,7 +36,7 @@ def create_app(
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(RequestLog)
     routes = routes_of(CATALOGUE.values())
-    api = Api(database, folder, routes)
+    api = Api(database, folder, routes, daily_chat_budget_usd)
     description = cache(lambda: describe(routes))
 
     @app.api_route("/healthz", methods=["GET", "HEAD"])
@@ -58,7 +58,7 @@ def create_app(
         app.add_route(prefix + "/{path:path}", answer, _METHODS)
 
     # First, since the catalogue takes every path under a prefix.
-    Chat(api, folder, daily_chat_budget_usd).add_to(app)
+    Chat(api).add_to(app)
     for prefix in PREFIXES:
         serve_under(prefix)
     add_public_routes(app, database)

@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 from typing import Any, Literal
 
 from anyio import to_thread
@@ -47,10 +46,8 @@ class _ChatRequest(BaseModel):
 
 
 class Chat:
-    def __init__(self, api: Api, folder: Path, daily_budget_usd: float | None) -> None:
+    def __init__(self, api: Api) -> None:
         self._api = api
-        self._folder = folder
-        self._daily_budget_usd = daily_budget_usd
 
     def add_to(self, app: FastAPI) -> None:
         completions, models, model = _ENDINGS
@@ -68,9 +65,7 @@ class Chat:
                 request.state.operation = f"chat{handler.__name__}"
                 request.state.workspace, request.state.user = grant.workspace.name, grant.key.user
                 grant.require(scope)
-                user = grant.key.user
-                caller = Caller(grant.workspace, folder=self._folder, user=user, is_remote=True)
-                return await handler(caller, request)
+                return await handler(self._api.caller_for(grant), request)
             except ClientDisconnect:
                 return problem(400, "invalid_input", "The body was cut short.", "body")
             except Exception as error:
@@ -81,7 +76,7 @@ class Chat:
     async def _complete(self, caller: Caller, request: Request) -> Response:
         body = await read_body(request)
         asked, case, release_id = await to_thread.run_sync(_read, caller, body)
-        answer = await answer_chat(caller, release_id, case, self._daily_budget_usd)
+        answer = await answer_chat(caller, release_id, case)
         return _completion(asked, release_id, answer)
 
 

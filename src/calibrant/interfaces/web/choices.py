@@ -16,8 +16,12 @@ def suite_names(visit: Visit) -> dict[str, str]:
 
 
 def presets_to_ask(visit: Visit) -> dict[str, str]:
-    """The names of those that have variants, by id."""
-    return {each.id: each.name for each in visit.caller.workspace.presets.all() if each.variants}
+    """The names of those that have variants, by id. A rater who is kept to a suite has its own."""
+    return {
+        each.id: each.name
+        for each in visit.caller.workspace.presets.all()
+        if each.variants and visit.caller.suite_id in (None, each.suite)
+    }
 
 
 def releases(visit: Visit, chosen: Iterable[str] = ()) -> dict[str, bool]:

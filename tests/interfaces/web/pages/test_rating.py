@@ -106,19 +106,44 @@ def test_a_rater_learns_no_system_or_score_and_acts_only_as_themselves(team, wor
     assert bo.post("/rate/ratings", subject | {"score": 2}).error["field"] == "score"
 
 
-def test_a_rater_who_is_invited_to_one_suite_is_offered_no_other(team, workspace, person):
+def test_a_rater_who_is_invited_to_one_suite_reaches_no_other(team, workspace, person):
     call = team.session(workspace)
     for name in ("legal", "sales"):
         call(
             "POST grade",
             {"name": name, "rows": [{"question": f"Of {name}?", "answer": "a", "reference": "a"}]},
         )
-    assert "Of sales?" in person("rater").get("/rate/cards").text
+    sales = person("rater").get("/rate/cards").json["items"]
+    assert sales[0]["question"] == "Of sales?"
 
     rater = Person(team, workspace, "rater", "Bo", suite_id="legal")
     for path in ("/rate/cards", "/rate/cards?suite_id=sales"):
         assert [card["question"] for card in rater.get(path).json["items"]] == ["Of legal?"]
+    [own], [other] = rater.get("/rate/cards").json["items"], sales
+    for path, fields in {
+        "ratings": {"score": 1},
+        "skips": {},
+        "undo": {},
+        "feedback": {"kind": "bad-question"},
+    }.items():
+        for card, status in ((other, 404), (own, 200)):
+            sent = fields | {"testResultId": card["testResultId"]}
+            assert rater.post(f"/rate/{path}", json=sent).status == status
+    assert call("GET calibration-ratings?suiteId=sales")["ratings"] == []
     invitation = {"user": "Cy", "suite": "legal"}
     assert call("POST invitations", invitation)["suiteId"] == "legal"
     call("POST invitations", invitation | {"role": "viewer"}, status=400)
     call("POST invitations", invitation | {"suite": "lega"}, status=404)
+
+
+def test_a_rater_who_is_invited_to_one_suite_can_ask_only_its_arenas(team, workspace):
+    own = team.furnish(workspace)
+    preset = {"variants": [f"{own.slug}@1", f"{own.slug}@2"]}
+    theirs = own.call("POST arena/presets", preset | {"name": "theirs", "suite": own.suite})["id"]
+    other = own.call("POST arena/presets", preset | {"name": "another"})["id"]
+    rater = Person(team, workspace, "rater", "Bo", suite_id=own.suite)
+    assert other not in rater.get("/vote").text
+    for name, status in ((other, 404), ("another", 404), ("", 404), (theirs, 200)):
+        reply = rater.post("/vote", preset=name, question="Where?")
+        assert reply.status == status
+        assert "another" not in reply.text

@@ -21,6 +21,8 @@ def vote(visit: Visit) -> Response:
 
 @page("POST /vote", "rater", is_slow=True)
 def ask(visit: Visit) -> Response:
+    if visit.caller.suite_id and visit.text("preset") not in choices.presets_to_ask(visit):
+        raise NotFoundError("There is no such arena.", field="preset")
     fields = {"question": visit.text("question"), "end_user": visit.caller.user}
     try:
         asked = arena.ask_arena(visit.caller, **fields, **visit.fields("preset"))
