@@ -1,12 +1,24 @@
 """Running a suite as a remote caller, with no worker there."""
 
+from functools import partial
+
 import pytest
 
-from calibrant.errors import ConflictError, InputError
+from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.features.workspaces.caller import Caller
-from calibrant.operations.evaluating import estimate_run, multi_release_run, retry_runs
+from calibrant.features.workspaces.opening import open_workspace
+from calibrant.operations.evaluating import (
+    estimate_run,
+    gate_runs,
+    grade_answers,
+    multi_release_run,
+    rescore_run,
+    retry_runs,
+)
+from calibrant.operations.finetune import post_finetune_qa, train_from_qa
 from calibrant.operations.runs import cancel_run, cancel_suite_runs, delete_run, get_run
 from calibrant.store.workspaces import ensure_workspace
+from tests.support.project import numbered_tests
 
 
 @pytest.fixture
@@ -24,11 +36,62 @@ def test_under_ten_tests_come_back_at_once_and_more_are_queued(project, caller):
     assert [result.score for result in small.results] == [1] * 9
     assert small.gates[0].passed
 
-    large = multi_release_run(caller, suite="support", releaseIds=["bot"], maxTests=10, failUnder=1)
+    large = multi_release_run(caller, suite="support", releaseIds=["bot"], maxTests=10)
     [run] = large.runs
     assert (run.status, run.pending_count, large.results, large.gates) == ("queued", 10, None, [])
-    assert "No gate has been applied" in large.notices[-1]
     assert project.calls("target") == 9
+
+
+def test_a_gate_on_work_that_would_be_queued_is_refused_unless_it_is_left_for_later(project):
+    project.serve()
+    project.judged_suite(10)
+    earlier = project.run("--limit", 1)["id"]
+    rows = [test | {"answer": "a"} for test in numbered_tests(10)]
+    with open_workspace() as workspace:
+        caller = Caller(workspace, is_remote=True)
+        run = partial(multi_release_run, caller, suite="support")
+        later = run(failUnder=1, gateLater=True)
+        assert (later.runs[0].status, later.gates) == ("queued", [])
+        assert "No gate has been applied" in later.notices[-1]
+        cancel_run(caller, run=later.runs[0].id)
+        with pytest.raises(NotFoundError):  # It is checked all the same.
+            run(baselines=["run_0"], gateLater=True)
+
+        for start, field in [
+            (partial(run, failUnder=0), "failUnder"),
+            (partial(run, baselines=[earlier], margin=0.1), "baselines"),
+            (partial(run, failUnder=1, maxTests=1, repeats=10), "failUnder"),
+            (partial(run, failUnder=1, maxTests=1, background=True), "failUnder"),
+            (partial(run, failUnder=1, maxTests=1, batch=True), "failUnder"),
+            (partial(run, failUnder=1, resume=True), "failUnder"),
+            (partial(grade_answers, caller, rows=rows, failUnder=1), "failUnder"),
+        ]:
+            with pytest.raises(InputError, match=r"would be queued.*POST runs/gate") as refusal:
+                start()
+            assert refusal.value.field == field
+        assert [each.run.status for each in workspace.runs.latest(9)] == ["cancelled", "completed"]
+
+
+def test_a_field_that_would_change_nothing_is_refused(project):
+    of_a_suite = {"systems": ["a"], "releases": ["a"], "testIds": ["t1"], "tags": ["a"]}
+    of_a_suite["excludeTags"] = ["a"]
+    rows = [{"question": "Where?", "answer": "Here", "reference": "Here"}]
+    with open_workspace() as workspace:
+        grade = partial(grade_answers, Caller(workspace, is_remote=True), rows=rows)
+        rescore = partial(rescore_run, Caller(workspace, is_remote=True), run="last")
+        grade()
+        for operation, more in ((grade, {"seed": 1}), (rescore, {"limit": 1, "repeats": 2})):
+            for name, value in (of_a_suite | more).items():
+                with pytest.raises(InputError) as refusal:
+                    operation(**{name: value})
+                assert refusal.value.field == name
+        for operation, fields in (
+            (gate_runs, {"runs": ["last"], "failUnder": 0}),
+            (post_finetune_qa, {"suite": "any"}),
+            (train_from_qa, {"run": "last"}),
+        ):
+            with pytest.raises(InputError, match=r"cannot wait .*for a batch"):
+                operation(Caller(workspace, is_remote=True), batch=True, **fields)
 
 
 def test_tests_can_be_chosen_by_id(caller):

@@ -17,7 +17,7 @@ from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.job import InProcess
 from calibrant.features.runs.launch import Launch
 from calibrant.features.runs.lookup import read_rows
-from calibrant.features.runs.options import CallOptions, RunChoices
+from calibrant.features.runs.options import CallOptions, Choices
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.runs.resuming import choices_for_drafting, resume, runs_to_resume
 from calibrant.features.runs.starting import draft_runs, start_runs
@@ -64,7 +64,8 @@ class Evaluation(RunSummary):
     results: list[ResultView] = Field(repr=False)
 
 
-class _Settings(RunChoices, CallOptions):
+class _Settings(Choices, CallOptions):
+    resume: bool = False
     name: str | None = None
     workspace: str | None = None
     columns: dict[str, str] = Field(default_factory=dict)
@@ -110,7 +111,7 @@ async def evaluate_async(
         caller = Caller(workspace, TerminalListener())
         refresh_default_judges(workspace)
         suite, launch = _load(caller, tests, settings.columns), Launch(caller, settings)
-        choices = choices_for_drafting(caller, suite.spec, settings)
+        choices = choices_for_drafting(caller, suite.spec, settings, resume=settings.resume)
         drafts = draft_runs(launch, suite, choices, in_process)
         if runs := settings.resume and runs_to_resume(
             caller, suite.spec.name, [name], suite, drafts

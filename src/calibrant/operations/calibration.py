@@ -40,7 +40,7 @@ from calibrant.store.calibration.feedback import FeedbackBox
 class CreateRating(Entry):
     score: StrictShare
     """From 0 to 1."""
-    # A rating that was read somewhere can be sent back whole.
+    # So that a rating of the Scored QA API can be sent as it is.
     id: Any = Field(None, alias="_id")
     """Ignored, as are `workspace`, `rubricVersion` and `createdAt`: the server sets them."""
     workspace: Any = None

@@ -23,6 +23,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.operations.arena import AnyPresetRequest, PresetRequest
 from calibrant.operations.evaluating import (
     EstimateRun,
+    MaxTests,
     RunOutcome,
     RunSuite,
     StoredSuite,
@@ -44,11 +45,11 @@ class SuiteAndPreset(StoredSuite, AnyPresetRequest):
         return find_preset(caller.workspace, self.preset)
 
 
-class ArenaRun(SuiteAndPreset, RunSettings):
+class ArenaRun(SuiteAndPreset, MaxTests, RunSettings):
     pass
 
 
-class EstimateArenaRun(SuiteAndPreset, EstimateSettings):
+class EstimateArenaRun(SuiteAndPreset, MaxTests, EstimateSettings):
     pass
 
 

@@ -27,7 +27,7 @@ from calibrant.features.runs import resuming
 from calibrant.features.runs.estimate import Estimate
 from calibrant.features.runs.launch import Launch, is_small
 from calibrant.features.runs.lookup import find_run, find_runs, read_rows
-from calibrant.features.runs.options import CallOptions, Choices
+from calibrant.features.runs.options import CallOptions, Choices, GradingChoices
 from calibrant.features.runs.rescoring import rescore, rescore_by_suite
 from calibrant.features.runs.result_view import ResultView
 from calibrant.features.suites.loading import load_file, load_stored
@@ -45,11 +45,14 @@ class LocalFile(Record):
     columns: dict[str, str] = Field(default_factory=dict)
 
 
-class SuiteChoices(StoredSuite, Choices):
-    release_id: str | None = None
-    """One more of `releases`."""
+class MaxTests(Record):
     max_tests: int | None = Field(None, ge=1)
     """The same as `limit`. The lower counts."""
+
+
+class SuiteChoices(StoredSuite, MaxTests, Choices):
+    release_id: str | None = None
+    """One more of `releases`."""
 
     def in_one_spelling(self) -> Self:
         releases = self.releases if self.release_id is None else [*self.releases, self.release_id]
@@ -95,7 +98,7 @@ class RetryRuns(CallOptions):
     """Queue them for a worker, however few their tests."""
 
 
-class RescoreRun(Choices, CallOptions):
+class RescoreRun(GradingChoices, CallOptions):
     run: str
     replace: bool = False
     """The scorers given take the place of the run's, rather than joining them."""
@@ -121,7 +124,7 @@ def multi_release_run(caller: Caller, request: RunSuite) -> RunOutcome:
     """Run a stored suite against its systems, or against some releases.
 
     Under 10 tests, the reply holds the results. Larger runs come back queued: read each by its
-    id until it has ended.
+    id until it has ended. Those are gated afterwards, with `POST runs/gate`.
     """
     outcome = run_suite(caller, load_stored(caller, request.suite), request.in_one_spelling())
     results = None

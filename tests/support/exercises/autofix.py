@@ -51,6 +51,6 @@ NAMING_A_RECORD = {
 NAMING_NONE = {
     "quick_start_auto_fix": lambda team, own: {
         "documents": [{"name": "towers.md", "text": FACTS}],
-        "noModel": True,
+        "extractive": True,
     }
 }

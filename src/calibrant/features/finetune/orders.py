@@ -1,6 +1,6 @@
 """What a caller asks for, what a task is told once that is settled, and what it saves."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from calibrant.domain.findings import GateVerdict
 from calibrant.domain.finetune import (
@@ -39,6 +39,15 @@ class GateTerms(CallOptions):
     served_as: str | None = None
     """The model alias that serves a launched candidate for good. Its release asks that."""
     background: bool = False
+
+    @field_validator("batch")
+    @classmethod
+    def _is_not_by_batch(cls, batch: bool | None) -> bool | None:
+        if batch:
+            raise ValueError(
+                "a gate cannot wait a day for a batch with its candidate up; leave it out"
+            )
+        return batch
 
 
 class GateRequest(GateTerms):

@@ -34,7 +34,7 @@ class QuickStartOptions(Record):
     """How many tests to write."""
     model: str | None = Field(None, min_length=1)
     """It writes the tests, answers, judges and proposes. By default the project's judge."""
-    no_model: bool = False
+    extractive: bool = False
     """Use none, even if the project has a judge."""
     max_iterations: int = Field(3, ge=1, le=MOST_ITERATIONS)
     max_cost_usd: Dollars | None = None
@@ -89,7 +89,7 @@ class Wizard:
         if not made.tests and self._model and spread_passages(self._texts, self._options.seed):
             raise InputError(
                 f"{self._model} wrote no usable test from these documents. Try another model, or "
-                "--no-model (`noModel`).",
+                "--no-model (`extractive`).",
                 field="model",
             )
         if not made.tests:
@@ -116,10 +116,10 @@ class Wizard:
 
     def _choose_model(self) -> str | None:
         caller, options = self._caller, self._options
-        if options.no_model and options.model:
+        if options.extractive and options.model:
             raise InputError("--no-model and --model contradict each other.", field="model")
         check_alias(caller, options.model, "model")
-        reference = None if options.no_model else options.model or caller.project.judge
+        reference = None if options.extractive else options.model or caller.project.judge
         try:
             if reference:
                 usable_model(reference, caller.project.models)

@@ -19,8 +19,8 @@ from calibrant.features.reports.until_decided import appoint_referee, check_deci
 from calibrant.features.runs import resuming
 from calibrant.features.runs.blocking import wait_for
 from calibrant.features.runs.estimate import Estimate, estimate, estimate_of_nothing
-from calibrant.features.runs.launch import Draft, Launch, is_small
-from calibrant.features.runs.options import CallOptions, Choices, RunChoices
+from calibrant.features.runs.launch import QUEUED_FROM, Draft, Launch, is_small
+from calibrant.features.runs.options import CallOptions, Choices, TableChoices
 from calibrant.features.runs.shuffling import in_random_order
 from calibrant.features.runs.starting import draft_runs, start_runs
 from calibrant.features.runs.table_grading import draft_grading
@@ -31,16 +31,24 @@ from calibrant.store.runs import StoredRun
 NOT_GATED = "No gate has been applied, since the work is queued."
 
 
-class RunSettings(RunChoices, CallOptions, GateOptions):
+class LaunchSettings(CallOptions, GateOptions):
+    resume: bool = False
     background: bool = False
     """Queue the runs for a worker, however few their tests."""
+    gate_later: bool = False
+    """If the runs are queued, only check the gate's fields: you will apply it with
+    `POST runs/gate`. Otherwise a gate on queued runs is refused."""
     until_decided: bool = False
     """Two systems take the tests in random order, and stop once it is certain which is better."""
     seed: int = Field(0, ge=0, le=LARGEST_SEED)
     """Of that order."""
 
 
-class GradeSettings(RunSettings):
+class RunSettings(Choices, LaunchSettings):
+    pass
+
+
+class GradeSettings(TableChoices, LaunchSettings):
     columns: dict[str, str] = Field(default_factory=dict)
     by: str | None = None
     """The column that names the system, for a run of each."""
@@ -53,9 +61,11 @@ class EstimateSettings(Choices, CallOptions):
 
 def run_suite(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    choices = resuming.choices_for_drafting(caller, suite.spec, request)
+    choices = resuming.choices_for_drafting(caller, suite.spec, request, resume=request.resume)
     drafts = draft_runs(launch, suite, choices, with_suggestions=True)
-    if not _resumed(launch, gating, request, suite.spec.name, suite, drafts):
+    named = request.systems + [find_release(caller.workspace, each).id for each in request.releases]
+    if not _resumed(launch, gating, request, suite.spec.name, suite, drafts, named):
+        _refuse_unapplied_gate(launch, gating, request, drafts)
         gating.choose_baselines(_tests_by_system(drafts))
         start_runs(launch, suite, _in_order(drafts, request))
     return conclude(launch, gating, background=request.background)
@@ -63,9 +73,11 @@ def run_suite(caller: Caller, suite: LoadedSuite, request: RunSettings) -> Outco
 
 def grade_table(caller: Caller, path: Path, name: str, request: GradeSettings) -> Outcome:
     launch, gating = Launch(caller, request), Gating(caller, request)
-    choices = resuming.choices_for_drafting(caller, SuiteSpec(name=name), request)
+    spec = SuiteSpec(name=name)
+    choices = resuming.choices_for_drafting(caller, spec, request, resume=request.resume)
     drafts = draft_grading(launch, path, name, request.columns, request.by, choices)
-    if not _resumed(launch, gating, request, name, None, drafts):
+    if not _resumed(launch, gating, request, name, None, drafts, []):
+        _refuse_unapplied_gate(launch, gating, request, drafts)
         gating.choose_baselines(_tests_by_system(drafts))
         launch.create(_in_order(drafts, request), suite=name)
     return best_first(conclude(launch, gating, background=request.background))
@@ -95,6 +107,12 @@ def gate(
     gating = Gating(caller, asked)
     if not gating.is_asked_for:
         raise InputError("A gate needs --fail-under, --baseline or both.", field="failUnder")
+    if caller.is_remote and options.batch:
+        raise InputError(
+            "A server gates within the request, and cannot wait for a batch. Leave it out, or "
+            "first re-score the baseline by batch, with `like` set to the run to be gated.",
+            field="batch",
+        )
     gating.choose_baselines(_tests_of_runs(caller, runs))
     return gating.outcome(runs, options)
 
@@ -124,8 +142,25 @@ def conclude(launch: Launch, gating: Gating | None = None, *, background: bool =
     return Outcome(runs=summaries, notices=caller.listener.notices)
 
 
-def _in_order(drafts: Sequence[Draft], request: RunSettings) -> Sequence[Draft]:
+def _refuse_unapplied_gate(
+    launch: Launch, gating: Gating, request: LaunchSettings, drafts: Sequence[Draft] = ()
+) -> None:
+    """A reply with no failed gate in it would be taken for a pass."""
+    is_queued = request.background or (launch.caller.is_remote and launch.may_take_long(drafts))
+    if gating.is_asked_for and is_queued and not request.gate_later:
+        field = "baselines" if request.fail_under is None else "failUnder"
+        raise InputError(
+            f"This work would be queued, as it is from {QUEUED_FROM} tests or repeats and with "
+            f"`batch` or `background`, so its reply could hold no gate. Leave out `{field}`, or "
+            "add `gateLater: true`; once the runs have ended, send the gate to `POST runs/gate`.",
+            field=field,
+        )
+
+
+def _in_order(drafts: Sequence[Draft], request: LaunchSettings) -> Sequence[Draft]:
     if not request.until_decided:
+        if request.seed:
+            raise InputError("`seed` orders the tests for `untilDecided`. Add that.", field="seed")
         return drafts
     check_decidable([draft.job.name for draft in drafts], request, request)
     return in_random_order(drafts, request.seed)
@@ -134,16 +169,16 @@ def _in_order(drafts: Sequence[Draft], request: RunSettings) -> Sequence[Draft]:
 def _resumed(
     launch: Launch,
     gating: Gating,
-    request: RunSettings,
+    request: LaunchSettings,
     name: str,
     suite: LoadedSuite | None,
     drafts: Sequence[Draft],
+    systems: Sequence[str],
 ) -> bool:
     if not request.resume:
         return False
     caller = launch.caller
-    releases = [find_release(caller.workspace, each).id for each in request.releases]
-    runs = resuming.runs_to_resume(caller, name, request.systems + releases, suite, drafts)
+    runs = resuming.runs_to_resume(caller, name, systems, suite, drafts)
     if not runs:
         return False
     if request.until_decided:
@@ -166,6 +201,7 @@ def _resumed(
         launch.take_up(runs, [])
     else:
         resuming.resume(launch, runs, suite)
+        _refuse_unapplied_gate(launch, gating, request)
     return True
 
 

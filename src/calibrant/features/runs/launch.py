@@ -196,12 +196,17 @@ class Launch:
 
     def begin(self) -> None:
         """Small runs are done before this returns; others are queued."""
-        may_take_long = self.options.batch or self._has_open_batch()
-        runs = [stored.run for _, stored in self._work]
-        if all(is_small(run.test_count, run.repeats) for run in runs) and not may_take_long:
-            wait_for(self.execute())
-        else:
+        if self.may_take_long():
             self.enqueue()
+        else:
+            wait_for(self.execute())
+
+    def may_take_long(self, drafts: Sequence[Draft] = ()) -> bool:
+        """With its own runs and these, too long for a remote caller to wait for."""
+        sizes = [(stored.run.test_count, stored.run.repeats) for _, stored in self._work]
+        sizes += [(len(draft.tests), draft.repeats) for draft in drafts]
+        is_large = not all(is_small(*size) for size in sizes)
+        return is_large or bool(self.options.batch) or self._has_open_batch()
 
     async def close(self) -> None:
         await self.http.close()

@@ -13,30 +13,34 @@ Concurrency = Annotated[int, Field(ge=1, le=1000)]
 Dollars = Annotated[float, Field(ge=0, le=1e9)]
 
 
-class Choices(Record):
-    """What is run and how it is graded. A run keeps these for good."""
+class GradingChoices(Record):
+    """How answers are graded. A run keeps these for good, as it does those below."""
+
+    scorers: list[ScorerSpec] = Field(default_factory=list)
+    """In place of the suite's."""
+    judge: str | None = None
+    threshold: Share | None = None
+    allow_unscorable: bool = False
+    """Go ahead though no scorer applies to some tests, and report those as unscored."""
+
+
+class TableChoices(GradingChoices):
+    repeats: int = Field(1, ge=1, le=1000)
+    limit: int | None = Field(None, ge=1)
+
+
+class Choices(TableChoices):
+    """What of a suite is run, and how it is graded."""
 
     systems: list[str] = Field(default_factory=list)
     """Names of systems, or of models to ask directly. By default, all the suite's systems."""
     releases: list[str] = Field(default_factory=list)
     """Each `slug@version`, or a slug for its active release."""
-    scorers: list[ScorerSpec] = Field(default_factory=list)
-    """In place of the suite's."""
-    judge: str | None = None
-    threshold: Share | None = None
-    repeats: int = Field(1, ge=1, le=1000)
-    limit: int | None = Field(None, ge=1)
     test_ids: list[str] | None = Field(None, min_length=1)
     """Only these tests."""
     tags: list[str] = Field(default_factory=list)
     """Only tests with at least one of these."""
     exclude_tags: list[str] = Field(default_factory=list)
-    allow_unscorable: bool = False
-    """Go ahead though no scorer applies to some tests, and report those as unscored."""
-
-
-class RunChoices(Choices):
-    resume: bool = False
 
 
 class CallOptions(Record):

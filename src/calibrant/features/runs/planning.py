@@ -11,7 +11,7 @@ from calibrant.errors import InputError, choices_hint
 from calibrant.features.releases.setups import resolve_judges, set_up, system_names
 from calibrant.features.releases.versions import find_usable_release
 from calibrant.features.runs.default_judges import Nominated, with_default_judges
-from calibrant.features.runs.options import Choices
+from calibrant.features.runs.options import Choices, GradingChoices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
 from calibrant.features.workspaces.boundary import check_alias
@@ -21,7 +21,7 @@ from calibrant.scorers.registry import default_scorers
 from calibrant.store.spool import Spool
 
 
-def effective_spec(caller: Caller, spec: SuiteSpec, choices: Choices) -> SuiteSpec:
+def effective_spec(caller: Caller, spec: SuiteSpec, choices: GradingChoices) -> SuiteSpec:
     """The caller's choices win over the suite, and the suite over `calibrant.toml`.
 
     The workspace's default judges come between the last two.

@@ -12,7 +12,7 @@ from calibrant.errors import InputError
 from calibrant.features.runs.default_judges import scorers_of
 from calibrant.features.runs.job import Job
 from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.options import Choices
+from calibrant.features.runs.options import GradingChoices
 from calibrant.features.runs.planning import configured, effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.suites.loading import LoadedSuite
@@ -22,7 +22,7 @@ from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
 
 
-def rescore(launch: Launch, source: StoredRun, choices: Choices, *, replace: bool) -> None:
+def rescore(launch: Launch, source: StoredRun, choices: GradingChoices, *, replace: bool) -> None:
     """With the run's own scorers and those chosen; or, on `replace`, with those chosen alone."""
     run, plan = source.run, source.plan
     own_scorers = scorers_of(plan, keeping_defaults=choices.judge is None)
@@ -43,7 +43,7 @@ def rescore(launch: Launch, source: StoredRun, choices: Choices, *, replace: boo
 
 
 def rescore_by_suite(
-    launch: Launch, source: StoredRun, suite: LoadedSuite, choices: Choices
+    launch: Launch, source: StoredRun, suite: LoadedSuite, choices: GradingChoices
 ) -> None:
     """With the scorers, judge and references that the suite has now."""
     caller = launch.caller

@@ -13,7 +13,7 @@ from calibrant.features.releases.setups import has_other_code, resolve_models
 from calibrant.features.runs.default_judges import Nominated
 from calibrant.features.runs.job import InProcess, Job
 from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.options import Choices, RunChoices
+from calibrant.features.runs.options import GradingChoices
 from calibrant.features.runs.planning import effective_spec
 from calibrant.features.runs.shuffling import random_order, reordered_tests
 from calibrant.features.suites.loading import LoadedSuite
@@ -22,6 +22,7 @@ from calibrant.store.calibration.default_judges import read_nominations
 from calibrant.store.runs import StoredRun
 from calibrant.store.workspaces import Workspace
 
+Chosen = TypeVar("Chosen", bound=GradingChoices)
 Reached = TypeVar("Reached", bound=Spec)
 
 LOOKED_BACK = 100
@@ -35,9 +36,11 @@ _MENDABLE = {
 }
 
 
-def choices_for_drafting(caller: Caller, suite: SuiteSpec, choices: RunChoices) -> Choices:
+def choices_for_drafting(
+    caller: Caller, suite: SuiteSpec, choices: Chosen, *, resume: bool
+) -> Chosen:
     """To resume where no judge is left, the default judges that the suite's runs began with."""
-    if not choices.resume or (spec := effective_spec(caller, suite, choices)).judge:
+    if not resume or (spec := effective_spec(caller, suite, choices)).judge:
         return choices
     found = caller.workspace.runs.latest(
         LOOKED_BACK, suite=spec.name, unfinished=True, rescored=False

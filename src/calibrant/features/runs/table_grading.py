@@ -9,7 +9,7 @@ from calibrant.domain.result import Result
 from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.features.runs.launch import Draft, Launch
-from calibrant.features.runs.options import Choices
+from calibrant.features.runs.options import TableChoices
 from calibrant.features.runs.planning import effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.recorded import PlacedAnswer, unscored_results
@@ -26,7 +26,7 @@ def draft_grading(
     suite: str,
     columns: Mapping[str, str],
     by: str | None,
-    choices: Choices,
+    choices: TableChoices,
 ) -> list[Draft]:
     """A draft for each value of the column `by`, or one for the whole table."""
     caller = launch.caller
@@ -80,7 +80,7 @@ def draft_grading(
     return drafts
 
 
-def _check_repeats(source: str, choices: Choices, most: int, usual: float) -> None:
+def _check_repeats(source: str, choices: TableChoices, most: int, usual: float) -> None:
     if choices.repeats > 1:
         raise InputError(
             f"{source} holds repeats of its own, in the column `repeat`. Leave out --repeats.",

@@ -100,7 +100,9 @@ class ServerCaller(Relay):
         """A server queues a large run, and cannot gate it until it has ended."""
         # Settled now: `last`, or a system's name, will soon mean the new run.
         baselines = [self._run_id(each) for each in fields.get("baselines", [])]
-        outcome: Outcome = self._send(operation, fields)
+        can_wait = "gate_later" in operation.input.model_fields and not fields.get("background")
+        later = {"gate_later": True} if can_wait else {}
+        outcome: Outcome = self._send(operation, {**fields, **later})
         if self.run_ids and operation is not gate_runs and not fields.get("background"):
             wait_for(self._follow(outcome.runs))
             self.run_ids = []
@@ -122,6 +124,7 @@ class ServerCaller(Relay):
         if not baselines and fields.get("fail_under") is None:
             return self._client.summarize_runs(runs=ids)
         options = {name: value for name, value in fields.items() if name in GateRuns.model_fields}
+        options.pop("batch", None)  # It was for the runs.
         if not names_a_rival(fields.get("baselines", []), [run.system for run in runs]):
             options["baselines"] = baselines
         gated: Outcome = self._send(gate_runs, options | {"runs": ids})

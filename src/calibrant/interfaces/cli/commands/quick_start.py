@@ -51,7 +51,7 @@ def quick_start(
     from calibrant.operations.quick_start import estimate_quick_start_folder, quick_start_folder
 
     fields = given(name=name, count=count, model=model, max_iterations=max_iterations)
-    fields |= given(max_cost_usd=max_cost, no_model=no_model, review=review, seed=seed)
+    fields |= given(max_cost_usd=max_cost, extractive=no_model, review=review, seed=seed)
     task = None
     with common.caller() as caller:
         calculation = estimate_quick_start_folder(caller, documents=documents, **fields)
