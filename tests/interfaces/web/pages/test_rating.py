@@ -64,8 +64,8 @@ def test_on_a_phone_a_dropped_connection_and_a_closed_page_lose_nothing(team, wo
     page.get_by_role("button", name="Fully").tap()
     page.get_by_role("button", name="Undo").tap()
     expect(page.locator("#saving")).to_contain_text("No connection. 3 kept on this device")
+    assert stored(team, workspace) == []  # Not later: a retry can slip out as the page closes.
     page.goto("about:blank")
-    assert stored(team, workspace) == []
 
     page.context.set_offline(False)
     page.goto("/rate")
