@@ -5,7 +5,7 @@ import pytest
 from calibrant.domain.answer import Answer, Context
 from calibrant.domain.case import ToolCall
 from calibrant.files.answers import NO_QUESTION, AnswerTable, Recorded, read_recorded
-from tests.support.user_files import refusal, write
+from tests.support.user_files import refusal, write, write_workbook
 
 
 def ids_by_system(table):
@@ -158,3 +158,35 @@ def test_bad_recorded_answers(tmp_path, content, expected):
 def test_one_row_without_a_question_is_refused_wherever_it_stands(tmp_path, order):
     rows = [{"answer": "a"}, {"question": "q", "answer": "a"}][::order]
     assert "The question is empty" in refusal(AnswerTable(write(tmp_path / "t.jsonl", rows)))
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [["Total", "", "", "", 3]],
+        [["", "Total:", "", "", 3]],
+        [["", "", "", "Average score", "50%"], ["COUNT", 2, "", "", "#DIV/0!"]],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_totals_beneath_the_answers_are_skipped_with_a_notice(tmp_path, suffix, footer):
+    rows = [["id", "question", "reference", "answer", "seconds"], ["a", "Mean", "", "", 1]]
+    rows += [["b", "Why?", "x", "y", 2], *footer]
+    path = tmp_path / f"t{suffix}"
+    if suffix == ".csv":
+        write(path, "\n".join(",".join(map(str, row)) for row in rows))
+    else:
+        write_workbook(path, Answers=rows)
+    table = AnswerTable(path)
+    assert [row.case.question for row in table] == ["Mean", "Why?"]
+    [notice] = table.notices
+    assert " 4" in notice
+    assert "taken for a row of totals" in notice
+
+
+@pytest.mark.parametrize("last", ["Total,42,41,1", "Total,,,", "Mean,,,hard"])
+def test_a_test_that_only_looks_like_totals_is_kept(tmp_path, last):
+    text = f"question,reference,answer,level\nSum,,,1\nVendor,ACME,ACME,1\n{last}\n"
+    table = AnswerTable(write(tmp_path / "t.csv", text))
+    assert [row.case.question for row in table] == ["Sum", "Vendor", last.partition(",")[0]]
+    assert table.notices == []

@@ -27,7 +27,9 @@ from calibrant.files.values import as_data, as_text, is_missing
 
 Fields = dict[str, Any]
 
-EMPTY_QUESTION = "The question is empty. Fill it in, or remove the row."
+EMPTY_QUESTION = (
+    "The question is empty. Fill it in or, if this is a note or a subtotal, remove the row."
+)
 
 _MAX_LAYOUTS = 1000
 _MAX_NAMES_SEEN = 200
@@ -71,7 +73,7 @@ class FieldReader:
     def read_file(self, path: Path) -> Iterator[tuple[Row, Fields]]:
         checked = False
         try:
-            for row in read_table(path, self.remarks, self._is_known):
+            for row in read_table(path, self.remarks, self._is_known, self._is_test):
                 if (fields := self.read(row)) is not None:
                     if row.flat and not checked:  # the header has shown every column
                         self.check_named_columns()
@@ -137,6 +139,15 @@ class FieldReader:
             or name in ("vars", "assert")
             or (self._by is not None and column_key(name) == column_key(self._by))
         )
+
+    def _is_test(self, row: Row) -> bool:
+        """Totals stand under numbers, and leave the question, or what answers it, empty."""
+        try:
+            columns = self._names.layout(tuple(row.values)).columns
+        except ValueError:  # `read` says what is wrong with the header
+            return True
+        filled = {column.field for column in columns if row.values[column.name].strip()}
+        return "question" in filled and not filled.isdisjoint(["references", "answer"])
 
     def check_named_columns(self) -> None:
         """Refuses a column that the user named and that no row so far has had."""

@@ -11,9 +11,15 @@ from calibrant.files.formats.json_reader import decode_json, describe_syntax_err
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import NOT_A_ROW, Row, rows_of
 from calibrant.files.text import read_lines, read_text
+from calibrant.files.totals import IsData, without_totals
 
 
-def read_table(path: Path, remarks: Remarks, is_known: IsKnown = lambda _: False) -> Iterator[Row]:
+def read_table(
+    path: Path,
+    remarks: Remarks,
+    is_known: IsKnown = lambda _: False,
+    is_data: IsData = lambda _: False,
+) -> Iterator[Row]:
     """Yields the good rows, and then raises every problem in `remarks`, the caller's included.
 
     `is_known` tells the names of columns from other text. That is how the header is found
@@ -24,7 +30,7 @@ def read_table(path: Path, remarks: Remarks, is_known: IsKnown = lambda _: False
         raise remarks.fatal(
             "", f"The name does not say a format that can be read. Use {', '.join(_READERS)}."
         )
-    yield from reader(path, remarks, is_known)
+    yield from without_totals(reader(path, remarks, is_known), remarks, is_data)
     remarks.raise_problems()
 
 

@@ -57,6 +57,7 @@ NAMED = ["--human", "ann", "--human", "bo", "--judge", "gpt"]
         (flat("id,human.ann,human.bo,judges.gpt", blank="N/A"), []),
         (flat("Ratings\n\nID;ann;bo;gpt", ";", lambda score: f"{score},0"), NAMED),
         (flat("id,ann,bo,gpt\n(units),,,", blank="-"), [*NAMED[:4], "--judge", "GPT"]),
+        (flat("id,ann,bo,gpt") + "\nAverage,3.33,3.5,3.25\nSum,20,21,26", NAMED),
     ],
 )
 def test_a_flat_table_gives_the_same_as_a_nested_one(project, content, arguments):
