@@ -158,6 +158,9 @@ class Disagreement(Record):
     gap: float
     """The judge's score minus the mean rating."""
     rating_count: int
+    question: str | None = None
+    """With `answer`, for a stored result. A table's row has neither."""
+    answer: str | None = None
 
 
 class CorrectedScore(Record):

@@ -73,6 +73,8 @@ class SuiteSpec(SharedSpec):
     name: str = Field(min_length=1, max_length=200)
     description: str | None = None
     """For people: what the suite is for."""
+    fallback_judge: str | None = None
+    """Like `judge`, but it gives way to a judge that people's ratings nominate."""
     scorers: list[ScorerSpec] = Field(default_factory=list)
     """By default `answer-match`, or with a judge correctness, relevance and completeness."""
     threshold: Share = DEFAULT_THRESHOLD
@@ -99,7 +101,7 @@ class SuiteSpec(SharedSpec):
         return self.model_copy(
             update={
                 "models": shared.models | self.models,
-                "judge": self.judge or shared.judge,
+                "judge": self.judge or self.fallback_judge or shared.judge,
                 "systems": self.systems
                 | {name: spec for name, spec in shared.systems.items() if name not in self.systems},
             }

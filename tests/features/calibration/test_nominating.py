@@ -75,9 +75,15 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     for pin in ({"judge": "flat"}, {"scorers": [{"type": "llm-correctness", "judge": "flat"}]}):
         write_suite(project, 1, **pin)
         assert next_judge(caller) == ("flat", False)
+    for judge, is_noted in (("flat", True), ("sharp", False)):
+        write_suite(project, 1, judge=judge)
+        assert ("suite names its own `judge`" in project.cli("run", "suite.yaml").err) == is_noted
 
-    write_suite(project, 1)
+    write_suite(project, 1, fallback_judge="flat")
+    assert next_judge(caller) == ("sharp", True)
     project.cli("ratings", "retract", last["id"])
+    assert next_judge(caller) == ("flat", False)
+    write_suite(project, 1)
     assert next_judge(caller) == ("blunt", False)
     rate(caller, run, [29])
     assert next_judge(caller) == ("sharp", True)
@@ -85,6 +91,14 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     write_suite(project, 1, scorers=[{"type": "llm-correctness", "extra_guidance": "Be strict."}])
     assert next_judge(caller) == ("blunt", False)
     assert calibration.list_default_judges(caller).default_judges == []
+
+
+def test_a_disagreement_is_shown_with_its_question_and_answer(project, caller, run):
+    rate(caller, run, [1], lambda number: 0)
+    [worst] = project.json("ratings", "agreement")["disagreements"]
+    assert (worst["question"], worst["answer"]) == ("Question <1>", "answer 1")
+    shown = f"people 0.00  {worst['itemId']}\n    question  Question <1>\n    answer    answer 1\n"
+    assert shown in project.cli("ratings", "agreement").out
 
 
 def test_a_new_default_breaks_neither_resuming_nor_a_gate(project, caller, run):

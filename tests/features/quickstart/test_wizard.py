@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 from tests.support.autofix import proposal
 from tests.support.model_server import verdict
@@ -82,3 +83,14 @@ def test_a_model_that_writes_no_test_is_blamed_and_the_documents_are_not(project
     project.server.script = lambda _: "Bananas."
     ended = project.cli("quick-start", "note.md", "--max-cost", 5, code=2)
     assert "m wrote no usable test" in ended.err
+
+
+def test_the_model_judges_its_suite_without_shutting_out_a_nominated_judge(project):
+    project.write("note.md", "The tower of Avebury was built in 1700 by local masons.")
+    configure(project)
+    settings = Path("calibrant.toml")
+    settings.write_text(settings.read_text().replace('judge = "m"', 'judge = "ollama:other"'))
+    suite = project.json("quick-start", "note.md", "--model", "m", "--max-cost", 5)["suite"]
+    spec = project.json("suites", "show", suite)["spec"]
+    assert (spec.get("judge"), spec["fallback_judge"]) == (None, "m")
+    assert {scorer["judge"] for scorer in project.json("run", suite)["runs"][0]["scorers"]} == {"m"}

@@ -112,6 +112,7 @@ def test_so_is_a_model_without_an_alias(own, refused, model):
         assert refused(*request) == "judge"
     assert refused(f"POST suites/{own.suite}/multi-release-run", {"systems": [model]}) == "systems"
     assert refused(f"POST collections/{own.collection}/generate-tests", {"model": model}) == "model"
+    assert refused(*importing({"name": "new", "fallback_judge": model})) == "fallback_judge"
     merger = {"name": "new", "suggestionGeneration": {"merger": {"id": model}}}
     assert refused("POST suites", merger) == "suggestionGeneration.merger.id"
 

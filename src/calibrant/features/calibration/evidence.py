@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from calibrant.domain.calibration import (
     RATING_LEVELS,
     AgreementReport,
+    Disagreement,
     InterRater,
     JudgeAgreement,
     Measure,
     NominationVerdict,
 )
+from calibrant.domain.case import question_text
 from calibrant.domain.rating import Correction, DefaultJudge
 from calibrant.domain.record import Record
 from calibrant.features.calibration.agreement import agreement_report
+from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.calibration.nominating import default_judges
 from calibrant.features.calibration.run_corrections import corrections_of
 from calibrant.features.calibration.scope import Scope, rated_topics, run_in, stacks_to_rate
@@ -92,8 +95,9 @@ def agreement_in(workspace: Workspace, scope: Scope, *, worst: int = 10) -> Scor
     topics = rated_topics(workspace, scope.model_copy(update={"scorer_key": key}))
     current = current_stacks(workspace, topics)
     rated = [item for item in items if item.ratings][-MOST_POINTS:]
+    report = agreement_report(items, worst=worst)
     return ScorerAgreement(
-        **dict(agreement_report(items, worst=worst)),
+        **dict(report) | {"disagreements": _with_texts(workspace, report.disagreements)},
         scorer_key=key,
         rubric_version=version,
         stale_count=sum(count for topic, count in topics.items() if topic not in current),
@@ -147,6 +151,16 @@ def calibration_of(workspace: Workspace, stored: StoredRun) -> RunCalibration:
             )
         )
     return RunCalibration(scorers=scorers, corrected=corrections.overall)
+
+
+def _with_texts(workspace: Workspace, disagreements: list[Disagreement]) -> list[Disagreement]:
+    finder, told = ResultFinder(workspace), []
+    for each in finder.reading_ahead(disagreements, lambda each: each.item_id):
+        _, (_, case, result) = finder.row(each.item_id)
+        answer = result.answer.text if result.answer else None
+        texts = {"question": question_text(case.question), "answer": answer}
+        told.append(each.model_copy(update=texts))
+    return told
 
 
 def _with_rated_scorer(workspace: Workspace, scope: Scope, key: str) -> Scope:

@@ -135,8 +135,7 @@ class Wizard:
         return SuiteSpec(
             name=self._name,
             description="Made by quick-start, with generated tests.",
-            # A suite's own judge would outrank the one that people's ratings nominate.
-            judge=None if self._model == self._caller.project.judge else self._model,
+            fallback_judge=None if self._model == self._caller.project.judge else self._model,
             systems={f"{self._name}-assistant": self._assistant},
             scorers=scorers if self._model else [*scorers, ScorerSpec(type="context-hit")],
         )

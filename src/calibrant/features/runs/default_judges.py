@@ -27,6 +27,19 @@ def with_default_judges(
     return [_with_default(caller, spec, defaults, models) for spec in scorers]
 
 
+def note_defaults_passed_over(
+    caller: Caller, scorers: list[ScorerSpec], judge: str, models: Mapping[str, ModelSpec]
+) -> None:
+    """For a suite that names its `judge`, whose owner may think that a nomination took effect."""
+    defaults = read_nominations(caller.workspace).judges
+    for spec in scorers:
+        if (default := _default_for(spec, defaults)) and not _is_named(default, judge, models):
+            caller.listener.notice(
+                f"{spec.reported_key} is not judged by {_title(default)}, since the suite names "
+                "its own `judge`. To use it, remove that key or rename it `fallback_judge`."
+            )
+
+
 def scorers_of(plan: Plan, *, keeping_defaults: bool) -> list[ScorerSpec]:
     """A plan's scorers, with its default judges still marked as such, or else taken off."""
 
@@ -49,22 +62,30 @@ def rubric_version_of(spec: ScorerSpec, folder: str | None = None) -> str | None
 def _with_default(
     caller: Caller, spec: ScorerSpec, defaults: list[DefaultJudge], models: Mapping[str, ModelSpec]
 ) -> ScorerSpec:
-    for default in defaults:
-        if spec.judge or default.scorer_key != spec.reported_key:
-            continue
-        if default.rubric_version != rubric_version_of(spec):
-            continue
-        standing = f"rho {default.rho:.2f} on {default.n:,} rated answers"
-        kind = "provisional default" if default.provisional else "default"
-        title = f"{default.judge}, the workspace's {kind} judge ({standing})"
-        if alias := _within_reach(caller, default, models):
-            caller.listener.notice(f"{spec.reported_key} is judged by {title}.")
-            return Nominated(**dict(spec) | {"judge": alias})
-        caller.listener.notice(
-            f"{spec.reported_key} is not judged by {title}, since that model has no alias here. "
-            "Give it one under `models` in calibrant.toml."
-        )
+    if (default := _default_for(spec, defaults)) is None:
+        return spec
+    if alias := _within_reach(caller, default, models):
+        caller.listener.notice(f"{spec.reported_key} is judged by {_title(default)}.")
+        return Nominated(**dict(spec) | {"judge": alias})
+    caller.listener.notice(
+        f"{spec.reported_key} is not judged by {_title(default)}, since that model has no alias "
+        "here. Give it one under `models` in calibrant.toml."
+    )
     return spec
+
+
+def _default_for(spec: ScorerSpec, defaults: list[DefaultJudge]) -> DefaultJudge | None:
+    """None also for a scorer that names its own judge."""
+    same_key = (
+        each for each in defaults if not spec.judge and each.scorer_key == spec.reported_key
+    )
+    return next((each for each in same_key if each.rubric_version == rubric_version_of(spec)), None)
+
+
+def _title(default: DefaultJudge) -> str:
+    standing = f"rho {default.rho:.2f} on {default.n:,} rated answers"
+    kind = "provisional default" if default.provisional else "default"
+    return f"{default.judge}, the workspace's {kind} judge ({standing})"
 
 
 def _within_reach(
@@ -75,13 +96,15 @@ def _within_reach(
     Another suite's address or key is never borrowed, nor an alias that now means another model.
     """
     may_name_it = default.alias in models or not caller.is_remote
-    for reference in [default.alias] * may_name_it + list(models):
-        try:
-            if _judge_name(reference, models) == default.judge:
-                return reference
-        except InputError:
-            continue
-    return None
+    references = [default.alias] * may_name_it + list(models)
+    return next((each for each in references if _is_named(default, each, models)), None)
+
+
+def _is_named(default: DefaultJudge, reference: str, models: Mapping[str, ModelSpec]) -> bool:
+    try:
+        return _judge_name(reference, models) == default.judge
+    except InputError:
+        return False
 
 
 def _judge_name(reference: str, models: Mapping[str, ModelSpec]) -> str:

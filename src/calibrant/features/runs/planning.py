@@ -10,7 +10,11 @@ from calibrant.domain.suite import ScorerSpec, SuiteSpec
 from calibrant.errors import InputError, choices_hint
 from calibrant.features.releases.setups import resolve_judges, set_up, system_names
 from calibrant.features.releases.versions import find_usable_release
-from calibrant.features.runs.default_judges import Nominated, with_default_judges
+from calibrant.features.runs.default_judges import (
+    Nominated,
+    note_defaults_passed_over,
+    with_default_judges,
+)
 from calibrant.features.runs.options import Choices, GradingChoices
 from calibrant.features.suites.editing import changed_spec
 from calibrant.features.suites.loading import LoadedSuite
@@ -24,7 +28,7 @@ from calibrant.store.spool import Spool
 def effective_spec(caller: Caller, spec: SuiteSpec, choices: GradingChoices) -> SuiteSpec:
     """The caller's choices win over the suite, and the suite over `calibrant.toml`.
 
-    The workspace's default judges come between the last two.
+    The workspace's default judges come after the suite's `judge`, and before its `fallback_judge`.
     """
     is_pinned = bool(choices.judge or spec.judge)
     spec = spec.with_shared(caller.project)
@@ -34,6 +38,8 @@ def effective_spec(caller: Caller, spec: SuiteSpec, choices: GradingChoices) -> 
     scorers = scorers or default_scorers(has_judge=judge is not None)
     if not is_pinned:
         scorers = with_default_judges(caller, scorers, spec.models)
+    elif spec.judge and not choices.judge:
+        note_defaults_passed_over(caller, scorers, spec.judge, spec.models)
     changes = {
         "judge": judge,
         "scorers": scorers,

@@ -26,7 +26,8 @@ SMALLEST_CHUNK = 50
 MOST_CONTEXTS = 100
 
 _SUITE_FIELDS = {
-    *("name", "description", "judge", "systems", "scorers", "threshold", "suggestion_generation")
+    *("name", "description", "judge", "fallback_judge", "systems", "scorers", "threshold"),
+    "suggestion_generation",
 }
 _SYSTEM_FIELDS = {
     "chat": {"type", "model", "prompt", "tools"},
@@ -72,7 +73,11 @@ def check_suite(caller: Caller, spec: SuiteSpec, own_models: Collection[str] = (
     if len(spec.systems) > MOST_SYSTEMS or len(spec.scorers) > MOST_SCORERS:
         field = "systems" if len(spec.systems) > MOST_SYSTEMS else "scorers"
         refuse(field, f"The limits are {MOST_SYSTEMS} systems and {MOST_SCORERS} scorers.")
-    models = {"judge": spec.judge, "suggestionGeneration.merger.id": spec.merger}
+    models = {
+        "judge": spec.judge,
+        "fallback_judge": spec.fallback_judge,
+        "suggestionGeneration.merger.id": spec.merger,
+    }
     for number, scorer in enumerate(spec.scorers):
         check_scorer(caller, scorer, f"scorers[{number}]")
         models[f"scorers[{number}].judge"] = scorer.judge

@@ -14,6 +14,7 @@ _MAX_DISAGREEMENTS = 5
 _MAX_RATERS = 8
 _MAX_PARTS_ACROSS = 8
 _ID_LIMIT = 100
+_TEXT_LIMIT = 200
 _HEADLINES = {
     "nominated": ("{} qualifies as the default judge.", "bold green"),
     "provisional": ("{} qualifies as the default judge, provisionally.", "bold green"),
@@ -160,13 +161,16 @@ def _show_people(people: InterRater) -> None:
 
 
 def _show_disagreements(report: AgreementReport) -> None:
-    if worst := report.disagreements[:_MAX_DISAGREEMENTS]:
+    worst = report.disagreements[:_MAX_DISAGREEMENTS]
+    if worst:
         show_heading(f"Where {wording.name(worst[0].judge)} is furthest from people")
-        rows: list[TableRow] = [
-            [_number(each.score), _number(each.human), one_line(each.item_id, _ID_LIMIT)]
-            for each in worst
-        ]
-        show_table([["Judge", "People", "Row"], *rows])
+    for each in worst:
+        scores = f"judge {_number(each.score)}, people {_number(each.human)}  "
+        show_line(plain(scores) + plain(one_line(each.item_id, _ID_LIMIT), "dim"), indent=2)
+        for label, text in (("question", each.question), ("answer", each.answer)):
+            if text is not None:
+                shown = plain(one_line(text, _TEXT_LIMIT) or "(empty)")
+                show_line(shown, indent=14, lead=plain(f"    {label}", "dim"))
 
 
 def _show_note(text: str) -> None:

@@ -93,7 +93,8 @@ def show_suite(suite: SuiteView, tests: Sequence[Case]) -> None:
             "Systems": ", ".join(f"{name} ({s.type})" for name, s in spec.systems.items()),
             "Scorers": ", ".join(f"{s.reported_key} x{s.weight:g}" for s in spec.scorers)
             or "the defaults",
-            "Judge": spec.judge,
+            "Judge": spec.judge
+            or (spec.fallback_judge and f"{spec.fallback_judge}, unless another is nominated"),
             "Threshold": f"{spec.threshold:g}",
             "Tests": f"{suite.test_count:,}",
         }

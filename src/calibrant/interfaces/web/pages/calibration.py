@@ -16,7 +16,6 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.interfaces.web import choices
 from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, page
-from calibrant.interfaces.web.pages.runs import result_by_id
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import calibration
 from calibrant.operations.evaluating import add_judges, rescore_run
@@ -61,7 +60,6 @@ def overview(visit: Visit) -> Response:
         agreement=agreement,
         bar=RHO_TO_NOMINATE,
         bubbles=_bubbles,
-        result_by_id=lambda result: result_by_id(caller, result),
         feedback=feedback,
         has_more_feedback=has_more_feedback,
         can_improve=visit.may("editor")

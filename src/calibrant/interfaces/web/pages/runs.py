@@ -49,10 +49,10 @@ def show_run(visit: Visit, run: str) -> Response:
 @page("GET /results/{result}", "viewer")
 def show_result(visit: Visit, result: str) -> Response:
     summary = runs.get_run(visit.caller, run=run_id_of(result))
-    return visit.render("runs/result.html", run=summary, result=result_by_id(visit.caller, result))
+    return visit.render("runs/result.html", run=summary, result=_result_by_id(visit.caller, result))
 
 
-def result_by_id(caller: Caller, result: str) -> ResultView:
+def _result_by_id(caller: Caller, result: str) -> ResultView:
     run, _, number = result.rpartition(".")
     found = runs.list_results(caller, run=run, start=number, limit=1).results
     if not found:
