@@ -17,6 +17,7 @@ schema
 cancel {queued}
 suites show support
 suites create new
+suites add-tests support one.jsonl
 releases show prompt@3
 releases diff prompt@3 prompt@4
 releases activate prompt@3
@@ -27,6 +28,7 @@ collections delete docs-1
 ratings retract {rating}
 feedback add {result} --comment Unclear.
 feedback dismiss {remark}
+feedback accept {remark}
 loops list
 suites edit support --threshold 0.5
 loops show {loop}
@@ -37,11 +39,15 @@ searches apply {search} --trial 1
 tasks list
 tasks show {audit}
 tasks cancel {paused}
+tasks resume {paused} --background
+loops review {reviewed} --finish --background
 arena ask Where? --preset live
 arena show {impression}
 arena impressions --preset live
 arena conversations
 arena redaction
+arena promote suite-0 {picked}
+arena confirm suite-0 {promoted}
 arena rollback --preset live
 arena presets create new prompt@1
 finetunes list
@@ -76,22 +82,30 @@ GET /suites/{suite}
 GET /suites/{suite}/scorers
 GET /suites/{nightly}/history
 GET /suites/{promoted_to}/references
+POST /suites/{suite}/tests question=Why?
+POST /suites/{suite}/tests/upload file=@one.jsonl
+POST /suites/{suite}/tests/remove test=t1
+POST /suites/{promoted_to}/references/{promoted} reference=Yes
 POST /suites/{suite}/grading threshold=0.5
 POST /suites/{suite}/scorers type=answer-match
 GET /rate
 POST /rate/feedback testResultId={result} kind=bad-question comment:=null
 POST /calibration/feedback ids={remark} decision=dismiss
+GET /calibration/improvements/{improvement}
 POST /tasks/{paused}/cancel
+POST /tasks/{paused}/resume
 GET /vote
 POST /vote question=Where? preset={preset}
 GET /vote/{impression}
 POST /arena name=new variants=prompt@1
 GET /arena/conversations
+POST /arena/promote suite={promoted_to} impression={picked}
 POST /leaderboards/{preset}/rollback
 GET /loops
 GET /loops/{loop}
 GET /loops/{loop}/patches
 POST /loops/{reviewed}/cancel
+POST /loops/{reviewed}/review finish=on
 POST /loops/{loop}/apply
 POST /loops/{loop}/roll-back
 GET /searches
@@ -148,6 +162,7 @@ report {run} --format markdown
 """
 _LISTING = """
 suites list
+GET /suites
 releases list
 collections list
 collections show handbook
@@ -284,45 +299,6 @@ KNOWN_EXCESSES = [
             "ratings next --run {run}",
             "ratings add {result} 1",
             "ratings skip {result}",
-        ),
-    ),
-    Excess(
-        job="constant",
-        held_to="digest",
-        cause="A version of a suite is named by a digest of all its tests.",
-        lines=(
-            "suites add-tests support one.jsonl",
-            "feedback accept {remark}",
-            "arena promote suite-0 {picked}",
-            "arena confirm suite-0 {promoted}",
-            "POST /suites/{suite}/tests question=Why?",
-            "POST /suites/{suite}/tests/upload file=@one.jsonl",
-            "POST /suites/{suite}/tests/remove test=t1",
-            "POST /suites/{promoted_to}/references/{promoted} reference=Yes",
-            "POST /arena/promote suite={promoted_to} impression={picked}",
-        ),
-    ),
-    Excess(
-        job="constant",
-        held_to="digest",
-        cause="An improvement is one record, which lists every rated answer.",
-        lines=("GET /calibration/improvements/{improvement}",),
-    ),
-    Excess(
-        job="listing",
-        held_to="in step",
-        cause="Each suite on the page has a query for its latest run.",
-        lines=("GET /suites",),
-    ),
-    Excess(
-        job="constant",
-        held_to="tally",
-        cause="The ratings are counted, to see whether the default judge may have changed.",
-        lines=(
-            "tasks resume {paused} --background",
-            "loops review {reviewed} --finish --background",
-            "POST /tasks/{paused}/resume",
-            "POST /loops/{reviewed}/review finish=on",
         ),
     ),
 ]

@@ -61,10 +61,11 @@ _OTHER_ROUTES = ("/v1/", "/api/", "/scored-qa/", "/trust/", "/.well-known/", "/o
 STORED_RECORDS = (
     *("Attestation", "Brief", "CallOptions", "Case", "Consent", "Contents", "DefaultJudge"),
     *("ExampleOrigin", "Feedback", "FinetuneOrder", "FinetuneState", "GateOrder", "GateState"),
-    *("Impression", "Improvement", "LoopRequest", "LoopState", "Origin", "Plan", "Preset"),
-    *("PresetChange", "Provenance", "Rating", "Redaction", "Result", "Run", "RunSummary"),
-    *("Sample", "SearchRequest", "SearchState", "Setup", "Statement", "Suggestion", "SuiteSpec"),
-    *("Target", "TrainingSet", "TrustRun", "_Findings", "_Kept", "_ReportFile", "_Request"),
+    *("Impression", "Improvement", "LoopRequest", "LoopState", "Origin", "Outline", "Plan"),
+    *("Preset", "PresetChange", "Provenance", "Rating", "Redaction", "Result", "Run"),
+    *("RunSummary", "Sample", "SearchRequest", "SearchState", "Setup", "Statement"),
+    *("Suggestion", "SuiteSpec", "Target", "TrainingSet", "TrustRun", "_Findings", "_Kept"),
+    *("_ReportFile", "_Request"),
 )
 
 

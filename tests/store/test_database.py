@@ -69,7 +69,9 @@ def test_edits_made_together_take_turns(any_database):
 
     def revise(number):
         with suppress(ConflictError):
-            return suites.revise(created, created.spec, one_test(f"new {number}"))
+            return suites.revise(
+                created, created.spec, [("new", Case(id="new", question=str(number)))]
+            )
 
     assert [each.version for each in together(revise) if each] == [2]
     released = together(lambda n: releases.put("bot", setup(f"f{n // 2}")))

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import UniqueConstraint
 
 from calibrant.domain.case import Case
+from calibrant.domain.rating import Offer, Rater
 from calibrant.domain.release import Setup
 from calibrant.domain.result import Result
 from calibrant.domain.run import Plan, Run
@@ -13,11 +14,12 @@ from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import NotFoundError
 from calibrant.features.calibration.answers import ResultFinder
 from calibrant.features.releases.versions import find_release
-from calibrant.features.suites.editing import edit_suite
+from calibrant.features.suites.editing import add_tests, edit_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations import arena
 from calibrant.store.arena import impressions
+from calibrant.store.calibration.ratings import Mark, NewRating, Ratings, Topic
 from calibrant.store.runs import NewRun
 from calibrant.store.schema import whole_schema
 from calibrant.store.spool import Spool
@@ -122,6 +124,47 @@ def test_changing_a_suites_settings_leaves_its_tests_unread(workspace):
         second = edit_suite(Caller(workspace), "s", {"threshold": 0.1})
     assert not spent.touches("tests")
     assert (second.version, second.test_set, second.test_count) == (2, first.test_set, 1)
+
+
+def test_one_test_is_changed_without_going_through_the_others(workspace):
+    def steps(name, count):
+        cases = [Case(id=str(n), question="Q") for n in range(2 * count)]
+        workspace.suites.create(SuiteSpec(name=name), Spool(Case, cases[:count]), None)
+        add_tests(workspace, name, Spool(Case, cases[count:]))
+        with effort() as spent:
+            add_tests(workspace, name, Spool(Case, [Case(id="new", question="Q")]))
+            suite = edit_suite(Caller(workspace), name, {}, ["1", str(count)])
+        assert suite.test_count == 2 * count - 1
+        return spent.steps
+
+    few = steps("few", 3)
+    assert steps("many", 100) <= few + 50
+
+
+def test_each_suites_latest_run_is_found_in_one_query(workspace):
+    a, b, unrun = (workspace.suites.create(SuiteSpec(name=n), Spool(Case), None).id for n in "abc")
+    add_runs(workspace, ["a1", "a2"], suite="a", suite_id=a)
+    add_runs(workspace, ["b1"], suite="b", suite_id=b)
+    with effort() as spent:
+        latest = workspace.runs.latest_of_each([a, b, unrun])
+    assert ([each.run.id for each in latest], len(spent.statements)) == (["b1", "a2"], 1)
+
+
+def test_a_change_to_the_ratings_is_noticed_without_reading_them(workspace):
+    add_runs(workspace, ["a"], suite="s")
+    store, offer = Ratings(workspace), Offer(reason="unprompted", probability=None)
+    topic = Topic(workspace.runs.get("a").answer_set, "key", "version")
+    bases = [store.basis()]
+    for score in (0, 1):
+        mark = Mark("lot", "ada", "ada", score)
+        [rated] = store.put([NewRating(topic, mark, offer, Rater(user_id="ada"), "", "", "", 1)])
+        bases.append(store.basis())
+    store.retract(rated)
+    bases.append(store.basis())
+    add_runs(workspace, ["unrated"], suite="s")
+    with effort() as spent:
+        assert store.basis() == bases[-1]
+    assert (len(set(bases)), spent.touches("ratings")) == (4, False)
 
 
 def test_presets_are_listed_without_a_query_for_each(workspace):

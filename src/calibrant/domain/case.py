@@ -158,9 +158,7 @@ class CaseIds:
 
     def take(self, test_id: str) -> None:
         if test_id in self._seen:
-            raise InputError(
-                f"The id {test_id!r} is used by two tests. Give each test its own id.", field="id"
-            )
+            raise id_used_twice(test_id)
         self._seen[test_id] = 1
 
     def derive(self, question: Question) -> str:
@@ -171,6 +169,12 @@ class CaseIds:
             name = f"{stem}-{self._seen[stem]}"
         self._seen[name] = 1
         return name
+
+
+def id_used_twice(test_id: str) -> InputError:
+    return InputError(
+        f"The id {test_id!r} is used by two tests. Give each test its own id.", field="id"
+    )
 
 
 def with_ids(cases: Iterable[Case]) -> Iterator[Case]:

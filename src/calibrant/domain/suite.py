@@ -118,5 +118,9 @@ class Suite(Record):
     folder: str | None = Field(None, exclude=True)
     """What the paths in `spec` are relative to."""
     test_set: int = Field(exclude=True)
+    base_version: int = Field(exclude=True)
+    """The version whose tests were exactly that set. Later ones may have amended it."""
+    position_count: int = Field(exclude=True)
+    """Its tests, and the gaps that removed ones have left."""
     test_count: int
     created_at: datetime

@@ -5,11 +5,10 @@ from itertools import islice
 from typing import TypeVar
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select
 
 from calibrant.domain.case import Case
 from calibrant.domain.record import text_digest
-from calibrant.domain.suite import Suite
 from calibrant.store.database import Database, lock
 from calibrant.store.spool import Spool
 from calibrant.store.tables import runs, suite_versions, test_sets, test_tags, tests
@@ -35,59 +34,32 @@ def lock_tests(connection: Connection, workspace_id: str) -> None:
 def save_tests(connection: Connection, workspace_id: str, spool: Spool[Case]) -> int:
     """The id of the test set with exactly these tests, stored now if it is new."""
     lock_tests(connection, workspace_id)
-    if (test_set := _set_holding(connection, workspace_id, spool)) is not None:
-        return test_set
+    alike = select(test_sets.c.id).filter_by(workspace_id=workspace_id, digest=spool.digest)
+    if (found := connection.scalar(alike)) is not None:
+        return int(found)
     created = insert(test_sets).values(
         workspace_id=workspace_id, digest=spool.digest, test_count=len(spool)
     )
     test_set = int(connection.execute(created.returning(test_sets.c.id)).scalar_one())
-    _insert_tests(connection, test_set, spool, 0)
+    _insert_tests(connection, test_set, spool)
     return test_set
 
 
-def grow_tests(connection: Connection, workspace_id: str, suite: Suite, spool: Spool[Case]) -> None:
-    """If these tests only add to the suite's, put the new ones at the end of its set.
-
-    Otherwise each of many small additions would store the whole suite again. A set that a run or
-    another suite has stays as it is.
-    """
-    lock_tests(connection, workspace_id)
-    own = test_sets.c.id == suite.test_set
-    unshared = select(test_sets.c.digest).where(
-        own,
-        ~exists().where(runs.c.test_set == test_sets.c.id),
-        ~exists().where(
-            suite_versions.c.test_set == test_sets.c.id, suite_versions.c.suite_id != suite.id
-        ),
-    )
-    if (
-        len(spool) > suite.test_count
-        and _set_holding(connection, workspace_id, spool) is None
-        and connection.scalar(unshared) == spool.digest_of_first(suite.test_count)
-    ):
-        grown = update(test_sets).where(own).values(digest=spool.digest, test_count=len(spool))
-        connection.execute(grown)
-        _insert_tests(connection, suite.test_set, spool, suite.test_count)
-
-
-def _set_holding(connection: Connection, workspace_id: str, spool: Spool[Case]) -> int | None:
-    query = select(test_sets.c.id).filter_by(workspace_id=workspace_id, digest=spool.digest)
-    test_set: int | None = connection.scalar(query)
-    return test_set
-
-
-def _insert_tests(connection: Connection, test_set: int, spool: Spool[Case], start: int) -> None:
-    for page in pages(islice(enumerate(spool.bodies()), start, None)):
-        rows = [{"test_set": test_set, "position": at, "body": body} for at, body in page]
+def _insert_tests(connection: Connection, test_set: int, spool: Spool[Case]) -> None:
+    for page in pages(enumerate(spool.bodies())):
+        rows, tags = [], []
+        for position, body in page:
+            place, fields = {"test_set": test_set, "position": position}, from_json(body)
+            rows.append(place | {"id_key": id_key(fields.get("id", "")), "body": body})
+            tags += [place | {"tag": key} for key in set(map(tag_key, fields.get("tags", ())))]
         connection.execute(insert(tests), rows)
-        tags = [
-            {"test_set": test_set, "position": at, "tag": key}
-            for at, body in page
-            if '"tags":' in body
-            for key in set(map(tag_key, from_json(body).get("tags", ())))
-        ]
         if tags:
             connection.execute(insert(test_tags), tags)
+
+
+def id_key(test_id: str) -> str:
+    """Short enough for an index. Two ids may share one, so check what it finds."""
+    return text_digest(test_id)
 
 
 def tag_key(tag: str) -> str:
@@ -95,29 +67,13 @@ def tag_key(tag: str) -> str:
     return text_digest(tag.casefold())
 
 
-def read_test_page(
-    connection: Connection, test_set: int, start: int, size: int = PAGE_SIZE
-) -> list[str]:
-    """The bodies of the tests from position `start` on, a page's worth."""
-    query = (
-        select(tests.c.body)
-        .where(tests.c.test_set == test_set, tests.c.position >= start)
-        .order_by(tests.c.position)
-        .limit(size)
-    )
-    return list(connection.scalars(query))
-
-
-def read_tests(database: Database, test_set: int, start: int = 0) -> Iterator[Case]:
-    return map(Case.model_validate_json, read_test_bodies(database, test_set, start))
-
-
-def read_test_bodies(database: Database, test_set: int, start: int = 0) -> Iterator[str]:
-    size = FIRST_PAGE_SIZE
+def read_tests(database: Database, test_set: int) -> Iterator[Case]:
+    query = select(tests.c.body).filter_by(test_set=test_set).order_by(tests.c.position)
+    start, size = 0, FIRST_PAGE_SIZE
     while True:
         with database.read() as connection:
-            bodies = read_test_page(connection, test_set, start, size)
-        yield from bodies
+            bodies = connection.scalars(query.where(tests.c.position >= start).limit(size)).all()
+        yield from map(Case.model_validate_json, bodies)
         if len(bodies) < size:
             return
         start, size = start + size, PAGE_SIZE

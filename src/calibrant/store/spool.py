@@ -3,13 +3,28 @@
 import hashlib
 import weakref
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import Generic, TypeVar
 
 from calibrant.domain.record import Record
 
 Kind = TypeVar("Kind", bound=Record)
+
+
+def body_of(record: Record) -> str:
+    return record.model_dump_json(exclude_defaults=True)
+
+
+def digest_of(bodies: Iterable[str]) -> str:
+    """That which a spool of these would have."""
+    running = hashlib.sha256()
+    for body in bodies:
+        running.update(_line(body))
+    return running.hexdigest()
+
+
+def _line(body: str) -> bytes:
+    return body.encode() + b"\n"
 
 
 class Spool(Generic[Kind]):
@@ -25,11 +40,7 @@ class Spool(Generic[Kind]):
             self.add(record)
 
     def add(self, record: Kind) -> None:
-        self.add_body(record.model_dump_json(exclude_defaults=True))
-
-    def add_body(self, body: str) -> None:
-        """One that `bodies` once gave, and that so needs no checking."""
-        line = body.encode() + b"\n"
+        line = _line(body_of(record))
         self._file.write(line)
         self._hash.update(line)
         self._count += 1
@@ -37,13 +48,6 @@ class Spool(Generic[Kind]):
     @property
     def digest(self) -> str:
         return self._hash.hexdigest()
-
-    def digest_of_first(self, count: int) -> str:
-        self._file.seek(0)
-        running = hashlib.sha256()
-        for line in islice(self._file, count):
-            running.update(line)
-        return running.hexdigest()
 
     def bodies(self) -> Iterator[str]:
         # As a generator this holds on to the spool, whose file is closed when nothing does.

@@ -1,9 +1,8 @@
 """Suites and their versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, insert, or_, select, update
@@ -12,13 +11,14 @@ from calibrant.domain.case import Case
 from calibrant.domain.record import new_id
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError
-from calibrant.store.cases import (
-    drop_unused_tests,
-    grow_tests,
-    lock_tests,
-    read_test_bodies,
-    save_tests,
+from calibrant.store.amendments import (
+    Change,
+    find_bodies,
+    has_exactly,
+    read_bodies,
+    write_amendments,
 )
+from calibrant.store.cases import drop_unused_tests, lock_tests, pages, save_tests
 from calibrant.store.database import Database
 from calibrant.store.names import LONGEST_NAME, check_name
 from calibrant.store.spool import Spool
@@ -47,12 +47,16 @@ class Suites:
             return self._find(connection, name_or_id, version)
 
     def tests(self, suite: Suite, start: int = 0) -> Iterator[Case]:
-        return map(Case.model_validate_json, self.test_bodies(suite, start))
+        return map(Case.model_validate_json, read_bodies(self._database, suite, start))
 
-    def test_bodies(self, suite: Suite, start: int = 0) -> Iterator[str]:
-        """As JSON, which is several times quicker where they are only to be passed on."""
-        bodies = read_test_bodies(self._database, suite.test_set, start)
-        return islice(bodies, max(0, suite.test_count - start))
+    def find_tests(self, suite: Suite, test_ids: Iterable[str]) -> dict[str, Case]:
+        """Those that it has, by id."""
+        with self._database.read() as connection:
+            return {
+                test_id: Case.model_validate_json(body)
+                for page in pages(test_ids)
+                for test_id, (_, body) in find_bodies(connection, suite, page).items()
+            }
 
     def create(self, spec: SuiteSpec, tests: Spool[Case], folder: str | None) -> Suite:
         with self._editing() as connection:
@@ -75,8 +79,9 @@ class Suites:
         with self._editing() as connection:
             return self._save(connection, self._find(connection, spec.name), spec, tests, folder)
 
-    def revise(self, suite: Suite, spec: SuiteSpec, tests: Spool[Case] | None = None) -> Suite:
-        """The next version after `suite`, which must still be the latest. None keeps its tests."""
+    def revise(self, suite: Suite, spec: SuiteSpec, changes: Iterable[Change] = ()) -> Suite:
+        """The next version after `suite`, which must still be the latest, if anything changes."""
+        check_name(spec.name, "suite")
         with self._editing() as connection:
             latest = self._find(connection, suite.id)
             if latest is None or latest.version != suite.version:
@@ -85,7 +90,12 @@ class Suites:
                 )
             if spec.name != suite.name:
                 self._require_free(connection, spec.name)
-            return self._save(connection, suite, spec, tests, suite.folder)
+            counts = write_amendments(connection, suite, changes)
+            if counts is None and _dump(spec) == _dump(suite.spec):
+                return suite
+            contents = _contents_of(suite) | (counts or {})
+            version = suite.version + 1
+            return self._add_version(connection, suite.id, version, spec, suite.folder, contents)
 
     def delete(self, suite: Suite) -> None:
         with self._editing() as connection:
@@ -105,18 +115,11 @@ class Suites:
         connection: Connection,
         latest: Suite | None,
         spec: SuiteSpec,
-        tests: Spool[Case] | None,
+        tests: Spool[Case],
         folder: str | None,
     ) -> Suite:
-        """An edit that changes nothing makes no version."""
+        """What changes nothing makes no version."""
         check_name(spec.name, "suite")
-        if tests is None:
-            assert latest is not None
-            test_set, test_count = latest.test_set, latest.test_count
-        else:
-            if latest:
-                grow_tests(connection, self._workspace_id, latest, tests)
-            test_set, test_count = save_tests(connection, self._workspace_id, tests), len(tests)
         if latest is None:
             suite_id, version = new_id("suite"), 1
             connection.execute(
@@ -124,24 +127,40 @@ class Suites:
                     id=suite_id, workspace_id=self._workspace_id, name=spec.name, version=version
                 )
             )
-        elif (latest.test_set, latest.test_count) == (test_set, test_count) and (
-            (_dump(latest.spec), latest.folder) == (_dump(spec), folder)
+        elif (_dump(latest.spec), latest.folder) == (_dump(spec), folder) and (
+            has_exactly(connection, latest, tests)
         ):
             return latest
         else:
             suite_id, version = latest.id, latest.version + 1
-            connection.execute(
-                update(suites).filter_by(id=suite_id).values(name=spec.name, version=version)
-            )
+        contents = {
+            "test_set": save_tests(connection, self._workspace_id, tests),
+            "base_version": version,
+            "position_count": len(tests),
+            "test_count": len(tests),
+        }
+        return self._add_version(connection, suite_id, version, spec, folder, contents)
+
+    def _add_version(
+        self,
+        connection: Connection,
+        suite_id: str,
+        version: int,
+        spec: SuiteSpec,
+        folder: str | None,
+        contents: dict[str, int],
+    ) -> Suite:
+        connection.execute(
+            update(suites).filter_by(id=suite_id).values(name=spec.name, version=version)
+        )
         connection.execute(
             insert(suite_versions).values(
                 suite_id=suite_id,
                 version=version,
                 spec=_dump(spec),
                 folder=folder,
-                test_set=test_set,
-                test_count=test_count,
                 created_at=datetime.now(UTC),
+                **contents,
             )
         )
         return _suite(connection.execute(self._query().where(suites.c.id == suite_id)).one())
@@ -173,6 +192,12 @@ def _dump(spec: SuiteSpec) -> str:
     return spec.model_dump_json(exclude_defaults=True)
 
 
+def _contents_of(version: Suite | Row[Any]) -> dict[str, int]:
+    """Where its tests are."""
+    names = ("test_set", "base_version", "position_count", "test_count")
+    return {name: getattr(version, name) for name in names}
+
+
 def _suite(row: Row[Any]) -> Suite:
     spec = SuiteSpec.model_validate_json(row.spec)
     return Suite(
@@ -181,7 +206,6 @@ def _suite(row: Row[Any]) -> Suite:
         version=row.version,
         spec=spec,
         folder=row.folder,
-        test_set=row.test_set,
-        test_count=row.test_count,
         created_at=row.created_at,
+        **_contents_of(row),
     )

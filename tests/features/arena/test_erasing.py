@@ -59,7 +59,7 @@ def test_the_text_goes_from_everywhere_and_no_figure_changes(any_database, live)
     with live.workspace.database.write() as connection:
         cache.write(connection)
     assert tables_holding(live, SECRET) >= {
-        *("impressions", "impression_answers", "tests", "results"),
+        *("impressions", "impression_answers", "tests", "amendments", "results"),
         *("runs", "cache", "ratings", "test_feedback"),
     }
 

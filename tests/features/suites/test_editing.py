@@ -124,7 +124,8 @@ def test_adding_stores_each_test_once_and_changes_no_earlier_version_copy_or_run
     add(1, 2)
     add(3)
     with database.read() as connection:
-        assert connection.scalar(select(func.count()).select_from(tables.tests)) == 4
+        counts = (select(func.count()).select_from(t) for t in (tables.tests, tables.amendments))
+        assert sum(map(connection.scalar, counts)) == 4
     assert (held("faq@1"), held("faq@2"), held("faq@3")) == ("0", "012", "0123")
     assert (held("faq@2", start=2), held("faq@1", start=2)) == ("2", "")
 

@@ -1,6 +1,6 @@
 """Erasing what an end user said, on their request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from calibrant.domain.case import Case
@@ -13,6 +13,7 @@ from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
 from calibrant.llm.embeddings import fingerprint
 from calibrant.rag.query import query_of
+from calibrant.store.amendments import Change
 from calibrant.store.arena import erasure
 from calibrant.store.batches import has_open_batch
 from calibrant.store.database import Database
@@ -46,9 +47,7 @@ def erase(caller: Caller, impression_ids: Sequence[str], end_user: str | None) -
     erased = erasure.erase(workspace, ids, found, _fingerprints_of, check_run)
     if erased.test_ids:
         for suite in workspace.suites.all():
-            edit_tests(
-                workspace, suite.id, partial(filter, lambda c: impression_id_of(c) not in ids)
-            )
+            edit_tests(workspace, suite.id, erased.test_ids, partial(_removals, ids))
         # An edit or a run that began a moment earlier may have stored the tests as they were.
         erasure.erase(workspace, ids, [], _fingerprints_of, check_run)
         caller.listener.notice(BEYOND_REACH)
@@ -59,6 +58,10 @@ def erase(caller: Caller, impression_ids: Sequence[str], end_user: str | None) -
         cache_entry_count=erased.cache_entry_count,
         notices=caller.listener.notices,
     )
+
+
+def _removals(impression_ids: set[str], tests: Mapping[str, Case]) -> list[Change]:
+    return [(case.id, None) for case in tests.values() if impression_id_of(case) in impression_ids]
 
 
 def _fingerprints_of(case: Case) -> list[str]:

@@ -1,6 +1,6 @@
 """From a pick, or a logged conversation, to a test."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from calibrant.domain.arena import Impression
@@ -15,6 +15,7 @@ from calibrant.features.calibration.queueing import queue_results
 from calibrant.features.external.consent import consent_in_force
 from calibrant.features.suites.editing import edit_tests, latest_suite
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.amendments import Change
 from calibrant.store.arena.end_users import note_promotions
 from calibrant.store.workspaces import Workspace
 
@@ -45,7 +46,7 @@ def promote(caller: Caller, suite_reference: str, impression_ids: Sequence[str])
     workspace = caller.workspace
     suite = latest_suite(workspace, suite_reference)
     wanted = [_promotable(workspace, each) for each in dict.fromkeys(impression_ids)]
-    present = {case.id for case in workspace.suites.tests(suite)}
+    present = workspace.suites.find_tests(suite, [each.id for each in wanted])
     added: list[Case] = []
     result_ids: dict[tuple[str, str], str] = {}
     if new := [each for each in wanted if each.id not in present]:
@@ -94,15 +95,11 @@ def _add(workspace: Workspace, suite: Suite, cases: Sequence[Case]) -> tuple[Sui
     """Those that nobody else has added meanwhile."""
     added: list[Case] = []
 
-    def with_new(present: Iterator[Case]) -> Iterator[Case]:
-        missing = {case.id: case for case in cases}
-        for case in present:
-            missing.pop(case.id, None)
-            yield case
-        added[:] = missing.values()
-        yield from added
+    def new(present: Mapping[str, Case]) -> list[Change]:
+        added[:] = (case for case in cases if case.id not in present)
+        return [(case.id, case) for case in added]
 
-    return edit_tests(workspace, suite.id, with_new), added
+    return edit_tests(workspace, suite.id, [case.id for case in cases], new), added
 
 
 def _test_of(

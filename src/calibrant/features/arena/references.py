@@ -1,6 +1,6 @@
 """A picked answer was only the better one. It grades nothing until someone confirms it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Self
 
@@ -15,6 +15,7 @@ from calibrant.features.arena.answer_runs import AnswerRuns
 from calibrant.features.suites.editing import edit_tests, latest_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.remarks import excerpt
+from calibrant.store.amendments import Change
 from calibrant.store.workspaces import Workspace
 
 
@@ -78,9 +79,9 @@ def reject_reference(caller: Caller, suite_reference: str, test_id: str) -> Prom
 
 def _find(workspace: Workspace, reference: str, test_id: str) -> tuple[Suite, Case, Origin]:
     suite = latest_suite(workspace, reference)
-    for case in workspace.suites.tests(suite):
-        if case.id == test_id and (promoted := PromotedCase.of(case)):
-            return suite, case, promoted.origin
+    case = workspace.suites.find_tests(suite, [test_id]).get(test_id)
+    if case and (promoted := PromotedCase.of(case)):
+        return suite, case, promoted.origin
     raise NotFoundError(
         f"The suite {suite.name!r} has no promoted test {excerpt(test_id)}. "
         "`calibrant arena references SUITE` lists those that wait for a reference.",
@@ -92,15 +93,12 @@ def _review(caller: Caller, suite: Suite, case: Case, origin: Origin, **changes:
     review = {"reviewed_by": caller.user, "reviewed_at": datetime.now(UTC), **changes}
     frozen = origin.model_copy(update=review).model_dump(mode="json", exclude_none=True)
     reviewed = case.model_copy(update={"metadata": case.metadata | {ORIGIN_KEY: frozen}})
-    # By the whole of its question too, so that one erased meanwhile is not brought back.
-    identity = (case.id, case.question)
-    edit_tests(
-        caller.workspace,
-        suite.id,
-        lambda cases: (
-            reviewed if (each.id, each.question) == identity else each for each in cases
-        ),
-    )
+
+    def replaced(present: Mapping[str, Case]) -> list[Change]:
+        # By the whole of its question too, so that one erased meanwhile is not brought back.
+        return [(case.id, reviewed) for each in present.values() if each.question == case.question]
+
+    edit_tests(caller.workspace, suite.id, [case.id], replaced)
     return reviewed
 
 

@@ -1,7 +1,8 @@
 """What raters say about tests, and taking it into a suite's next version."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
@@ -9,13 +10,12 @@ from pydantic import Field, StringConstraints
 from calibrant.domain.case import Case, question_text
 from calibrant.domain.rating import LONGEST_REMARK, Feedback, FeedbackKind, Rater
 from calibrant.domain.record import Record, Text, new_id
-from calibrant.domain.suite import Suite
 from calibrant.errors import ConflictError, InputError, NotFoundError
 from calibrant.features.calibration.answers import ResultFinder
-from calibrant.features.suites.loading import find_suite
+from calibrant.features.suites.editing import edit_tests
 from calibrant.features.workspaces.caller import Caller
+from calibrant.store.amendments import Change
 from calibrant.store.calibration.feedback import FeedbackBox
-from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
 
 Wording = Annotated[
@@ -75,10 +75,9 @@ def accept(caller: Caller, ids: Sequence[str]) -> list[Feedback]:
             "Mend the table, and dismiss the feedback.",
             field="ids",
         )
-    suite = find_suite(workspace, suite_id)
-    tests = Spool(Case, _mended_tests(workspace, suite, remarks))
-    revised = workspace.suites.revise(suite, suite.spec, tests)
-    update = {"status": "accepted", "suite_version": revised.version}
+    test_ids = {each.test_id for each in remarks}
+    suite = edit_tests(workspace, suite_id, test_ids, partial(_changes, remarks))
+    update = {"status": "accepted", "suite_version": suite.version}
     accepted = [each.model_copy(update=update) for each in remarks]
     FeedbackBox(workspace).settle(accepted)
     if suite.folder:
@@ -104,18 +103,13 @@ def _open(workspace: Workspace, ids: Sequence[str]) -> list[Feedback]:
     return found
 
 
-def _mended_tests(
-    workspace: Workspace, suite: Suite, remarks: Sequence[Feedback]
-) -> Iterator[Case]:
+def _changes(remarks: Sequence[Feedback], tests: Mapping[str, Case]) -> list[Change]:
     by_test: dict[str, list[Feedback]] = {}
     for remark in remarks:
+        if remark.test_id not in tests:
+            raise _outdated(remark, "is no longer in the suite")
         by_test.setdefault(remark.test_id, []).append(remark)
-    for case in workspace.suites.tests(suite):
-        own = by_test.pop(case.id, None)
-        if mended := _mended(case, own) if own else case:
-            yield mended
-    for [remark, *_] in by_test.values():
-        raise _outdated(remark, "is no longer in the suite")
+    return [(test_id, _mended(tests[test_id], own)) for test_id, own in by_test.items()]
 
 
 def _mended(case: Case, remarks: Sequence[Feedback]) -> Case | None:

@@ -67,6 +67,16 @@ def summary_so_far(workspace: Workspace, stored: StoredRun) -> RunSummary:
     )
 
 
+def latest_scores(workspace: Workspace, suite_ids: Sequence[str]) -> dict[str | None, RunSummary]:
+    """Of each suite's latest run, by its id. Corrections, which take a query each, are left out."""
+    return {
+        stored.run.suite_id: summary_so_far(workspace, stored)
+        if stored.run.status in UNDER_WAY
+        else _scores_of(workspace, stored)
+        for stored in workspace.runs.latest_of_each(suite_ids)
+    }
+
+
 def _scores_of(workspace: Workspace, stored: StoredRun) -> RunSummary:
     """Kept once a run has ended, so that listing runs does not read all their results."""
     if stored.summary:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
-from calibrant.domain.case import Case, CaseIds, with_ids
+from calibrant.domain.case import Case, id_used_twice
 from calibrant.domain.suite import Suite, SuiteSpec
 from calibrant.errors import ConflictError, InputError, NotFoundError, choices_hint
 from calibrant.features.suites.loading import find_suite
@@ -15,6 +14,7 @@ from calibrant.features.workspaces.boundary import check_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.files.validation import explain
 from calibrant.scorers.registry import describe_scorers, is_built_in
+from calibrant.store.amendments import Change
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
 
@@ -49,58 +49,39 @@ def edit_suite(
     # Each change replaces a whole field, so what the operator stored stays as it was or goes.
     check_suite(caller, changed_spec(SuiteSpec(name=suite.name), changes), suite.spec.models)
     _check_scorers(spec)
-    if not removed_test_ids:
-        return workspace.suites.revise(suite, spec)
-    unseen = set(removed_test_ids)
-    kept = Spool(Case)
-    for case in workspace.suites.tests(suite):
-        if case.id in unseen:
-            unseen.remove(case.id)
-        else:
-            kept.add(case)
-    if unseen:
+    present = workspace.suites.find_tests(suite, removed_test_ids)
+    if unknown := set(removed_test_ids) - present.keys():
         raise NotFoundError(
-            f"The suite {suite.name!r} has no test {min(unseen)!r}. "
+            f"The suite {suite.name!r} has no test {min(unknown)!r}. "
             f"`calibrant suites export {suite.name}` shows its tests and their ids.",
             field="removeTestIds",
         )
-    return workspace.suites.revise(suite, spec, kept)
+    return workspace.suites.revise(suite, spec, [(test_id, None) for test_id in present])
 
 
 def add_tests(workspace: Workspace, reference: str, cases: Spool[Case]) -> Suite:
     """All of them or, if an id is already taken, none. Callers at the same time all succeed."""
 
-    def with_added(suite: Suite) -> Spool[Case]:
-        tests, ids = Spool(Case), CaseIds()
-        for body in workspace.suites.test_bodies(suite):
-            ids.take(from_json(body)["id"])
-            tests.add_body(body)
-        for case in cases:
-            tests.add(ids.assign(case))
-        return tests
+    def added(present: Mapping[str, Case]) -> Iterator[Change]:
+        if present:
+            raise id_used_twice(next(iter(present)))
+        return ((case.id, case) for case in cases)
 
-    return _revise_tests(workspace, reference, with_added)
+    return edit_tests(workspace, reference, [case.id for case in cases], added)
 
 
 def edit_tests(
-    workspace: Workspace, reference: str, edit: Callable[[Iterator[Case]], Iterable[Case]]
+    workspace: Workspace,
+    reference: str,
+    test_ids: Collection[str],
+    edit: Callable[[Mapping[str, Case]], Iterable[Change]],
 ) -> Suite:
-    """`edit` gives the next version's tests from the latest's. It may be called more than once."""
-
-    def edited(suite: Suite) -> Spool[Case]:
-        return Spool(Case, with_ids(edit(workspace.suites.tests(suite))))
-
-    return _revise_tests(workspace, reference, edited)
-
-
-def _revise_tests(
-    workspace: Workspace, reference: str, tests_after: Callable[[Suite], Spool[Case]]
-) -> Suite:
+    """`edit` is given those of the tests that the suite has. It may be called more than once."""
     suite = latest_suite(workspace, reference)
     while True:
-        tests = tests_after(suite)
+        changes = edit(workspace.suites.find_tests(suite, test_ids))
         try:
-            return workspace.suites.revise(suite, suite.spec, tests)
+            return workspace.suites.revise(suite, suite.spec, changes)
         except ConflictError:  # Another edit came first, so start from what it left.
             suite = latest_suite(workspace, suite.id)
 

@@ -17,8 +17,21 @@ from calibrant.store.arena.impressions import answer_columns, impression_columns
 from calibrant.store.arena.tables import answers, impressions, promotions
 from calibrant.store.calibration.tables import rating_queue, ratings, test_feedback
 from calibrant.store.cases import lock_tests, pages
-from calibrant.store.tables import batches, cache, results, runs, shelf, test_sets, tests
+from calibrant.store.spool import body_of
+from calibrant.store.tables import (
+    amendments,
+    batches,
+    cache,
+    results,
+    runs,
+    shelf,
+    suites,
+    test_sets,
+    tests,
+)
 from calibrant.store.workspaces import Workspace
+
+_AMENDMENT_KEY = ("suite_id", "base_version", "position", "version")
 
 
 class Erased(NamedTuple):
@@ -62,15 +75,18 @@ def erase(
     """
     with workspace.database.write() as connection:
         lock_tests(connection, workspace.id)
-        copies = list(_copies(connection, ids))
+        promoted = ids & set(connection.scalars(select(promotions.c.impression_id)))
+        copies = list(_copies(connection, promoted))
         result_count = sum(_erase_copy(connection, copy, check_run) for copy in copies)
+        held = [(copy.workspace_id, copy.case) for copy in copies]
+        held += _erase_amendments(connection, promoted)
         for impression in found:
             _erase_impression(connection, workspace.id, impression)
-        test_ids = {copy.case.id for copy in copies}
-        owners = {copy.workspace_id for copy in copies}
+        test_ids = {case.id for _, case in held}
+        owners = {owner for owner, _ in held}
         for owner in owners:
             _erase_remarks(connection, owner, test_ids)
-        asked = [*(Case(question=each.question) for each in found), *(c.case for c in copies)]
+        asked = [*(Case(question=each.question) for each in found), *(case for _, case in held)]
         endings = {ending for case in asked for ending in fingerprints_of(case)}
         digests = {digest(case.question) for case in asked}
         cached = 0
@@ -109,7 +125,7 @@ def _erase_impression(connection: Connection, workspace_id: str, impression: Imp
 
 def _copies(connection: Connection, ids: set[str]) -> Iterator[_Copy]:
     """In any workspace, since a suite can be copied to another."""
-    for impression_id in ids & set(connection.scalars(select(promotions.c.impression_id))):
+    for impression_id in ids:
         query = (
             select(test_sets.c.workspace_id, tests.c.test_set, tests.c.position, tests.c.body)
             .join(test_sets)
@@ -131,7 +147,7 @@ def _erase_copy(connection: Connection, copy: _Copy, check_run: Callable[[str, s
     connection.execute(
         update(tests)
         .filter_by(test_set=copy.test_set, position=copy.position)
-        .values(body=stand_in_for(copy.case).model_dump_json(exclude_defaults=True))
+        .values(body=body_of(stand_in_for(copy.case)))
     )
     # Or the same tests, saved again, would be taken for these.
     connection.execute(
@@ -152,6 +168,22 @@ def _erase_copy(connection: Connection, copy: _Copy, check_run: Callable[[str, s
             .values(body=kept.model_dump_json(exclude_defaults=True))
         )
     return len(rows)
+
+
+def _erase_amendments(connection: Connection, ids: set[str]) -> list[tuple[str, Case]]:
+    """Gives each test that it finds there, after the id of its workspace."""
+    erased = []
+    for impression_id in ids:
+        query = select(amendments, suites.c.workspace_id).join(suites)
+        named = amendments.c.body.contains(impression_id, autoescape=True)
+        for row in connection.execute(query.where(named)).all():
+            case = Case.model_validate_json(row.body)
+            if impression_id_of(case) == impression_id:
+                place = {name: getattr(row, name) for name in _AMENDMENT_KEY}
+                blank = body_of(stand_in_for(case))
+                connection.execute(update(amendments).filter_by(**place).values(body=blank))
+                erased.append((row.workspace_id, case))
+    return erased
 
 
 def _erase_remarks(connection: Connection, workspace_id: str, test_ids: set[str]) -> None:

@@ -5,11 +5,21 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    bindparam,
+    delete,
+    exists,
+    func,
+    select,
+    tuple_,
+)
 
 from calibrant.domain.rating import Offer, Rater, Rating
 from calibrant.domain.record import digest, new_id
-from calibrant.store.calibration.tables import rating_queue, ratings
+from calibrant.store.calibration.tables import rating_queue, rating_stamps, ratings
 from calibrant.store.database import upsert_into
 from calibrant.store.runs import StoredRun
 from calibrant.store.tables import runs, suites
@@ -63,7 +73,7 @@ class Ratings:
         self._database = workspace.database
         self._workspace_id = workspace.id
 
-    def put(self, new_ratings: Iterable[NewRating]) -> list[str]:
+    def put(self, new_ratings: Collection[NewRating]) -> list[str]:
         """All or none, and their ids. Rating again keeps the offer; a skip replaces nothing."""
         ids = []
         with self._database.write() as connection:
@@ -80,12 +90,15 @@ class Ratings:
             for new in new_ratings:
                 statement = skipping if new.mark.score is None else rating
                 ids.append(connection.execute(statement, self._row(new)).scalar_one())
+            self._stamp(connection, {new.topic.answer_set for new in new_ratings})
         return ids
 
     def retract(self, rating_id: str) -> bool:
         with self._database.write() as connection:
             gone = delete(ratings).filter_by(id=rating_id, workspace_id=self._workspace_id)
-            return connection.execute(gone).rowcount > 0
+            answer_sets = connection.scalars(gone.returning(ratings.c.answer_set)).all()
+            self._stamp(connection, answer_sets)
+        return bool(answer_sets)
 
     def get(self, rating_id: str) -> StoredRating | None:
         return next(iter(self._select(ratings.c.id == rating_id)), None)
@@ -133,21 +146,18 @@ class Ratings:
 
     def basis(self) -> str | None:
         """Changes with the ratings, the runs that they count for and those runs' suites."""
-        own = ratings.c.workspace_id == self._workspace_id
-        rated = select(func.count(), func.max(ratings.c.updated_at)).where(own)
+        stamps = select(rating_stamps.c.stamp).filter_by(workspace_id=self._workspace_id)
+        rated = stamps.with_only_columns(rating_stamps.c.answer_set)
         scored = (
             select(runs.c.number, runs.c.finished_at, suites.c.version)
             .select_from(runs.outerjoin(suites))
-            .where(
-                self._is_own_run(), runs.c.answer_set.in_(select(ratings.c.answer_set).where(own))
-            )
-            .order_by(runs.c.number)
+            .where(self._is_own_run(), runs.c.answer_set.in_(rated))
         )
         with self._database.read() as connection:
-            count, latest = connection.execute(rated).one()
-            if not count:
+            if not (found := sorted(connection.scalars(stamps))):
                 return None
-            return digest([count, latest, *map(tuple, connection.execute(scored))])
+            # Asked for this order, a database would go through every run.
+            return digest([*found, *sorted(map(tuple, connection.execute(scored)))])
 
     def bases(self, answer_set: str) -> dict[str, str]:
         """By each scorer that these answers are rated under: a digest of its ratings and skips."""
@@ -158,11 +168,12 @@ class Ratings:
     def drop_if_unused(self, answer_set: str) -> None:
         """The ratings of answers that no run holds any more."""
         with self._database.write() as connection:
-            connection.execute(
-                delete(ratings)
-                .filter_by(workspace_id=self._workspace_id, answer_set=answer_set)
-                .where(~exists().where(self._is_own_run(), runs.c.answer_set == answer_set))
-            )
+            for table in (ratings, rating_stamps):
+                connection.execute(
+                    delete(table)
+                    .filter_by(workspace_id=self._workspace_id, answer_set=answer_set)
+                    .where(~exists().where(self._is_own_run(), runs.c.answer_set == answer_set))
+                )
 
     def queue(self, results: Iterable[tuple[StoredRun, int]], note: str) -> None:
         now = datetime.now(UTC)
@@ -193,6 +204,17 @@ class Ratings:
             query = query.where(_is_of(suite))
         with self._database.read() as connection:
             return [Queued(*row) for row in connection.execute(query)]
+
+    def _stamp(self, connection: Connection, answer_sets: Iterable[str]) -> None:
+        """Last in a transaction, and in one order, or two raters could each wait for the other."""
+        for answer_set in sorted(answer_sets):
+            key = {"workspace_id": self._workspace_id, "answer_set": answer_set}
+            stamp = {"stamp": new_id("stamp")}
+            connection.execute(
+                upsert_into(connection, rating_stamps)
+                .values(key | stamp)
+                .on_conflict_do_update(index_elements=list(key), set_=stamp)
+            )
 
     def _is_own_run(self) -> ColumnElement[bool]:
         return runs.c.workspace_id == self._workspace_id

@@ -35,6 +35,15 @@ ratings = Table(
     sqlite_autoincrement=True,
 )
 
+# `stamp` is new whenever the ratings of those answers change, so nobody need count them to tell.
+rating_stamps = Table(
+    "rating_stamps",
+    metadata,
+    workspace_column(primary_key=True),
+    Column("answer_set", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+)
+
 # Results that are offered to raters before any other.
 rating_queue = Table(
     "rating_queue",

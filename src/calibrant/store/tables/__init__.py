@@ -20,6 +20,7 @@ from calibrant.store.tables._runs import (
 )
 from calibrant.store.tables._suites import (
     activations,
+    amendments,
     releases,
     suite_versions,
     suites,
@@ -37,6 +38,7 @@ __all__ = [
     "Moment",
     "Text",
     "activations",
+    "amendments",
     "api_keys",
     "archive",
     "batches",

@@ -28,7 +28,7 @@ def _bytes_by_key(name: str) -> Table:
     )
 
 
-# What indexes need for good: documents' text and manifests.
+# What is needed for good: indexes' texts and manifests, and the briefs of judges' improvements.
 archive = _bytes_by_key("archive")
 # What can be made again: embeddings, chunks and search structures.
 shelf = _bytes_by_key("shelf")

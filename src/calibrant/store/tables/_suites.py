@@ -12,8 +12,7 @@ from sqlalchemy import (
 
 from calibrant.store.tables._base import Moment, Text, metadata, workspace_column
 
-# A list of tests, shared by every suite version and run that has the same ones. While one suite
-# alone has it, and no run, tests may be added at its end.
+# A list of tests, shared by every suite version and run that has the same ones.
 test_sets = Table(
     "test_sets",
     metadata,
@@ -30,7 +29,9 @@ tests = Table(
     metadata,
     Column("test_set", ForeignKey("test_sets.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
+    Column("id_key", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Index(None, "test_set", "id_key"),
 )
 
 # `tag` is a `tag_key`.
@@ -60,10 +61,25 @@ suite_versions = Table(
     Column("spec", Text, nullable=False),
     Column("folder", Text),
     Column("test_set", ForeignKey("test_sets.id"), nullable=False),
-    # Its tests are the first so many of the set.
+    # The version whose tests were exactly that set. Its own are those, with the amendments since.
+    Column("base_version", Integer, nullable=False),
+    Column("position_count", Integer, nullable=False),
     Column("test_count", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
     Index(None, "test_set"),
+)
+
+# What a version of a suite put at a position. Without a key and a body, it removed the test there.
+amendments = Table(
+    "amendments",
+    metadata,
+    Column("suite_id", ForeignKey("suites.id", ondelete="CASCADE"), primary_key=True),
+    Column("base_version", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("id_key", Text),
+    Column("body", Text),
+    Index(None, "suite_id", "base_version", "id_key"),
 )
 
 releases = Table(

@@ -1,6 +1,5 @@
 """Making a proven rubric the suite's, and keeping the ratings that can still measure it."""
 
-from calibrant.domain.case import Case
 from calibrant.domain.improvement import Improvement, Proposal
 from calibrant.domain.rating import Offer, Rater
 from calibrant.domain.result import run_id_of
@@ -14,7 +13,6 @@ from calibrant.features.tasks.managing import find_task
 from calibrant.files.formats.yaml_writer import yaml_lines
 from calibrant.scorers.registry import default_scorers
 from calibrant.store.calibration.ratings import NewRating, Ratings, Topic
-from calibrant.store.spool import Spool
 from calibrant.store.workspaces import Workspace
 
 
@@ -76,11 +74,8 @@ def _revise(workspace: Workspace, suite_id: str, brief: Brief, proposal: Proposa
             return None
         new = guided(old, proposal.extra_guidance)
         scorers = [new if spec == old else spec for spec in _scorers(suite)]
-        tests = Spool(Case, workspace.suites.tests(suite))
         try:
-            return workspace.suites.revise(
-                suite, changed_spec(suite.spec, {"scorers": scorers}), tests
-            )
+            return workspace.suites.revise(suite, changed_spec(suite.spec, {"scorers": scorers}))
         except ConflictError:  # Another edit came first, so look at what it left.
             continue
     return None

@@ -11,7 +11,15 @@ from calibrant.domain.score import Score
 from calibrant.domain.suite import DEFAULT_THRESHOLD
 from calibrant.features.calibration.improving import proposing
 from calibrant.features.calibration.improving.adopting import adopt
-from calibrant.features.calibration.improving.brief import KIND, Brief, Rated, draft_of, rubric_of
+from calibrant.features.calibration.improving.brief import (
+    KIND,
+    Brief,
+    Outline,
+    Rated,
+    draft_of,
+    read_brief,
+    rubric_of,
+)
 from calibrant.features.calibration.improving.proposing import Lesson
 from calibrant.features.runs import resuming
 from calibrant.features.runs.job import Job
@@ -26,7 +34,8 @@ LARGEST_P_VALUE = 0.1
 
 
 def carry_out(task: ActiveTask) -> None:
-    brief, state = task.request(Brief), task.state(Improvement)
+    brief = read_brief(task.caller.workspace, task.request(Outline))
+    state = task.state(Improvement)
 
     def save(**changes: Any) -> Improvement:
         changed = state.model_copy(update=changes)

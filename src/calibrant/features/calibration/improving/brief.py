@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from calibrant.domain.case import Case
-from calibrant.domain.record import Record
+from calibrant.domain.record import Record, new_id
 from calibrant.domain.result import Result
 from calibrant.domain.run import Plan
 from calibrant.domain.suite import ScorerSpec
@@ -58,6 +58,38 @@ class Brief(Record):
 
     def plan_with(self, extra_guidance: str) -> Plan:
         return self.plan.model_copy(update={"scorers": [guided(self.scorer, extra_guidance)]})
+
+
+class Outline(Record):
+    """The task's request. The brief lists every rated answer, so it is kept apart."""
+
+    options: ImproveOptions
+    """A run that they name cannot be deleted until the task has ended."""
+    scorer_key: str
+    judge: str
+    rubric_version: str
+    teaching_count: int
+    held_out_count: int
+    brief_key: str
+
+
+def store_brief(workspace: Workspace, brief: Brief) -> Outline:
+    key = new_id("brief")
+    workspace.archive.put_many({key: brief.model_dump_json(exclude_unset=True).encode()})
+    return Outline(
+        options=brief.options,
+        scorer_key=brief.scorer.reported_key,
+        judge=brief.judge,
+        rubric_version=brief.rubric_version,
+        teaching_count=len(brief.teaching),
+        held_out_count=len(brief.held_out),
+        brief_key=key,
+    )
+
+
+def read_brief(workspace: Workspace, outline: Outline) -> Brief:
+    [body] = workspace.archive.get_many([outline.brief_key]).values()
+    return Brief.model_validate_json(body)
 
 
 def guided(spec: ScorerSpec, extra_guidance: str) -> ScorerSpec:

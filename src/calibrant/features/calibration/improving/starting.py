@@ -17,6 +17,7 @@ from calibrant.features.calibration.improving.brief import (
     Rated,
     draft_of,
     rubric_of,
+    store_brief,
 )
 from calibrant.features.calibration.scope import suite_in
 from calibrant.features.calibration.stacks import Stack
@@ -59,11 +60,12 @@ def start_improving(caller: Caller, options: ImproveOptions) -> StoredTask:
         teaching=teaching,
         held_out=held_out,
     )
+    worst_case_usd = _worst_case_usd(launch, brief, job)
     return create_task(
         caller,
         KIND,
-        brief,
-        worst_case_usd=_worst_case_usd(launch, brief, job),
+        store_brief(workspace, brief),
+        worst_case_usd=worst_case_usd,
         max_cost_usd=options.max_cost_usd,
         suite_id=run.suite_id,
     )

@@ -2,7 +2,7 @@
 
 from calibrant.domain.improvement import Improvement
 from calibrant.domain.task import Task
-from calibrant.features.calibration.improving.brief import Brief
+from calibrant.features.calibration.improving.brief import Outline
 from calibrant.features.tasks.managing import state_of
 from calibrant.store.tasks import StoredTask
 
@@ -17,13 +17,9 @@ class JudgeImprovement(Improvement, Task):
 
 
 def view_of(stored: StoredTask) -> JudgeImprovement:
-    brief = Brief.model_validate_json(stored.request)
+    outline = Outline.model_validate_json(stored.request)
     return JudgeImprovement(
         **dict(stored.task),
         **dict(state_of(stored, Improvement)),
-        scorer_key=brief.scorer.reported_key,
-        judge=brief.judge,
-        rubric_version=brief.rubric_version,
-        teaching_count=len(brief.teaching),
-        held_out_count=len(brief.held_out),
+        **outline.model_dump(by_alias=False, exclude={"options", "brief_key"}),
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from fastapi import Response
 
 from calibrant.errors import InputError
+from calibrant.features.reports.outcome import latest_scores
 from calibrant.files.suite_file import is_suite_file
 from calibrant.files.text import read_text
 from calibrant.interfaces.sending import tests_in
@@ -12,7 +13,6 @@ from calibrant.interfaces.web.navigation import url
 from calibrant.interfaces.web.page import Menu, Tab, page
 from calibrant.interfaces.web.visit import Visit
 from calibrant.operations import suites
-from calibrant.operations.runs import list_runs
 
 _ICON = "M12 3l9 5-9 5-9-5zM3 12.5l9 5 9-5M3 17l9 5 9-5"
 _PAGE_SIZE = 50
@@ -21,9 +21,7 @@ _PAGE_SIZE = 50
 @page("GET /suites", "viewer", menu=Menu("Evaluate", "Suites", 10, _ICON))
 def list_suites(visit: Visit) -> Response:
     listed = suites.list_suites(visit.caller, limit=_PAGE_SIZE, **visit.fields("start"))
-    latest = {
-        each.id: list_runs(visit.caller, suite=each.id, limit=1).runs for each in listed.suites
-    }
+    latest = latest_scores(visit.caller.workspace, [each.id for each in listed.suites])
     return visit.render("suites/list.html", listed=listed, latest=latest)
 
 

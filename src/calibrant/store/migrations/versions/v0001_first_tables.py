@@ -256,6 +256,16 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "rating_stamps",
+        sa.Column("workspace_id", sa.Text(), nullable=False),
+        sa.Column("answer_set", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"], ["workspaces.id"], name=op.f("fk_rating_stamps_workspace_id")
+        ),
+        sa.PrimaryKeyConstraint("workspace_id", "answer_set", name=op.f("pk_rating_stamps")),
+    )
+    op.create_table(
         "ratings",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -588,6 +598,8 @@ def upgrade() -> None:
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("folder", sa.Text(), nullable=True),
         sa.Column("test_set", sa.Integer(), nullable=False),
+        sa.Column("base_version", sa.Integer(), nullable=False),
+        sa.Column("position_count", sa.Integer(), nullable=False),
         sa.Column("test_count", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.ForeignKeyConstraint(
@@ -600,6 +612,27 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_suite_versions_test_set"), "suite_versions", ["test_set"], unique=False
+    )
+    op.create_table(
+        "amendments",
+        sa.Column("suite_id", sa.Text(), nullable=False),
+        sa.Column("base_version", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("id_key", sa.Text(), nullable=True),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["suite_id"], ["suites.id"], name=op.f("fk_amendments_suite_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint(
+            "suite_id", "base_version", "position", "version", name=op.f("pk_amendments")
+        ),
+    )
+    op.create_index(
+        op.f("ix_amendments_suite_id_base_version_id_key"),
+        "amendments",
+        ["suite_id", "base_version", "id_key"],
+        unique=False,
     )
     op.create_table(
         "tasks",
@@ -693,12 +726,14 @@ def upgrade() -> None:
         "tests",
         sa.Column("test_set", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("id_key", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["test_set"], ["test_sets.id"], name=op.f("fk_tests_test_set"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("test_set", "position", name=op.f("pk_tests")),
     )
+    op.create_index(op.f("ix_tests_test_set_id_key"), "tests", ["test_set", "id_key"], unique=False)
     op.create_table(
         "impression_answers",
         sa.Column("impression", sa.Integer(), nullable=False),

@@ -43,6 +43,7 @@ models:
       - whole
     combine: median
 judge: small
+fallback_judge: careful
 systems:
   plain:
     type: chat

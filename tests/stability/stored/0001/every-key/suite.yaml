@@ -4,6 +4,7 @@ name: every-key
 description: Not a suite to learn from.
 threshold: 0.5
 judge: small
+fallback_judge: careful
 suggestion_generation: {merger: {id: small}}
 models:
   preset: ollama:llama3.2
