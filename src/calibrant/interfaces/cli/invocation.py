@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from enum import IntEnum
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -72,6 +72,13 @@ class Common:
         prints_go_to = sys.stderr if runs_users_code else sys.stdout
         with open_workspace(self.workspace) as workspace, redirect_stdout(prints_go_to):
             yield Caller(workspace, TerminalListener())
+
+
+@contextmanager
+def until_stopped() -> Iterator[None]:
+    """Decorates a command that has no other end. Ctrl-C is then no failure, at start-up either."""
+    with suppress(KeyboardInterrupt):
+        yield
 
 
 def new_app(description: str) -> typer.Typer:

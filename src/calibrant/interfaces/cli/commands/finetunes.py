@@ -7,7 +7,13 @@ import typer
 from typer import Argument, Option
 
 from calibrant.interfaces.cli.following import exit_unless_done
-from calibrant.interfaces.cli.invocation import Common, ExitCode, add_commands, new_app
+from calibrant.interfaces.cli.invocation import (
+    Common,
+    ExitCode,
+    add_commands,
+    new_app,
+    until_stopped,
+)
 from calibrant.interfaces.cli.options import AtMostOption
 
 FinetuneArgument = Annotated[str, Argument(metavar="FINETUNE", help="Its id, or `last`.")]
@@ -122,6 +128,7 @@ def fetch(
     print_json(adapter) if common.json else say(f"Wrote {out}, for {adapter.base_model}")
 
 
+@until_stopped()
 def serve(
     *,
     finetune: FinetuneArgument,
@@ -131,7 +138,6 @@ def serve(
     common: Common,
 ) -> None:
     """Serve a fine-tune on this machine, as the gate does, until Ctrl-C."""
-    from contextlib import suppress
     from tempfile import TemporaryDirectory
 
     from calibrant.features.finetune.children import require_extra
@@ -141,7 +147,7 @@ def serve(
     from calibrant.operations.finetune import fetch_adapter, get_finetune
 
     require_extra("train", "Serving a model")
-    with TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
+    with TemporaryDirectory() as folder:
         with common.caller() as caller:
             task_id = get_finetune(caller, finetune=finetune).id
             base = fetch_adapter(caller, finetune=task_id, path=folder).base_model

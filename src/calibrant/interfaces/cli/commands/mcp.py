@@ -1,19 +1,20 @@
 """`calibrant mcp`."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from calibrant.interfaces.cli.invocation import Common, ServerOption, WorkspaceOption
+from calibrant.interfaces.cli.invocation import Common, ServerOption, WorkspaceOption, until_stopped
 
 if TYPE_CHECKING:
     from calibrant.interfaces.mcp.results import Perform
     from calibrant.operations.operation import Operation
 
 
+@until_stopped()
 def mcp(
     *,
     tools: Annotated[
@@ -30,7 +31,7 @@ def mcp(
     offered = tools_in(tools or [])
     url = Common(workspace=workspace, server=server).server_url()
     wire = take_stdout()
-    with ExitStack() as stack, suppress(KeyboardInterrupt):
+    with ExitStack() as stack:
         perform = _on_server(stack, url) if url else _on_own_store(stack, workspace)
         serve_until_closed(create_server(perform, offered), wire)
 

@@ -12,12 +12,14 @@ from calibrant.errors import InputError
 from calibrant.interfaces.cli.invocation import (
     JsonOption,
     WorkspaceOption,
+    until_stopped,
 )
 
 if TYPE_CHECKING:
     from socket import socket
 
 
+@until_stopped()
 def serve(
     *,
     port: Annotated[
@@ -74,6 +76,7 @@ def serve(
         serve_until_stopped(app, listener)
 
 
+@until_stopped()
 def view(
     *,
     port: Annotated[

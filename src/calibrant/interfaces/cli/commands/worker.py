@@ -1,15 +1,15 @@
 """`calibrant worker`."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from calibrant.interfaces.cli.invocation import JsonOption
+from calibrant.interfaces.cli.invocation import JsonOption, until_stopped
 
 
+@until_stopped()
 def worker(
     *,
     concurrency: Annotated[
@@ -27,11 +27,7 @@ def worker(
     folder = Path.cwd()
     read_project(folder)  # A mistake in it is the operator's to hear of, and now.
     configure_logging()
-    with (
-        open_database() as database,
-        suppress(KeyboardInterrupt),
-        Worker(database, folder, concurrency) as started,
-    ):
+    with open_database() as database, Worker(database, folder, concurrency) as started:
         if json:
             print_json({"id": started.id})
         while True:
