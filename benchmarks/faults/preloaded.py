@@ -8,10 +8,11 @@ from importlib import import_module
 from pathlib import Path
 
 from calibrant.features.runs.batching import watching
+from calibrant.interfaces.cli import signals
 from calibrant.interfaces.cli.main import main
 from calibrant.net import guard, retries
 
-__all__ = ["main", "trust_the_rival"]
+__all__ = ["main", "signals", "trust_the_rival"]
 
 os.environ["BATCH_SERVER_KEY"] = "stand-in-key-0123"
 retries.FIRST_BACKOFF = 0.005

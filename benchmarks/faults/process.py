@@ -24,7 +24,9 @@ SIGNALS = {
     "interrupt": signal.SIGINT,
     "terminate": signal.SIGTERM,
     "interrupt-twice": signal.SIGINT,
+    "insist": signal.SIGINT,
 }
+"""`insist` is a second Ctrl-C that is not taken for an echo, however soon it comes."""
 STARVING = ("fill", "forbid")
 SECONDS_WITHOUT_ROOM = 1.5
 SECONDS_WITHOUT_POSTGRESQL = 1
@@ -120,7 +122,7 @@ class Command:
 
 
 def _carry_out(folder, arguments, variables, blow, steps, pipes):
-    from benchmarks.faults.preloaded import main, trust_the_rival
+    from benchmarks.faults.preloaded import main, signals, trust_the_rival
 
     for number, pipe in enumerate(pipes, 1):
         os.dup2(pipe.fileno(), number)
@@ -131,6 +133,8 @@ def _carry_out(folder, arguments, variables, blow, steps, pipes):
     os.environ.update(variables)
     trust_the_rival()
     tempfile.tempdir = str(Path(folder, "tmp"))
+    if blow and blow.kind == "insist":
+        signals.ECHO_SECONDS = 0
     _count_steps(steps, blow)
     sys.argv = ["calibrant", *arguments]
     main()
@@ -159,7 +163,7 @@ def _count_steps(steps, blow):
 
 
 def _deal(kind):
-    if kind == "interrupt-twice":
+    if kind in ("interrupt-twice", "insist"):
         threading.Timer(0.005, _deal, ["interrupt"]).start()
     if kind in SIGNALS:
         os.kill(os.getpid(), SIGNALS[kind])

@@ -14,6 +14,7 @@ _UNFORESEEN = re.compile(r"Traceback|CALIBRANT_DEBUG|unforeseen|Exception ignore
 _PYTHON_ERROR = re.compile(r"\b(?:Type|Value|Key|Attribute|Index|Overflow|Validation|OS)Error\b")
 _SAYS_FULL = re.compile(r"full|no room|no space|too large", re.IGNORECASE)
 _BY_SIGNAL = (130, *(-number for number in SIGNALS.values()))
+_ORDERLY = ("interrupt", "interrupt-twice", "terminate")
 _ROUNDING_USD = 1e-6
 
 
@@ -66,7 +67,7 @@ class Trials:
         elif (result := self._operation.result(stage)) != self._result:
             found.append(f"its result differs: {_difference(self._result, result)}")
         # An orderly stop waits for the calls in flight.
-        allowed = 0 if kind in ("interrupt", "terminate") else self._operation.in_flight
+        allowed = 0 if kind in _ORDERLY else self._operation.in_flight
         twice = self._provider.served.total() - len(self._provider.served)
         if twice > allowed and self._provider.served.total() - self._served_in_all > allowed:
             found.append(f"{twice} requests were paid for twice")

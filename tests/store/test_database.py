@@ -1,4 +1,6 @@
+import itertools
 import secrets
+import sqlite3
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -17,6 +19,7 @@ from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import ensure_workspace
+from tests.support.interrupts import ctrl_c_at
 
 UNSTORABLE = ["a\0b", "a\ud800b"]
 
@@ -154,6 +157,23 @@ def test_a_write_that_ctrl_c_cut_short_does_not_hold_up_the_next(tmp_path, monke
             never_left.__enter__().exec_driver_sql(add)
         with database.write() as connection:
             assert connection.exec_driver_sql("SELECT n FROM numbers").all() == []
+
+
+def test_ctrl_c_at_any_step_of_a_write_leaves_the_lock_to_other_writers(tmp_path):
+    """Such as the heartbeat, which an interrupted command waits for."""
+    path = tmp_path / "store.db"
+    with closing(Database(path)) as database, closing(sqlite3.connect(path, timeout=0)) as other:
+        for step in itertools.count(1):
+            with database.write() as connection:
+                connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS numbers (n)")
+            try:
+                with ctrl_c_at(step) as pressed, database.write() as connection:
+                    connection.exec_driver_sql("INSERT INTO numbers VALUES (1)")
+            except KeyboardInterrupt:
+                other.executescript("BEGIN IMMEDIATE; COMMIT")
+            else:
+                break
+    assert step > 100 and not pressed
 
 
 def test_a_lost_connection_is_a_passing_fault(postgres, postgres_database):

@@ -10,6 +10,7 @@ from dbos import DBOS, DBOSConfig, Serializer
 from sqlalchemy import Engine, event
 from sqlalchemy.engine import ExceptionContext
 
+from calibrant.domain.interrupts import interrupt_deferred
 from calibrant.jobs.chunks import CHUNK_QUEUE
 from calibrant.jobs.runs import RUN_QUEUE
 from calibrant.jobs.tasks import TASK_QUEUE, TASKS_AT_ONCE
@@ -39,7 +40,8 @@ def start_engine(database: Database, executor_id: str) -> None:
     # On SQLite, a file of its own, so that polling the queues never holds up a run's commits.
     address = database.path.with_name(JOBS_FILE) if database.path else database.url
     # Connecting puts the file in WAL mode, and a failure within is explained as the store's are.
-    with closing(Database(address)) as jobs, jobs.read():
+    # Launching migrates DBOS's tables, in transactions that Ctrl-C must not leave open.
+    with interrupt_deferred(), closing(Database(address)) as jobs, jobs.read():
         _launch(jobs.url.render_as_string(hide_password=False), executor_id)
     event.listen(Engine, "handle_error", _wait_for_room)
 

@@ -14,6 +14,7 @@ from typing import Any, cast
 from sqlalchemy import URL, BigInteger, Connection, Executable, Table, func, literal, select
 from sqlalchemy.dialects import sqlite
 
+from calibrant.domain.interrupts import interrupt_deferred
 from calibrant.errors import CalibrantError, InputError, StoreError
 from calibrant.store.address import database_url, describe
 from calibrant.store.engines import postgresql_engine, sqlite_engine
@@ -62,13 +63,14 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        # Ctrl-C can land between a `with` and its block, and leave the last one open. The write
-        # that records the interruption would then wait for this thread's own lock.
+        """Ctrl-C waits for its end: one left open would keep the lock from every other writer."""
+        # A second Ctrl-C does not wait, and so can leave the last one open. The write that
+        # records the interruption would then wait for this thread's own lock.
         last: Connection | None = getattr(self._thread, "last_write", None)
         if last and not last.closed:
             last.invalidate()
             last.close()
-        with self.read() as connection:
+        with interrupt_deferred(), self.read() as connection:
             self._thread.last_write = connection
             # Taking SQLite's lock up front makes writers queue; upgrading a read lock would fail.
             connection.exec_driver_sql("BEGIN" if self.is_postgresql else "BEGIN IMMEDIATE")

@@ -10,6 +10,7 @@ import typer
 
 from calibrant.interfaces.cli.invocation import ExitCode, new_app
 from calibrant.interfaces.cli.root import Commands
+from calibrant.interfaces.cli.signals import take_over_signals
 from calibrant.interfaces.cli.streams import prepare_streams
 from calibrant.interfaces.cli.unforeseen import shorten_tracebacks
 
@@ -35,9 +36,7 @@ def _options(
 
 
 def main() -> None:
-    # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    take_over_signals()
     # Imports and runs make many objects and few cycles; collecting less often saves a tenth.
     gc.set_threshold(50_000, 20, 20)
     try:

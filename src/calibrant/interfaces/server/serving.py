@@ -2,12 +2,12 @@
 
 import errno
 import socket
-from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
 
 from calibrant.errors import InputError
+from calibrant.features.runs.blocking import wait_for
 
 _SECONDS_TO_FINISH = 30
 
@@ -49,6 +49,5 @@ def server_for(app: FastAPI) -> uvicorn.Server:
 
 
 def serve_until_stopped(app: FastAPI, listener: socket.socket) -> None:
-    # Uvicorn finishes the requests in hand, and then raises the signal again.
-    with suppress(KeyboardInterrupt):
-        server_for(app).run([listener])
+    """Finishes the requests in hand, and then raises the `KeyboardInterrupt`."""
+    wait_for(server_for(app).serve([listener]))
