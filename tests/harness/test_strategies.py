@@ -6,7 +6,7 @@ from calibrant.errors import InputError
 from calibrant.harness import (
     AnswerRelevancy,
     ContextHitStrategy,
-    ContextRecallStrategy,
+    ContextRecall,
     ExactMatchStrategy,
     Faithfulness,
     KeywordInclusionStrategy,
@@ -66,7 +66,7 @@ async def test_judges_come_from_the_settings_or_the_project(tmp_path, alias, ask
             f'first = {{model = "one", base_url = "{server.base_url}"}}\n'
             f'second = {{model = "two", base_url = "{server.base_url}"}}\n'
         )
-        strategies = [Faithfulness(), AnswerRelevancy(), ContextRecallStrategy(threshold=0.5)]
+        strategies = [Faithfulness(), AnswerRelevancy(), ContextRecall(threshold=0.5)]
         async with QAService(QASettings(model_alias=alias), SHOP, strategies) as service:
             result = await service.evaluate_case(CASE)
     verdicts = [(metric.score, metric.passed) for metric in result.metrics.values()]

@@ -11,25 +11,19 @@ if TYPE_CHECKING:
     from calibrant.harness.settings import QASettings
     from calibrant.harness.strategies import (
         AnswerRelevancy,
-        AnswerRelevancyStrategy,
         ContextHitStrategy,
         ContextRecall,
-        ContextRecallStrategy,
         ExactMatchStrategy,
         Faithfulness,
-        FaithfulnessStrategy,
         KeywordInclusionStrategy,
     )
 
 __all__ = [
     "AnswerRelevancy",
-    "AnswerRelevancyStrategy",
     "ContextHitStrategy",
     "ContextRecall",
-    "ContextRecallStrategy",
     "ExactMatchStrategy",
     "Faithfulness",
-    "FaithfulnessStrategy",
     "KeywordInclusionStrategy",
     "MetricResult",
     "MetricStrategyProtocol",

@@ -163,11 +163,6 @@ class ContextRecall(JudgedStrategy):
     scorer_type = "llm-context-recall"
 
 
-FaithfulnessStrategy = Faithfulness
-AnswerRelevancyStrategy = AnswerRelevancy
-ContextRecallStrategy = ContextRecall
-
-
 def _is_same_number(text: str, label: object) -> bool:
     try:
         return type(label) in (int, float) and Decimal(text) == Decimal(str(label))
