@@ -28,7 +28,6 @@ def interrupt_deferred(meanwhile: Callable[[], object] = lambda: None) -> Iterat
         except KeyboardInterrupt:
             if is_due:
                 # Undone here, since this one can keep the block from ever being left.
-                is_due = False
                 signal.signal(signal.SIGINT, usual)
                 raise
             is_due = True
@@ -37,6 +36,9 @@ def interrupt_deferred(meanwhile: Callable[[], object] = lambda: None) -> Iterat
     signal.signal(signal.SIGINT, defer)
     try:
         yield
+    except GeneratorExit:
+        is_due = False  # The block was never left, and its remains are being cleared away.
+        raise
     finally:
         if signal.getsignal(signal.SIGINT) is defer:
             signal.signal(signal.SIGINT, usual)

@@ -42,6 +42,22 @@ def test_a_second_signal_cuts_the_stop_short_unless_it_is_an_echo(
     assert bool(wound_down) == is_orderly
 
 
+def test_a_second_ctrl_c_is_raised_though_a_cancellation_takes_its_place(
+    as_the_program, monkeypatch
+):
+    monkeypatch.setattr(signals, "ECHO_SECONDS", 0)
+
+    async def work():
+        try:
+            ctrl_c()
+            ctrl_c()
+        finally:
+            await asyncio.sleep(0)
+
+    with pytest.raises(KeyboardInterrupt):
+        wait_for(work())
+
+
 def test_a_failure_to_wind_down_is_not_hidden_by_the_ctrl_c(as_the_program):
     async def work():
         ctrl_c()
