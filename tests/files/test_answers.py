@@ -99,6 +99,8 @@ def test_answers_without_a_question_pair_by_their_contexts(tmp_path):
     [
         ("question,answer\n", None, "There are no answers"),
         ("question,blurb\na,b\n", None, "--column answer=NAME"),
+        ("question,Final reply (v2),Answered\na,b,c\n", None, "--column 'answer=Final reply (v2)'"),
+        ("question,Old reply,New reply\na,b,c\n", None, "--column answer=NAME"),
         ("question,answer\n,b\n", None, "line 2: The question is empty"),
         ("id,question,answer\n1,a,b\n1,a,c\n", None, "--by"),
         ("id,question,answer,system\n1,a,b,s\n1,a,c,s\n", "system", "line 3: The id '1'"),
@@ -190,3 +192,13 @@ def test_a_test_that_only_looks_like_totals_is_kept(tmp_path, last):
     table = AnswerTable(write(tmp_path / "t.csv", text))
     assert [row.case.question for row in table] == ["Sum", "Vendor", last.partition(",")[0]]
     assert table.notices == []
+
+
+def test_a_possessive_in_a_columns_name_changes_nothing(tmp_path):
+    [row] = AnswerTable(write(tmp_path / "t.csv", "User’s question,Chatbot's answer\na,b\n"))
+    assert (row.case.question, row.answer.text) == ("a", "b")
+
+
+def test_a_mapping_that_is_the_wrong_way_round_is_shown_the_right_way(tmp_path):
+    table = AnswerTable(write(tmp_path / "t.csv", "question,Said\na,b\n"), {"Said": "answer"})
+    assert "The field comes first, as in 'answer=Said'." in refusal(table)

@@ -269,3 +269,8 @@ def test_code_fences_around_a_table_are_no_rows(tmp_path):
     assert [row.values for row in read_table(path, Remarks("t"), is_known)] == [
         {"question": "Why?"}
     ]
+
+
+@pytest.mark.parametrize("name", ["t.xls", "t.ODS", "t.numbers"])
+def test_another_kind_of_spreadsheet_is_to_be_saved_again(tmp_path, name):
+    assert "save it as .xlsx or CSV" in refusal(rows(write(tmp_path / name, "")))

@@ -104,3 +104,8 @@ async def test_a_result_view_carries_it_both_ways():
     view = ResultView.of(Row("r", CASE, result))
     assert view.model_dump()["diagnosis"]["kind"] == "cut-by-k"
     assert ResultView.model_validate_json(view.model_dump_json()).to_result() == result
+
+
+async def test_a_document_that_the_system_spells_with_its_folder_is_pointed_out():
+    result = await evaluate([SOURCE.model_copy(update={"doc": "docs/a.md"})])
+    assert result.diagnosis.explanation.startswith("If docs/a.md is the test's a.md, spell both")

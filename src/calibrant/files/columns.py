@@ -1,7 +1,7 @@
 """Which column of a user's table holds which field."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
@@ -71,8 +71,8 @@ FIELDS = TEST_FIELDS | ANSWER_FIELDS
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+    """A name without its case, spaces and punctuation, or the 's of `Bot's answer`."""
+    return re.sub(r"['’]s\b|[\W_]", "", name.casefold()) or name.strip()
 
 
 _NAMES = {
@@ -110,7 +110,7 @@ class ColumnNames:
     """The names that are understood unaided, overruled by the user's own mapping."""
 
     def __init__(self, mapping: Mapping[str, str], *, with_answers: bool) -> None:
-        self.mapping = {field_called(field): column for field, column in mapping.items()}
+        self.mapping = {field_to_map(name, column): column for name, column in mapping.items()}
         self._with_answers = with_answers
         self._mapped_keys = {column_key(column) for column in self.mapping.values()}
 
@@ -179,17 +179,30 @@ def _numbered_reference(key: str) -> tuple[str, int] | None:
     return claim if claim and claim[0] == "references" and 0 < len(key) - len(stem) <= 2 else None
 
 
-def field_called(name: str) -> str:
-    for field in FIELDS:
-        if column_key(field) == column_key(name):
-            return field
-    if claim := _NAMES.get(column_key(name)):
-        return claim[0]
+def field_to_map(name: str, column: str) -> str:
+    if field := _field_called(name):
+        return field
+    hint = choices_hint(name, FIELDS)
+    if meant := _field_called(column):
+        hint = f"The field comes first, as in {excerpt(f'{meant}={name}')}."
     raise InputError(
-        f"A column cannot be mapped to {excerpt(name)}, which is no field. "
-        f"{choices_hint(name, FIELDS)}",
-        field="columns",
+        f"A column cannot be mapped to {excerpt(name)}, which is no field. {hint}", field="columns"
     )
+
+
+def _field_called(name: str) -> str | None:
+    own_name = (field for field in FIELDS if column_key(field) == column_key(name))
+    return next(own_name, None) or field_of(name)
+
+
+def likely_column(field: str, names: Iterable[str]) -> str | None:
+    """The one unknown column with a word in its name that would name `field`."""
+    likely = [
+        name
+        for name in names
+        if not field_of(name) and field in map(field_of, re.findall(r"[^\W_]+", name[:200]))
+    ]
+    return likely[0] if len(likely) == 1 else None
 
 
 def find_column(wanted: str, names: Sequence[str]) -> str | None:
@@ -221,4 +234,4 @@ def how_to_map(field: str, column: str = "NAME") -> str:
     option = f"{field}={column}"
     if not re.fullmatch(r"[\w=.-]+", option):
         option = excerpt(option)
-    return f"use --column {option}, or `columns:` in the suite file"
+    return f"use --column {option}, or `columns:` if you have a suite file"

@@ -17,6 +17,7 @@ from calibrant.files.columns import (
     field_of,
     find_column,
     how_to_map,
+    likely_column,
     mistyped_field,
 )
 from calibrant.files.remarks import Remarks, excerpt
@@ -127,9 +128,11 @@ class FieldReader:
         if field == "answer" and {"tests", "systems"} <= set(self.names_seen):
             return "This is a suite, not a table of answers. Use `calibrant run`."
         found = ", ".join(map(excerpt, list(self.names_seen)[:20])) or "none"
+        unclaimed = (name for name in self.names_seen if name not in self._named.values())
+        likely = likely_column(field, unclaimed)
         return (
             f"No column holds the {field}; the columns are {found}. "
-            f"Call one `{field}`, or {how_to_map(field)}."
+            f"Call one `{field}`, or {how_to_map(field, likely or 'NAME')}."
         )
 
     def _is_known(self, name: str) -> bool:

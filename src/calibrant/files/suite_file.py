@@ -11,7 +11,7 @@ from calibrant.domain.suite import SuiteSpec
 from calibrant.errors import InputError
 from calibrant.files import limits
 from calibrant.files.cases import CaseFile, Cases, cases_from_records
-from calibrant.files.columns import field_called
+from calibrant.files.columns import field_to_map
 from calibrant.files.formats.json_reader import parse_json
 from calibrant.files.text import read_text, reading
 from calibrant.files.validation import validate_document
@@ -124,7 +124,8 @@ def _columns(given: Any, source: str) -> dict[str, str]:
             field="columns",
         )
     try:
-        return {field_called(field): as_text(name) for field, name in given.items()}
+        columns = {field: as_text(name) for field, name in given.items()}
+        return {field_to_map(field, name): name for field, name in columns.items()}
     except (InputError, ValueError) as error:
         raise InputError(f"{source}: {error}", field="columns") from None
 

@@ -8,6 +8,7 @@ from typing import Any
 from calibrant.files.formats.delimited import read_delimited
 from calibrant.files.formats.grid import IsKnown
 from calibrant.files.formats.json_reader import decode_json, describe_syntax_error, parse_json
+from calibrant.files.formats.pasting import with_pasting_fix
 from calibrant.files.remarks import Remarks, excerpt
 from calibrant.files.row import NOT_A_ROW, Row, rows_of
 from calibrant.files.text import read_lines, read_text
@@ -26,6 +27,8 @@ def read_table(
     beneath a title, and the right sheet in a workbook.
     """
     reader = _READERS.get(path.suffix.lower())
+    if path.suffix.lower() in _OTHER_SPREADSHEETS:
+        raise remarks.fatal("", "This format cannot be read. Open it, and save it as .xlsx or CSV.")
     if reader is None:
         raise remarks.fatal(
             "", f"The name does not say a format that can be read. Use {', '.join(_READERS)}."
@@ -46,7 +49,8 @@ def _read_json_lines(path: Path, remarks: Remarks, is_known: IsKnown) -> Iterato
                 raise remarks.fatal(
                     place, "This is one JSON document, not an object a line. Name it .json."
                 ) from None
-            remarks.problem(place, f"{describe_syntax_error(error)} Put one object on each line.")
+            fix = with_pasting_fix(line, "Put one object on each line.")
+            remarks.problem(place, f"{describe_syntax_error(error)} {fix}")
         except ValueError as error:
             remarks.problem(place, str(error))
         else:
@@ -108,6 +112,7 @@ def _unwrap(document: Any, remarks: Remarks, is_known: IsKnown) -> list[Any]:
     return [document]
 
 
+_OTHER_SPREADSHEETS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
 _READERS = {
     ".csv": read_delimited,
     ".tsv": read_delimited,

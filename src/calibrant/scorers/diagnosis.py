@@ -7,8 +7,8 @@ from typing import NamedTuple
 from calibrant.domain.answer import Answer, Context, Discarded
 from calibrant.domain.case import Case
 from calibrant.domain.result import Diagnosis, DiagnosisKind
-from calibrant.scorers.sources import Source, has_source, sources_of
-from calibrant.scorers.wording import listed, percent
+from calibrant.scorers.sources import Source, has_source, namesake_of, sources_of
+from calibrant.scorers.wording import listed, percent, spell_alike
 
 
 class _Fate(NamedTuple):
@@ -66,6 +66,8 @@ def diagnose(
         explanation = f"{held} The rest {fate.words}."
     else:
         explanation = f"The source, {_named(sources)}, {fate.words}."
+    if not case.passages and (namesake := namesake_of(case, contexts)):
+        explanation = f"{spell_alike(namesake, case.doc)} {explanation}"
     return Diagnosis(
         kind="partly-in-context" if share else fate.kind,
         explanation=explanation + (" The answer itself passed." if answer_passed else ""),

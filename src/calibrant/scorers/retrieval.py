@@ -11,7 +11,7 @@ from calibrant.domain.score import Score
 from calibrant.errors import InputError
 from calibrant.scorers.base import Scorer
 from calibrant.scorers.sources import Source, has_source, namesake_of, sources_of
-from calibrant.scorers.wording import listed, percent
+from calibrant.scorers.wording import NO_SOURCE, listed, percent, spell_alike
 
 _REVISION = 1
 
@@ -60,7 +60,7 @@ class RetrievalScorer(Scorer):
         return digest([self.name, _REVISION, self._k])
 
     def skip_reason(self, case: Case) -> str | None:
-        return None if has_source(case) else "the test has no doc, context ids or passages"
+        return None if has_source(case) else NO_SOURCE
 
     async def score(self, case: Case, answer: Answer) -> Score:
         contexts = (answer.contexts or [])[: self._k]
@@ -70,7 +70,7 @@ class RetrievalScorer(Scorer):
         retrieved = Retrieved(sources, contexts)
         reasoning = self._explain(retrieved)
         if not case.passages and (namesake := namesake_of(case, contexts)):
-            reasoning = f"If {namesake} is the test's {case.doc}, spell both alike. {reasoning}"
+            reasoning = f"{spell_alike(namesake, case.doc)} {reasoning}"
         # The parts of one source can add up to a hair more or less than the whole.
         return Score(score=round(self._measure(retrieved), 12), reasoning=reasoning)
 

@@ -6,6 +6,7 @@ from calibrant.domain.phrases import first_of
 from calibrant.domain.text import shortened
 
 NO_REFERENCE = "the test has no reference"
+NO_SOURCE = "the test has no doc, context ids or passages"
 
 _LISTED_ITEMS = 8
 
@@ -21,3 +22,7 @@ def listed(items: Sequence[str]) -> str:
 def percent(share: float) -> str:
     """Of a part, which rounding must not turn into none or all."""
     return f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+def spell_alike(reported: str, wanted: str | None) -> str:
+    return f"If {reported} is the test's {wanted}, spell both alike."

@@ -92,3 +92,15 @@ def test_a_report_with_repeats_is_graded_as_the_run_that_it_came_from(project):
         assert found == [("new", 2, 2, 1), ("old", 2, 2, 0.75)]
     assert [result["answer"] for result in project.results("old")] == answers["old"]
     assert "--by" in project.cli("grade", "report.csv", code=2).err
+
+
+@pytest.mark.parametrize(("second", "is_noted"), [("Why?", True), ("How?", False)])
+def test_a_column_of_categories_is_not_taken_for_systems_in_silence(project, second, is_noted):
+    project.write("t.csv", f"question,reference,answer,Kind\nHow?,a,a,x\n{second},a,b,y\n")
+    assert ("--column tags=Kind" in project.cli("grade", "t.csv", "--by", "Kind").err) == is_noted
+
+
+def test_a_scorer_that_no_test_gives_a_source_points_to_the_unread_columns(project):
+    project.write("t.csv", "question,reference,answer,contexts,Source\nHow?,a,a,a,a.md\n")
+    ended = project.cli("grade", "t.csv", "--scorer", "answer-match", "--scorer", "context-hit")
+    assert "If one of 'Source' holds the documents' names, use --column doc=NAME" in ended.err

@@ -1,7 +1,7 @@
 """What can be found wrong with a run before its first call."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from calibrant.domain.case import Case, question_text
 from calibrant.domain.end_users import awaits_reference
@@ -11,8 +11,15 @@ from calibrant.domain.progress import Listener
 from calibrant.domain.text import shortened
 from calibrant.errors import InputError
 from calibrant.features.runs.job import Job
+from calibrant.files.columns import how_to_map
 from calibrant.harness.engine import skip_reason
-from calibrant.scorers.wording import NO_REFERENCE
+from calibrant.scorers.wording import NO_REFERENCE, NO_SOURCE
+
+_PLENTY_OF_COLUMNS = 200
+_HELD_BY_A_COLUMN = {
+    NO_REFERENCE: ("the right answers", "references"),
+    NO_SOURCE: ("the documents' names", "doc"),
+}
 
 
 def check_tests(
@@ -28,6 +35,8 @@ def check_tests(
     total = waiting = 0
     for total, case in enumerate(tests, 1):
         tags.update(case.tags)
+        if len(other_columns) < _PLENTY_OF_COLUMNS:
+            other_columns |= dict.fromkeys(case.metadata)
         reasons, is_scorable = {}, False
         for weighted in job.harness.scorers:
             reason = skip_reason(weighted.scorer, case)
@@ -45,7 +54,6 @@ def check_tests(
             question = shortened(question_text(case.question), 40)
             unscorable.append(f"{case.id!r} (test {total}, {question!r})")
             causes |= reasons
-            other_columns |= dict.fromkeys(case.metadata)
     if unscorable and not allow_unscorable:
         why = "; ".join(f"{key}: {reason}" for key, reason in causes.items())
         named = f": {first_of(unscorable)}" if len(unscorable) < total or total == 1 else ""
@@ -57,10 +65,7 @@ def check_tests(
             if needs_judge
             else "choose a scorer that does not need it"
         )
-        hint = ""
-        if other_columns and len(unscorable) == total and NO_REFERENCE in causes.values():
-            names = first_of([repr(shortened(name, 40)) for name in other_columns])
-            hint = f" If one of {names} holds the right answers, pass --column references=NAME."
+        hint = _column_hint(causes.values(), other_columns) * (len(unscorable) == total)
         raise InputError(
             f"{source}: no scorer can grade {len(unscorable):,} of {total:,} tests{named}. {why}."
             f"{hint} Add what is missing, {other_way}, or pass --allow-unscorable to report them "
@@ -73,8 +78,18 @@ def check_tests(
             "references are confirmed: `calibrant arena references SUITE`."
         )
     for (key, reason), count in skips.items():
-        listener.notice(f"{key} will be skipped on {count:,} of {total:,} tests: {reason}.")
+        hint = _column_hint([reason], other_columns) * (count == total)
+        listener.notice(f"{key} will be skipped on {count:,} of {total:,} tests: {reason}.{hint}")
     _note_like_tags(tags, listener)
+
+
+def _column_hint(reasons: Collection[str], other_columns: Collection[str]) -> str:
+    """What no test has may stand in a column whose name was not understood."""
+    for reason, (held, field) in _HELD_BY_A_COLUMN.items():
+        if other_columns and reason in reasons:
+            names = first_of([repr(shortened(name, 40)) for name in other_columns])
+            return f" If one of {names} holds {held}, {how_to_map(field)}."
+    return ""
 
 
 def _note_like_tags(tags: Iterable[str], listener: Listener) -> None:

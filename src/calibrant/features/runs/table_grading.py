@@ -1,7 +1,7 @@
 """Runs made from a table that already holds answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from calibrant.domain.case import Case
@@ -14,6 +14,7 @@ from calibrant.features.runs.planning import effective_spec, plan_grading
 from calibrant.features.runs.preflight import check_tests
 from calibrant.features.runs.recorded import PlacedAnswer, unscored_results
 from calibrant.files.answers import AnswerTable
+from calibrant.files.columns import how_to_map
 from calibrant.store.results import Placed
 from calibrant.store.spool import Spool
 
@@ -59,6 +60,11 @@ def draft_grading(
             answers[name].add(PlacedAnswer(position=positions[name][case.id], answer=answer))
     for notice in table.notices:
         caller.listener.notice(notice)
+    if len(positions) > 1 and _share_no_test(positions.values()):
+        caller.listener.notice(
+            f"No question stands under two values of {by!r}, so they cannot be compared. "
+            f"For a score by category, leave out --by and {how_to_map('tags', by or '')}."
+        )
 
     drafts = []
     for name, own_tests in tests.items():
@@ -78,6 +84,10 @@ def draft_grading(
             _check_repeats(source, choices, repeats, len(answers[name]) / len(own_tests))
         drafts.append(Draft(job, own_tests, repeats, results))
     return drafts
+
+
+def _share_no_test(ids_of_each: Collection[Collection[str]]) -> bool:
+    return len(set().union(*ids_of_each)) == sum(map(len, ids_of_each))
 
 
 def _check_repeats(source: str, choices: TableChoices, most: int, usual: float) -> None:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from calibrant.errors import InputError
+from calibrant.files.formats.pasting import with_pasting_fix
 from calibrant.files.remarks import excerpt
 from calibrant.files.values import TOO_DEEP, Unquoted
 
@@ -53,6 +54,7 @@ def parse_json(text: str, source: str) -> Any:
             if error.msg == "Extra data"
             else "JSON needs double quotes, and allows no comment and no comma before ] or }."
         )
+        fix = with_pasting_fix(text, fix)
         raise InputError(
             f"{source}, line {error.lineno}: {describe_syntax_error(error)} {fix}"
         ) from None

@@ -11,6 +11,7 @@ import yaml
 from calibrant.domain.record import well_formed
 from calibrant.errors import InputError
 from calibrant.files import limits
+from calibrant.files.formats.pasting import with_pasting_fix
 from calibrant.files.remarks import excerpt
 from calibrant.files.values import TOO_DEEP, Unquoted, spells_a_value
 
@@ -39,7 +40,7 @@ def parse_yaml(text: str, source: str) -> Any:
     try:
         return builder.document()
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error, source) from None
+        raise _syntax_error(error, text, source) from None
     except yaml.reader.ReaderError as error:
         line = text.encode("utf-8", "replace").count(b"\n", 0, error.position) + 1
         raise InputError(
@@ -48,17 +49,15 @@ def parse_yaml(text: str, source: str) -> Any:
         ) from None
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, source: str) -> InputError:
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, source: str) -> InputError:
     # The library's own message may quote the line, and the line may hold a secret.
     mark, start = error.problem_mark, error.context_mark
     place = f", line {mark.line + 1}" if mark else ""
     if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may notice first
         return InputError(f"{source}{place}: {TOO_DEEP}")
     context = f" {error.context} from line {start.line + 1}" if start and error.context else ""
-    return InputError(
-        f"{source}{place}: This is not valid YAML: {error.problem}{context}. "
-        f"Indent with spaces, not tabs. {_QUOTE_IT}"
-    )
+    fix = with_pasting_fix(text, f"Indent with spaces, not tabs. {_QUOTE_IT}")
+    return InputError(f"{source}{place}: This is not valid YAML: {error.problem}{context}. {fix}")
 
 
 def _line_of(event: Any) -> int:
