@@ -328,8 +328,6 @@ def python() -> Paragraphs:
 
 
 def _entry(name: str, thing: Any) -> str:
-    if name != thing.__name__:
-        return f"- **`{name}`** The same as `{thing.__name__}`."
     is_record = isinstance(thing, type) and issubclass(thing, BaseModel)
     # Not `inspect.getdoc`, which would give a record the docstring of its base class.
     summary = " ".join(inspect.cleandoc(thing.__doc__ or "").partition("\n\n")[0].split())
