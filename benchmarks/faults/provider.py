@@ -184,7 +184,9 @@ def _text_for(request):
         return f"answer {number_in(request)}"
     if request.model == "learner":
         return improving.learning_judge(request)
-    if "<passage-" in text and "Depot" in text and '"score"' not in text and '"claims"' not in text:
+    if '"claims"' in text:
+        return json.dumps({"claims": [{"claim": "It answers.", "reasoning": "", "holds": True}]})
+    if "<passage-" in text and "Depot" in text and '"score"' not in text:
         return generation.good_author(request)
     if '"score"' in text:
         numbered = re.search(r"Question <(\d+)>", text)

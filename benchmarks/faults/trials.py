@@ -68,8 +68,9 @@ class Trials:
             found.append(f"its result differs: {_difference(self._result, result)}")
         # An orderly stop waits for the calls in flight.
         allowed = 0 if kind in _ORDERLY else self._operation.in_flight
-        twice = self._provider.served.total() - len(self._provider.served)
-        if twice > allowed and self._provider.served.total() - self._served_in_all > allowed:
+        served = self._provider.served
+        # Undisturbed, two of a tuner's setups may also make the same request.
+        if (twice := served.total() - max(len(served), self._served_in_all)) > allowed:
             found.append(f"{twice} requests were paid for twice")
         return [f"{blow}: {line}" for line in found + self._leftovers() + self._ugliness()]
 
