@@ -1,11 +1,10 @@
 import itertools
 import secrets
-import sqlite3
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import UTC, datetime
-from threading import Barrier
+from threading import Barrier, Event, Thread
 
 import pytest
 from sqlalchemy import event, func, insert, select
@@ -159,18 +158,25 @@ def test_a_write_that_ctrl_c_cut_short_does_not_hold_up_the_next(tmp_path, monke
             assert connection.exec_driver_sql("SELECT n FROM numbers").all() == []
 
 
-def test_ctrl_c_at_any_step_of_a_write_leaves_the_lock_to_other_writers(tmp_path):
+@pytest.mark.parametrize("access", [Database.read, Database.write])
+def test_ctrl_c_at_any_step_leaves_the_store_to_other_threads(tmp_path, monkeypatch, access):
     """Such as the heartbeat, which an interrupted command waits for."""
-    path = tmp_path / "store.db"
-    with closing(Database(path)) as database, closing(sqlite3.connect(path, timeout=0)) as other:
+    monkeypatch.setattr(engines, "LOCK_WAIT_SECONDS", 0.01)
+
+    def write(done):
+        with database.write():
+            pass
+        done.set()
+
+    with closing(Database(tmp_path / "store.db")) as database:
+        write(Event())
         for step in itertools.count(1):
-            with database.write() as connection:
-                connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS numbers (n)")
             try:
-                with ctrl_c_at(step) as pressed, database.write() as connection:
-                    connection.exec_driver_sql("INSERT INTO numbers VALUES (1)")
+                with ctrl_c_at(step) as pressed, access(database) as connection:
+                    connection.exec_driver_sql("SELECT 1").all()
             except KeyboardInterrupt:
-                other.executescript("BEGIN IMMEDIATE; COMMIT")
+                Thread(target=write, args=(done := Event(),), daemon=True).start()
+                assert done.wait(20), step
             else:
                 break
     assert step > 100 and not pressed

@@ -39,8 +39,12 @@ class Database:
     def read(self) -> Iterator[Connection]:
         """Each statement sees what was committed when it began."""
         try:
-            with self._engine.connect() as connection:
+            connection = self._connect()
+            try:
                 yield connection
+            finally:
+                with interrupt_deferred():
+                    connection.close()
         except FAULTS as error:
             raise self._explain(error) from error
         except OverflowError as error:
@@ -55,7 +59,7 @@ class Database:
                 except FAULTS:
                     self._forget_lookups()  # It may only have gone stale while it was idle.
             try:
-                self._lookups = self._engine.connect()
+                self._lookups = self._connect()
                 return self._lookups.scalar(query, parameters)
             except FAULTS as error:
                 self._forget_lookups()
@@ -81,6 +85,11 @@ class Database:
         with self._lookup_lock:
             self._forget_lookups()
         self._engine.dispose()
+
+    def _connect(self) -> Connection:
+        """Ctrl-C in the pool, on the way out or back, could leave it locked to other threads."""
+        with interrupt_deferred():
+            return self._engine.connect()
 
     def _forget_lookups(self) -> None:
         if self._lookups:
