@@ -89,7 +89,8 @@ def _over_collection(caller: Caller, options: QuickStartOptions, name: str) -> W
 
 def _over_folder(caller: Caller, request: QuickStartFolder) -> Wizard:
     path = request.documents
-    texts = read_documents(path, caller.listener, caller.workspace.shelf).texts
+    # By the path that the assistant reads them by, so that a notice about a file is given once.
+    texts = read_documents(caller.folder / path, caller.listener, caller.workspace.shelf).texts
     name = path.resolve().stem[:150].replace("@", "-") or "documents"
     return Wizard(caller, request, name=name, source=path.as_posix(), texts=texts)
 

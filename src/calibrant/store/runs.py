@@ -41,7 +41,7 @@ class NewRun:
     results: Iterable[Placed] = ()
     """What it starts with: recorded answers, or what another run already has."""
     is_incidental: bool = False
-    """Imported, or re-scored to serve as a baseline: never what a user means by the last run."""
+    """Imported, or re-scored as a baseline or to try a judge: never what is meant by `last`."""
     trial_of: str | None = None
     """A task's id. Its trials can be read by their ids, but are in no list."""
 

@@ -93,6 +93,12 @@ def test_the_best_judge_becomes_the_default_until_the_rubric_is_edited(project, 
     assert calibration.list_default_judges(caller).default_judges == []
 
 
+def test_a_judge_that_is_only_tried_does_not_replace_the_suites_score(project, caller, run):
+    assert project.json("results", "last")["results"][0]["id"] == f"{run['id']}.0"
+    [latest] = calibration.get_calibration_report(caller, suite="support").runs
+    assert latest.id == run["id"]
+
+
 def test_a_disagreement_is_shown_with_its_question_and_answer(project, caller, run):
     rate(caller, run, [1], lambda number: 0)
     [worst] = project.json("ratings", "agreement")["disagreements"]

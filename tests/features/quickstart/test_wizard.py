@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from tests.support.autofix import proposal
+from tests.support.documents import pdf
 from tests.support.model_server import verdict
 from tests.support.workers import CALL_MICRO_USD
 
@@ -42,7 +43,9 @@ def configure(project, key=""):
 def test_with_no_key_it_makes_a_suite_and_measures_the_assistant(project):
     write_documents(project)
     configure(project, 'api_key_env = "A_KEY_THAT_IS_NOT_SET"')
+    Path("guide/leaflet.pdf").write_bytes(pdf("Welcome.", None))
     ended = project.cli("quick-start", "guide", "--count", 12)
+    assert ended.err.count("leaflet.pdf is read in part: a picture and no text is on 1 of") == 1
     assert ended.err.index("It costs nothing") < ended.err.index("Iteration 1")
     assert "Made the suite guide, with 12 tests" in ended.out
     assert "held-out tests" in ended.out

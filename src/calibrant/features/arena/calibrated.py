@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE
 from calibrant.domain.graduation import CalibrationStatus
+from calibrant.domain.run import WHOLE
 from calibrant.features.calibration.evidence import ScorerCalibration, calibration_of
 from calibrant.features.reports.formats import wording
 from calibrant.features.reports.outcome import summary_of
@@ -24,7 +25,7 @@ def calibration_status(
     if not judged:
         return "no-judge", "No scorer uses a judge, so there is none to calibrate."
     unchecked, findings = {scorer.key: scorer for scorer in judged}, []
-    for run in [stored, *others[:_RUNS_LOOKED_AT]]:
+    for run in [stored, *others[:_RUNS_LOOKED_AT], *_rescorings(workspace, stored)]:
         alike = {
             scorer.key
             for scorer in run.run.scorers
@@ -41,6 +42,12 @@ def calibration_status(
         f"{wording.some_of(list(unchecked))} been shown to agree with people, which takes "
         f"{FEWEST_TO_NOMINATE} rated answers or more."
     )
+
+
+def _rescorings(workspace: Workspace, stored: StoredRun) -> list[StoredRun]:
+    """A judge may have been measured only in a run that tried it out, which is incidental."""
+    latest = workspace.runs.latest(_RUNS_LOOKED_AT, suite=stored.run.suite, incidental=True)
+    return [each for each in latest if each.run.rescored_from and each.run.status in WHOLE]
 
 
 def _how_anchored(found: ScorerCalibration) -> str | None:

@@ -102,7 +102,7 @@ class Contest:
 def _finished_runs(workspace: Workspace, suite: LoadedSuite) -> list[StoredRun]:
     """Of releases, newest first; but those of the whole suite as it is now come before the rest.
 
-    Of those, re-scored ones come last, since trying out another judge makes one.
+    Of those, re-scored ones come last, since they may be graded otherwise than the suite is.
     """
     assert suite.stored
     now = suite.stored.version, len(suite.tests)

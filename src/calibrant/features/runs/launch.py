@@ -107,10 +107,12 @@ class Launch:
         suite_id: str | None = None,
         suite_version: int | None = None,
         rescored_from: Run | None = None,
+        is_incidental: bool = False,
     ) -> None:
         """Store new runs, ready to be executed."""
         jobs = [draft.job for draft in drafts]
         self.check(jobs)
+        is_incidental = is_incidental or self._serving is not None
         new_runs = []
         for draft in drafts:
             run = Run(
@@ -127,7 +129,6 @@ class Launch:
                 **self._origin(draft.job, rescored_from),
                 created_at=datetime.now(UTC),
             )
-            is_incidental = self._serving is not None
             new_runs.append(
                 NewRun(
                     run, draft.job.plan, draft.tests, draft.results, is_incidental, self._trial_of

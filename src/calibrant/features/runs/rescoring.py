@@ -78,9 +78,10 @@ def rescore_like(
 
 
 def rescore_each(launch: Launch, source: StoredRun, plans: Iterable[Plan]) -> None:
-    """A run for each plan, all under one cap."""
+    """A run for each plan, all under one cap. They try out graders, and are incidental."""
     jobs = [launch.build(source.run.system, plan, source.run.threshold) for plan in plans]
-    _create(launch, source, jobs, Spool(Case, launch.caller.workspace.runs.tests(source)))
+    tests = Spool(Case, launch.caller.workspace.runs.tests(source))
+    _create(launch, source, jobs, tests, is_incidental=True)
 
 
 def _asked_in(
@@ -102,6 +103,7 @@ def _create(
     *,
     stale_keys: Collection[str] = (),
     version_of: Suite | None = None,
+    is_incidental: bool = False,
 ) -> None:
     run = source.run
     if run.is_sample:
@@ -140,6 +142,7 @@ def _create(
         suite_id=version_of.id if version_of else run.suite_id,
         suite_version=version_of.version if version_of else run.suite_version,
         rescored_from=run,
+        is_incidental=is_incidental,
     )
 
 

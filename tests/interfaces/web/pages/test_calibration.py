@@ -110,7 +110,7 @@ def test_a_judges_improvement_is_started_dropped_and_reviewed(team, workspace, p
     assert (again.rescored_from, again.suite_version) == (run, 2)
 
 
-def test_another_judge_is_tried_on_the_rated_answers(team, workspace, person):
+def test_another_judge_is_tried_on_the_rated_answers(team, workspace, person, monkeypatch):
     suite, run = answered_suite(team, workspace, scorers=["llm-correctness"])
     caller, editor = team.operator(workspace), person("editor")
     record(caller, [Entry(test_result_id=f"{run}.{n}", score=n % 2) for n in range(4)])
@@ -122,3 +122,10 @@ def test_another_judge_is_tried_on_the_rated_answers(team, workspace, person):
     assert editor.post("/calibration/judges", judge="small", **form).status == 200
     again = list_runs(caller).runs[0]
     assert (again.rescored_from, again.scorers[0].judge) == (run, "small")
+    ended = editor.get("/calibration").text
+    assert "small could not score the answers" in ended and "data-live" not in ended
+
+    monkeypatch.setattr("calibrant.features.runs.launch.QUEUED_FROM", 1)  # No worker takes it up.
+    assert editor.post("/calibration/judges", judge="judge", **form).status == 200
+    waiting = editor.get("/calibration").text
+    assert "judge is scoring the answers" in waiting and "data-live" in waiting

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from fastapi import Response
 
 from calibrant.domain.calibration import FEWEST_TO_NOMINATE, RHO_TO_NOMINATE
+from calibrant.domain.findings import RunSummary
 from calibrant.domain.improvement import HEADLINES
 from calibrant.domain.rating import Feedback
+from calibrant.domain.run import UNDER_WAY
 from calibrant.features.calibration.evidence import ScorerAgreement
 from calibrant.features.calibration.improving.brief import KIND
 from calibrant.features.calibration.improving.view import JudgeImprovement
@@ -58,6 +60,7 @@ def overview(visit: Visit) -> Response:
         suite=suite,
         report=report,
         agreement=agreement,
+        rescorings=_rescorings_to_mention(runs, suite),
         bar=RHO_TO_NOMINATE,
         bubbles=_bubbles,
         feedback=feedback,
@@ -91,7 +94,7 @@ def try_judge(visit: Visit) -> Response:
     for run in visit.texts("runs"):
         add_judges(visit.caller, run=run, judges=[judge], **fields)
     back = url("calibration", **visit.fields("suite_id", "scorer_key"))
-    return visit.redirect(back, f"{judge} is measured here as soon as it has scored the answers.")
+    return visit.redirect(back, f"Asked {judge} to score the answers.")
 
 
 @page("POST /calibration/rescore", "editor", is_slow=True)
@@ -112,6 +115,14 @@ def _open_feedback(visit: Visit, suite_id: str | None) -> tuple[list[Feedback], 
         every = all_pages(listing, caller, status="open").feedback
         found = [each for each in every if each.suite_id is None]
     return found[:_REMARKS_SHOWN], len(found) > _REMARKS_SHOWN
+
+
+def _rescorings_to_mention(runs: list[RunSummary], suite: str | None) -> list[RunSummary]:
+    """Those that are under way or, if it scored less than half, the suite's newest."""
+    own = [run for run in runs if (run.suite_id or run.suite) == suite]
+    under_way = [run for run in own if run.status in UNDER_WAY]
+    fruitless = [run for run in own[:1] if 2 * run.scored_count < run.result_count]
+    return [run for run in under_way or fruitless if run.rescored_from]
 
 
 def _judged_runs(report: calibration.CalibrationReport, agreement: ScorerAgreement) -> list[str]:
