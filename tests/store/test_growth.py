@@ -18,6 +18,7 @@ from calibrant.features.suites.editing import add_tests, edit_suite
 from calibrant.features.workspaces.caller import Caller
 from calibrant.features.workspaces.opening import open_workspace
 from calibrant.operations import arena
+from calibrant.store import tables
 from calibrant.store.arena import impressions
 from calibrant.store.calibration.ratings import Mark, NewRating, Ratings, Topic
 from calibrant.store.runs import NewRun
@@ -70,6 +71,26 @@ def test_a_suites_runs_are_found_without_going_through_the_others(workspace):
     before = steps()
     add_runs(workspace, [f"run_{n}" for n in range(30)], suite="new")
     assert steps() <= before + 20
+
+
+def test_a_launchs_and_a_tasks_runs_are_found_without_going_through_the_others(workspace):
+    # Of two indexes that seem as good, SQLite takes the one made last.
+    [tempting] = (
+        each for each in tables.runs.indexes if each.name == "ix_runs_workspace_id_number"
+    )
+    with workspace.database.write() as connection:
+        tempting.drop(connection)
+        tempting.create(connection)
+    add_runs(workspace, ["a"], suite="s")
+
+    def steps():
+        with effort() as spent:
+            assert (len(workspace.runs.of_launch("a")), workspace.runs.trials_of("task")) == (1, [])
+        return spent.steps
+
+    before = steps()
+    add_runs(workspace, [f"run_{n}" for n in range(10)], suite="s")
+    assert steps() <= before + 10
 
 
 def test_releases_are_listed_in_one_query_and_found_without_their_siblings(workspace):

@@ -106,14 +106,14 @@ class Runs:
         return self._select(runs.c.id.startswith(prefix, autoescape=True), limit=5)
 
     def of_launch(self, launch_id: str) -> list[StoredRun]:
-        return self._select(runs.c.launch_id == launch_id)[::-1]
+        return self._select(_by_its_index(runs.c.launch_id == launch_id))[::-1]
 
     def of_answer_set(self, answer_set: str) -> list[StoredRun]:
         """Newest first."""
         return self._select(runs.c.answer_set == answer_set)
 
     def trials_of(self, task_id: str) -> list[StoredRun]:
-        return self._select(runs.c.trial_of == task_id)[::-1]
+        return self._select(_by_its_index(runs.c.trial_of == task_id))[::-1]
 
     def latest(
         self,
@@ -311,6 +311,11 @@ _runs_with_leases = (
     .select_from(runs.outerjoin(budgets).outerjoin(leases))
     .order_by(runs.c.number.desc())
 )
+
+
+def _by_its_index(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Beside a condition on the workspace, SQLite may as soon go through all of its runs."""
+    return runs.c.number.in_(select(runs.c.number).where(condition).correlate(None))
 
 
 def _is_abandoned(run: Row[Any]) -> bool:

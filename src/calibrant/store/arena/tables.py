@@ -52,7 +52,7 @@ impressions = Table(
     Index(None, "workspace_id", "end_user"),
     Index(None, "workspace_id", "number"),
     Index(None, "preset_id", "workspace_id", "number"),
-    Index(None, "preset_id", "needs_judging", "number"),
+    Index(None, "preset_id", "needs_judging", "workspace_id", "number"),
     sqlite_autoincrement=True,
 )
 

@@ -65,7 +65,7 @@ test_feedback = Table(
     Column("topic", Text, nullable=False),
     Column("status", Text, nullable=False),
     Column("body", Text, nullable=False),
-    Index(None, "workspace_id", "topic"),
+    Index(None, "workspace_id", "topic", "status"),
     Index(None, "workspace_id", "status", "number"),
     Index(None, "suite_id"),
     sqlite_autoincrement=True,

@@ -542,9 +542,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
-        op.f("ix_impressions_preset_id_needs_judging_number"),
+        op.f("ix_impressions_preset_id_needs_judging_workspace_id_number"),
         "impressions",
-        ["preset_id", "needs_judging", "number"],
+        ["preset_id", "needs_judging", "workspace_id", "number"],
         unique=False,
     )
     op.create_index(
@@ -707,9 +707,9 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(
-        op.f("ix_test_feedback_workspace_id_topic"),
+        op.f("ix_test_feedback_workspace_id_topic_status"),
         "test_feedback",
-        ["workspace_id", "topic"],
+        ["workspace_id", "topic", "status"],
         unique=False,
     )
     op.create_table(
