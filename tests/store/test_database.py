@@ -1,4 +1,3 @@
-import itertools
 import secrets
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +17,7 @@ from calibrant.store.database import Database
 from calibrant.store.schema import ensure_current
 from calibrant.store.spool import Spool
 from calibrant.store.workspaces import ensure_workspace
-from tests.support.interrupts import ctrl_c_at
+from tests.support.interrupts import interrupt_at_each_step
 
 UNSTORABLE = ["a\0b", "a\ud800b"]
 
@@ -163,23 +162,18 @@ def test_ctrl_c_at_any_step_leaves_the_store_to_other_threads(tmp_path, monkeypa
     """Such as the heartbeat, which an interrupted command waits for."""
     monkeypatch.setattr(engines, "LOCK_WAIT_SECONDS", 0.01)
 
-    def write(done):
-        with database.write():
-            pass
-        done.set()
+    def use(how):
+        with how(database) as connection:
+            connection.exec_driver_sql("SELECT 1").all()
+
+    def write_from_another_thread():
+        done = Event()
+        Thread(target=lambda: (use(Database.write), done.set()), daemon=True).start()
+        assert done.wait(20)
 
     with closing(Database(tmp_path / "store.db")) as database:
-        write(Event())
-        for step in itertools.count(1):
-            try:
-                with ctrl_c_at(step) as pressed, access(database) as connection:
-                    connection.exec_driver_sql("SELECT 1").all()
-            except KeyboardInterrupt:
-                Thread(target=write, args=(done := Event(),), daemon=True).start()
-                assert done.wait(20), step
-            else:
-                break
-    assert step > 100 and not pressed
+        use(access)
+        assert interrupt_at_each_step(lambda: use(access), write_from_another_thread) > 100
 
 
 def test_a_lost_connection_is_a_passing_fault(postgres, postgres_database):
