@@ -188,13 +188,12 @@ class Grading:
 
 
 @dataclass(frozen=True)
-class Calls:
+class JudgeCalls:
+    """For a command that asks no system."""
+
     concurrency: ConcurrencyOption = None
     max_cost: MaxCostOption = None
     no_cache: NoCacheOption = False
-    cache_answers: Annotated[
-        bool, Option("--cache-answers", help="Cache systems' answers too, not just verdicts.")
-    ] = False
     timeout: Annotated[
         float | None,
         Option(
@@ -215,12 +214,21 @@ class Calls:
             concurrency=self.concurrency,
             max_cost_usd=self.max_cost,
             cache=not self.no_cache,
-            cache_answers=self.cache_answers,
             timeout=self.timeout,
             tries=self.tries,
             rpm=self.rpm,
             batch=self.batch,
         )
+
+
+@dataclass(frozen=True)
+class Calls(JudgeCalls):
+    cache_answers: Annotated[
+        bool, Option("--cache-answers", help="Cache systems' answers too, not just verdicts.")
+    ] = False
+
+    def fields(self) -> dict[str, Any]:
+        return super().fields() | {"cache_answers": self.cache_answers}
 
 
 @dataclass(frozen=True)

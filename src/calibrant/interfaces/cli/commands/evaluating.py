@@ -13,6 +13,7 @@ from calibrant.interfaces.cli.options import (
     ConcurrencyOption,
     Gates,
     Grading,
+    JudgeCalls,
     LimitOption,
     PushOption,
     RepeatsOption,
@@ -83,7 +84,7 @@ def grade(
     column: ColumnsOption = None,
     limit: LimitOption = None,
     repeats: RepeatsOption = 1,
-    calls: Calls,
+    calls: JudgeCalls,
     stopping: Stopping,
     resume: ResumeOption = False,
     gates: Gates,
@@ -132,7 +133,12 @@ def estimate(
 
 
 def gate(
-    *, runs: RunsArgument, gates: Gates, calls: Calls, report: ReportsOption = None, common: Common
+    *,
+    runs: RunsArgument,
+    gates: Gates,
+    calls: JudgeCalls,
+    report: ReportsOption = None,
+    common: Common,
 ) -> None:
     """Hold finished runs to a floor or a baseline."""
     from calibrant.operations.evaluating import gate_runs
@@ -169,7 +175,7 @@ def rescore(
     like: Annotated[
         str | None, Option(metavar="RUN", help="Grade as this other run was graded.")
     ] = None,
-    calls: Calls,
+    calls: JudgeCalls,
     report: ReportsOption = None,
     common: Common,
 ) -> None:

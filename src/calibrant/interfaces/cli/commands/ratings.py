@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from calibrant.interfaces.cli.invocation import Common, add_commands, new_app
 from calibrant.interfaces.cli.options import (
-    Calls,
+    JudgeCalls,
     OnlySuiteOption,
     RunArgument,
     ScaleOption,
@@ -233,7 +233,7 @@ def add_judges(
     scorer: Annotated[
         str | None, Option(metavar="KEY", help="By default, every scorer with a judge.")
     ] = None,
-    calls: Calls,
+    calls: JudgeCalls,
     common: Common,
 ) -> None:
     """Have more judges score a run's stored answers, without asking its system."""
