@@ -7,6 +7,7 @@ needs `--postgresql`, which makes a private server.
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,8 @@ HANG_SECONDS = 3
 
 
 def campaign(folder, options):
+    # A shell's background job starts with Ctrl-C ignored, and so would every command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     trial_count = finding_count = 0
     with Provider() as provider, Postgres() if options.postgresql else nullcontext() as postgres:
         place = folder / "project", provider
