@@ -3,9 +3,11 @@ import signal
 from unittest.mock import Mock
 
 import pytest
+from pydantic_core import SchemaValidator, core_schema
 
 from calibrant.errors import StoreError
 from calibrant.features.runs.blocking import wait_for
+from calibrant.features.workspaces import opening
 from calibrant.files import project as project_file
 from calibrant.interfaces.cli import signals
 from tests.support.interrupts import ctrl_c
@@ -71,3 +73,26 @@ def test_a_failure_to_wind_down_is_not_hidden_by_the_ctrl_c(as_the_program):
 def test_a_service_that_is_stopped_as_it_starts_has_not_failed(project, monkeypatch, command):
     monkeypatch.setattr(project_file, "read_project", Mock(side_effect=KeyboardInterrupt))
     assert project.cli(command, code=0).err == ""
+
+
+class Interrupting:
+    def __repr__(self):
+        raise KeyboardInterrupt
+
+    def __set_name__(self, owner, name):
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda *_: SchemaValidator(core_schema.literal_schema([Interrupting()])),
+        lambda *_: type("Owner", (), {"member": Interrupting()}),
+    ],
+    ids=["pydantic", "python"],
+)
+def test_a_ctrl_c_that_comes_out_as_another_error_is_still_a_ctrl_c(project, monkeypatch, build):
+    monkeypatch.setattr(project_file, "read_project", build)
+    assert project.cli("serve", code=0).err == ""
+    monkeypatch.setattr(opening, "open_workspace", build)
+    assert project.cli("runs", "list", code=3).err.startswith("Error: Interrupted.")

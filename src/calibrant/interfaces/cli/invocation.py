@@ -15,6 +15,7 @@ import typer
 from calibrant.domain.disk import no_room
 from calibrant.errors import CalibrantError, InputError
 from calibrant.interfaces.cli.parsing import Command, Group
+from calibrant.interfaces.cli.signals import interrupt_unwrapped
 from calibrant.interfaces.cli.unforeseen import briefly, wants_tracebacks
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ class Common:
 @contextmanager
 def until_stopped() -> Iterator[None]:
     """Decorates a command that has no other end. Ctrl-C is then no failure, at start-up either."""
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), interrupt_unwrapped():
         yield
 
 
@@ -137,7 +138,8 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def _failures_explained(*, as_json: bool) -> Iterator[None]:
     try:
-        yield
+        with interrupt_unwrapped():
+            yield
     except (typer.Exit, typer.Abort):
         raise
     except KeyboardInterrupt:

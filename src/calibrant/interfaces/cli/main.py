@@ -10,7 +10,7 @@ import typer
 
 from calibrant.interfaces.cli.invocation import ExitCode, new_app
 from calibrant.interfaces.cli.root import Commands
-from calibrant.interfaces.cli.signals import take_over_signals
+from calibrant.interfaces.cli.signals import interrupt_unwrapped, take_over_signals
 from calibrant.interfaces.cli.streams import prepare_streams
 from calibrant.interfaces.cli.unforeseen import shorten_tracebacks
 
@@ -42,7 +42,8 @@ def main() -> None:
     try:
         prepare_streams(for_json="--json" in sys.argv)
         shorten_tracebacks()
-        app(prog_name="calibrant")
+        with interrupt_unwrapped():
+            app(prog_name="calibrant")
     except KeyboardInterrupt:
         sys.exit(ExitCode.STOPPED_EARLY)
     except SystemExit as ending:

@@ -3,6 +3,8 @@
 import math
 import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 ECHO_SECONDS = 1.0
@@ -22,3 +24,18 @@ def take_over_signals() -> None:
     signal.signal(signal.SIGINT, interrupt)
     # A CI job is ended with SIGTERM, which deserves the same orderly stop as Ctrl-C.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+
+
+@contextmanager
+def interrupt_unwrapped() -> Iterator[None]:
+    """A Ctrl-C that lands while a class is being built comes out as another error.
+
+    Python names it as the cause. Pydantic keeps only its name, at the end of a message.
+    """
+    try:
+        yield
+    except Exception as error:
+        is_named = str(error).rstrip().endswith("KeyboardInterrupt:")
+        if is_named or isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from error
+        raise
