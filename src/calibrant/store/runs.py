@@ -146,14 +146,17 @@ class Runs:
         before: StoredRun | None = None,
     ) -> list[StoredRun]:
         """As users list them. The runs of live answers show only under their system's name."""
-        conditions = [runs.c.system == system if system else ~_is_live]
+        is_live = runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)
+        conditions = [runs.c.system == system if system else ~is_live]
         if before:
             conditions.append(runs.c.number < before.number)
         return self._newest(conditions, suite, limit, start)
 
     def latest_of_each(self, suite_ids: Sequence[str]) -> list[StoredRun]:
-        """For each of these suites that has been run, the first that `page` would give."""
-        listed = self._numbers(runs.c.suite_id == suites.c.id, runs.c.trial_of.is_(None), ~_is_live)
+        """For each of these suites that has been run, the first that `latest` would give."""
+        listed = self._numbers(
+            runs.c.suite_id == suites.c.id, runs.c.trial_of.is_(None), ~runs.c.is_incidental
+        )
         latest = listed.limit(1).correlate(suites).scalar_subquery()
         return self._select(runs.c.number.in_(select(latest).where(suites.c.id.in_(suite_ids))))
 
@@ -294,7 +297,6 @@ def begin_attempt(connection: Connection, run: Row[Any], **changes: Any) -> Row[
 _JSON_FIELDS = ("scorers", "indexes")
 _PLAIN_FIELDS = [name for name in Run.model_fields if name not in (*_JSON_FIELDS, "escrow")]
 
-_is_live = runs.c.is_incidental & runs.c.system.endswith(LIVE_SUFFIX)
 _runs_with_leases = (
     select(
         runs,

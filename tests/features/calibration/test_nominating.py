@@ -4,6 +4,7 @@ import pytest
 
 from calibrant.errors import InputError
 from calibrant.features.calibration.nominating import refresh_all_default_judges
+from calibrant.features.reports.outcome import latest_scores
 from calibrant.operations import calibration, evaluating, rating_sheets, suites
 from calibrant.store.calibration.default_judges import read_nominations
 from tests.support.model_server import verdict
@@ -97,6 +98,14 @@ def test_a_judge_that_is_only_tried_does_not_replace_the_suites_score(project, c
     assert project.json("results", "last")["results"][0]["id"] == f"{run['id']}.0"
     [latest] = calibration.get_calibration_report(caller, suite="support").runs
     assert latest.id == run["id"]
+    assert latest_scores(caller.workspace, [latest.suite_id])[latest.suite_id].id == run["id"]
+
+
+def test_rescoring_blames_no_suite_for_the_judge_that_its_run_keeps(project, caller, run):
+    rate(caller, run, range(30))
+    again = project.cli("rescore", run["id"], "--scorer", "answer-match", "--json")
+    assert "suite names its own" not in again.err
+    assert judged_by(again.json["runs"][0]) == ("blunt", False)
 
 
 def test_a_disagreement_is_shown_with_its_question_and_answer(project, caller, run):

@@ -32,14 +32,15 @@ def rescore(launch: Launch, source: StoredRun, choices: GradingChoices, *, repla
     own = SuiteSpec(
         name=run.suite,
         scorers=list({scorer.reported_key: scorer for scorer in kept + chosen}.values()),
-        judge=plan.judge,
         models=(suite.spec.models if suite else {}) | plan.models,
         threshold=run.threshold,
     )
     tests = Spool(Case, launch.caller.workspace.runs.tests(source))
     folder = Path(plan.folder or launch.caller.folder)
     as_suite = LoadedSuite(own, tests, folder, f"run {run.id}")
-    rescore_by_suite(launch, source, as_suite, choices.model_copy(update={"scorers": []}))
+    # The run's judge stays as if it had been chosen: it need not have come from any suite.
+    grading = choices.model_copy(update={"scorers": [], "judge": choices.judge or plan.judge})
+    rescore_by_suite(launch, source, as_suite, grading)
 
 
 def rescore_by_suite(
