@@ -24,7 +24,7 @@ def interrupt_deferred(meanwhile: Callable[[], object] = lambda: None) -> Iterat
     def defer(number: int, frame: FrameType | None) -> None:
         nonlocal is_due
         try:
-            usual(number, frame)  # One that raises nothing, as a server's, acts at once.
+            usual(number, frame)  # One that raises nothing acts at once.
         except KeyboardInterrupt:
             if is_due:
                 # Undone here, since this one can keep the block from ever being left.

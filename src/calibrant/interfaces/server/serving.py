@@ -1,7 +1,10 @@
 """Listening on a port until the process is told to stop."""
 
+import asyncio
 import errno
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 from fastapi import FastAPI
@@ -36,6 +39,13 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """They stay with the program. Uvicorn would take an echo for a second Ctrl-C."""
+        yield
+
+
 def server_for(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
@@ -45,9 +55,19 @@ def server_for(app: FastAPI) -> uvicorn.Server:
         ws="none",
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def serve_until_stopped(app: FastAPI, listener: socket.socket) -> None:
     """Finishes the requests in hand, and then raises the `KeyboardInterrupt`."""
-    wait_for(server_for(app).serve([listener]))
+    server = server_for(app)
+
+    async def serve() -> None:
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            await asyncio.shield(serving)
+        finally:
+            server.should_exit = True
+            await serving
+
+    wait_for(serve())

@@ -1,7 +1,9 @@
 import json
 import signal
 import socket
+import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -9,7 +11,9 @@ import pytest
 from calibrant.errors import UnauthenticatedError
 from calibrant.features.workspaces.keys import authenticate
 from calibrant.features.workspaces.opening import open_database
-from tests.support.project import finish
+from calibrant.interfaces.client.clients import Client
+from tests.support.model_server import Reply
+from tests.support.project import finish, wait_until
 
 
 def grant(key):
@@ -62,5 +66,22 @@ def test_serve_starts_with_no_set_up_on_loopback_and_stops_cleanly(project):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
         assert json.load(reply)["suites"] == []
     process.send_signal(signal.SIGTERM)
+    ended = finish(process)
+    assert (ended.code, "Traceback" in ended.err) == (0, False)
+
+
+def test_the_echo_of_a_ctrl_c_does_not_cut_off_the_requests_in_hand(project):
+    project.serve(lambda _: Reply("Here.", delay=1))
+    project.cli("releases", "create", project.judged_suite(1))
+    key = project.json("keys", "create")["key"]
+    process = project.spawn("serve", "--port", 0, "--json")
+    url = json.loads("".join(process.stdout.readline() for _ in range(4)))["url"]
+    with Client(url, key) as client, ThreadPoolExecutor() as pool:
+        asked = pool.submit(client.ask_release, question="Where?")
+        wait_until(project.calls)
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.05)  # Or the system would deliver the two as one.
+        process.send_signal(signal.SIGINT)
+        assert asked.result().answer == "Here."
     ended = finish(process)
     assert (ended.code, "Traceback" in ended.err) == (0, False)
