@@ -23,16 +23,8 @@ _FORMATS: dict[str, SuiteFormat] = {".yaml": "yaml", ".yml": "yaml", ".json": "j
 _OPENS_A_LIST = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|#.*|---)*+(?:\[|-\s)")
 _FILE_KEYS = ("tests", "columns", "$schema")
 _SUITE_ORDER = (
-    *(
-        "name",
-        "description",
-        "models",
-        "judge",
-        "fallback_judge",
-        "systems",
-        "scorers",
-        "threshold",
-    ),
+    *("name", "description", "models", "judge", "fallback_judge"),
+    *("systems", "scorers", "threshold"),
 )
 _ENTRY_ORDER = ("type", "model", "url", "target")
 

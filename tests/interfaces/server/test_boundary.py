@@ -203,3 +203,14 @@ def test_a_suite_that_the_operator_stored_runs_but_is_no_way_round(team, own, wo
     members.add_member(team.workspace(workspace), "ada")
     copying = {"sourceWorkspace": workspace, "suite": "s"}
     team.session(team.new_workspace(), user="ada")("POST suites/copy-from", copying, status=400)
+
+
+@pytest.mark.parametrize("key", ["judge", "fallback_judge"])
+def test_the_folder_of_a_suites_local_judge_is_not_shown(team, workspace, call, key):
+    path = team.folder / f"{key}.yaml"
+    judge = f"llamacpp:{team.folder}/judge.gguf"
+    scorers = [{"type": "llm-relevance", "judge": judge}]
+    path.write_text(json.dumps({"name": "s", "tests": TESTS, "scorers": scorers, key: judge}))
+    suites.import_suite_file(team.operator(workspace), path=path)
+    for shown in (call("GET suites/s"), call("GET suites/s/export")):
+        assert "llamacpp:…/judge.gguf" in str(shown) and team.folder.name not in str(shown)

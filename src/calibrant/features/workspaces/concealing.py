@@ -73,6 +73,8 @@ def _field(caller: Caller, record: BaseModel, name: str, value: Any) -> Any:
 
 
 def _may_hold_path(record: BaseModel, name: str) -> bool:
+    if name in ("judge", "fallback_judge") and ":" in str(getattr(record, name)):
+        return True  # As `llamacpp:/models/judge.gguf` does, in whatever record repeats it.
     if (options := record.model_extra) is not None:  # A scorer, in either of its spellings.
         is_file = name in ("schema", "nli") and not str(options[name]).lstrip().startswith("{")
         return is_file or ":" in getattr(record, "type", "")

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from calibrant.operations.runs import list_runs
-from calibrant.operations.suites import get_suite
+from calibrant.operations.suites import get_suite, import_suite
 from tests.support.pages import answered_suite
 
 
@@ -79,3 +79,9 @@ def test_editing_tests_and_scorers(team, workspace, person):
     assert person(workspace=team.new_workspace()).get(path).status == 404
     assert editor.post(f"{path}/delete").json == {"location": "/suites"}
     assert editor.get(path).status == 404
+
+
+def test_the_scorers_page_names_the_judge_that_a_suite_falls_back_on(team, workspace, person):
+    content = "name: s\nfallback_judge: small"
+    suite = import_suite(team.operator(workspace), format="yaml", content=content)
+    assert "default, or else small" in person("viewer").get(f"/suites/{suite.id}/scorers").text
