@@ -202,3 +202,11 @@ def test_a_possessive_in_a_columns_name_changes_nothing(tmp_path):
 def test_a_mapping_that_is_the_wrong_way_round_is_shown_the_right_way(tmp_path):
     table = AnswerTable(write(tmp_path / "t.csv", "question,Said\na,b\n"), {"Said": "answer"})
     assert "The field comes first, as in 'answer=Said'." in refusal(table)
+
+
+def test_where_ids_stand_for_questions_one_may_be_spelled_like_a_total(tmp_path):
+    path = write(
+        tmp_path / "t.csv", "id,answer,seconds\nproduct,6,1\nsum,5,1\nmean,2.5,1\nTotal,,3"
+    )
+    assert [each.test_id for each in read_recorded(path)] == ["product", "sum", "mean"]
+    assert [row.case.id for row in AnswerTable(path)] == ["product", "sum", "mean"]

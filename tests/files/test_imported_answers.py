@@ -35,3 +35,8 @@ def test_every_spelling_gives_the_same_answers(project, name, content):
 def test_a_bad_file_says_where(project, content, message):
     with pytest.raises(InputError, match=message):
         read_answers(project.write("a.json", content))
+
+
+def test_an_id_may_be_spelled_like_the_total_beneath_it(project):
+    table = project.write("a.csv", "testId,text,latencyMs\nproduct,6,10\nsum,5,20\nTotal,,30\n")
+    assert [each.test_id for each in read_answers(table)] == ["product", "sum"]

@@ -146,11 +146,12 @@ class FieldReader:
     def _is_test(self, row: Row) -> bool:
         """Totals stand under numbers, and leave the question, or what answers it, empty."""
         try:
-            columns = self._names.layout(tuple(row.values)).columns
+            layout = self._names.layout(tuple(row.values))
         except ValueError:  # `read` says what is wrong with the header
             return True
-        filled = {column.field for column in columns if row.values[column.name].strip()}
-        return "question" in filled and not filled.isdisjoint(["references", "answer"])
+        filled = {column.field for column in layout.columns if row.values[column.name].strip()}
+        subject = "question" if layout.has("question") else "id"
+        return subject in filled and not filled.isdisjoint(["references", "answer"])
 
     def check_named_columns(self) -> None:
         """Refuses a column that the user named and that no row so far has had."""

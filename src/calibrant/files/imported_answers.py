@@ -27,7 +27,7 @@ def read_answers(path: Path) -> list[ImportedAnswer]:
     """Other columns are ignored. An empty cell is an empty answer."""
     remarks = Remarks(str(path))
     answers = []
-    for row in read_table(path, remarks, _is_known):
+    for row in read_table(path, remarks, _is_known, _is_answer):
         try:
             answers.append(ImportedAnswer.model_validate(_fields(row)))
         except ValidationError as error:
@@ -43,6 +43,11 @@ def read_answers(path: Path) -> list[ImportedAnswer]:
 
 def _is_known(name: str) -> bool:
     return any(column_key(name) in keys for keys in _COLUMNS.values())
+
+
+def _is_answer(row: Row) -> bool:
+    fields = _fields(row)
+    return "testId" in fields and bool(fields.get("text", "").strip())
 
 
 def _fields(row: Row) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from calibrant.files.row import Row
 IsData = Callable[[Row], bool]
 """Whether a row that looks like totals is complete as data, such as a test that asks "Total"."""
 
-_MOST_ROWS = 10
 _LONGEST_CELL = 40
 _is_label = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|count|average|avg|mean|median|overall)(?: scores?)?\s*:?",
@@ -21,11 +20,13 @@ _is_number = re.compile(r"[-+−]?[$€£]?\s?[0-9][0-9\s.,'/]*[%$€£]?|#[A-Z/
 def without_totals(rows: Iterable[Row], remarks: Remarks, is_data: IsData) -> Iterator[Row]:
     """Only the table's last rows can be totals, so such a row waits to see if another follows."""
     held: list[Row] = []
+    seen: set[tuple[str, str]] = set()
     for row in rows:
-        if row.flat and _looks_like_totals(row) and not is_data(row):
+        label = _label_of(row) if row.flat else None
+        # One that comes again is a value of its column, such as the criterion `overall`.
+        if label and label not in seen and not is_data(row):
             held.append(row)
-            if len(held) > _MOST_ROWS:
-                yield held.pop(0)
+            seen.add(label)
         else:
             yield from held
             held.clear()
@@ -34,10 +35,12 @@ def without_totals(rows: Iterable[Row], remarks: Remarks, is_data: IsData) -> It
         remarks.notice("This is taken for a row of totals, and is skipped.", row.place)
 
 
-def _looks_like_totals(row: Row) -> bool:
-    """A label such as `Total`, and after it only numbers, or the errors of formulas."""
-    filled = filter(None, map(str.strip, row.values.values()))
-    if not _is_label(next(filled, "")):
-        return False
-    rest = list(filled)
-    return bool(rest) and all(len(cell) <= _LONGEST_CELL and _is_number(cell) for cell in rest)
+def _label_of(row: Row) -> tuple[str, str] | None:
+    """A word such as `Total` and its column, if only numbers or formulas' errors follow it."""
+    filled = ((name, text) for name, cell in row.values.items() if (text := cell.strip()))
+    column, word = next(filled, ("", ""))
+    if not _is_label(word):
+        return None
+    rest = [text for _, text in filled]
+    is_numbers = all(len(text) <= _LONGEST_CELL and _is_number(text) for text in rest)
+    return (column, word.casefold()) if rest and is_numbers else None

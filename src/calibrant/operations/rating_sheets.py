@@ -75,18 +75,22 @@ def import_calibration_ratings(caller: Caller, request: ImportRatings) -> Import
         raise InputError("Give either `content` or `rows`.", field="content")
     if request.rows and request.scale:
         raise InputError("`scale` is for `content`. In `rows`, give 0 to 1.", field="scale")
-    rows = request.rows or _rows_in(request.content or "", request.scale)
+    rows = request.rows or _rows_in(caller, request.content or "", request.scale)
     imported = import_rows(
         caller, rows, run_id=request.run_id, scorer_key=request.scorer_key, rater=request.rater
     )
     refresh_default_judges(caller.workspace)
-    return imported
+    return imported.model_copy(update={"notices": caller.listener.notices})
 
 
-def _rows_in(content: str, scale: str | None) -> list[SheetRow]:
+def _rows_in(caller: Caller, content: str, scale: str | None) -> list[SheetRow]:
+    remarks = Remarks("content")
     # As a file, it is read by the same rules as one.
     with TemporaryDirectory() as folder:
         path = Path(folder, "content.csv")
         path.write_bytes(content.encode(errors="replace"))
         spelled = Scale.spelled(scale, "scale") if scale else Scale()
-        return read_rating_sheet(path, spelled, Remarks("content"))
+        rows = read_rating_sheet(path, spelled, remarks)
+    for notice in remarks.notices:
+        caller.listener.notice(notice)
+    return rows

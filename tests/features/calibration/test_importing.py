@@ -39,7 +39,9 @@ def test_a_sheet_goes_to_an_expert_and_comes_back(project, caller):
     rows[2] |= {"reasoning": "=1+1", "corrected_reference": "better", "bad_question": "No"}
     project.write("filled.csv", "Ada's ratings\n\n" + saved(rows, ";"))
     for _ in range(2):
-        assert project.json("ratings", "import", "filled.csv") == {
+        imported = project.json("ratings", "import", "filled.csv")
+        assert "taken as a title" in imported.pop("notices")[0]
+        assert imported == {
             "ratedCount": 16,
             "skippedCount": 2,
             "blankCount": 2,
@@ -74,6 +76,13 @@ def test_a_sheet_filled_in_under_an_earlier_rubric_is_kept_as_stale(caller):
     evaluating.rescore_run(caller, run=run.id, scorers=[edited])
     content = saved([row | {"rating": 1} for row in rows])
     assert rating_sheets.import_calibration_ratings(caller, content=content).stale_count == 2
+
+
+def test_a_row_that_is_left_out_of_a_sent_sheet_is_named(caller):
+    content = f"result_id,rating\n{grade(caller, 1).id}.0,1\nAverage,1"
+    imported = rating_sheets.import_calibration_ratings(caller, content=content)
+    assert imported.rated_count == 1
+    assert "content, line 3: This is taken for a row of totals" in imported.notices[-1]
 
 
 def test_a_bad_sheet_says_why_and_leaves_nothing(caller):

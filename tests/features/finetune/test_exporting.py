@@ -167,6 +167,11 @@ def test_a_conversation_in_a_tables_cell_is_read_as_one(project):
     assert digests_in_file(table) == {question_digest("hi")}
 
 
+def test_a_last_prompt_that_looks_like_a_total_counts_as_trained_on(project):
+    table = project.write("pairs.csv", "prompt,completion\nVendor,ACME\nTotal,42\n")
+    assert digests_in_file(table) == set(map(question_digest, ["Vendor", "Total"]))
+
+
 def test_critical_tests_are_kept_for_the_gate():
     tests = [Case(id=str(n), question=f"q{n}", tags=["Critical"] * (n < 3)) for n in range(20)]
     held = held_out_ids(tests, 0.2, 0)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from pydantic import Field
+
 from calibrant.domain.rating import Rater, SheetRow
 from calibrant.domain.record import Record
 from calibrant.domain.result import result_id_of
@@ -22,6 +24,8 @@ class ImportedRatings(Record):
     stale_count: int
     """Of the ratings, those made under a rubric that has since been edited."""
     feedback_count: int
+    notices: list[str] = Field(default_factory=list)
+    """Such as that a row of totals was left out."""
 
 
 def import_rows(

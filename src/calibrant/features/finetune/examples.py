@@ -12,6 +12,7 @@ from calibrant.domain.case import Case, Message, Question
 from calibrant.domain.record import digest
 from calibrant.files.formats.json_reader import decode_json
 from calibrant.files.remarks import Remarks
+from calibrant.files.row import Row
 from calibrant.files.table import read_table
 from calibrant.llm.fencing import fence
 from calibrant.rag.prompting import with_contexts
@@ -88,7 +89,7 @@ def digests_in_file(path: Path) -> set[str]:
     """Of every question that a training file, made here or elsewhere, has an answer to."""
     remarks = Remarks(str(path))
     digests: set[str] = set()
-    for row in read_table(path, remarks, lambda name: _key(name) in _ASKING):
+    for row in read_table(path, remarks, lambda name: _key(name) in _ASKING, _asks):
         values = {_key(name): value for name, value in row.values.items()}
         asked = next((values[name] for name in _ASKING if values.get(name)), None)
         if isinstance(asked, str) and asked.lstrip().startswith("[{"):  # In a table's cell.
@@ -106,6 +107,10 @@ def digests_in_file(path: Path) -> set[str]:
 
 
 _ASKING = ("messages", "prompt", "question")
+
+
+def _asks(row: Row) -> bool:
+    return any(value for name, value in row.values.items() if _key(name) in _ASKING)
 
 
 def _key(name: object) -> str:
