@@ -4,8 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, select
 
+from calibrant.domain.run import Plan
+from calibrant.domain.suite import ScorerSpec
 from calibrant.errors import ConflictError, NotFoundError
 from calibrant.features.arena.picks import preference_pairs
+from calibrant.features.calibration.improving import brief
 from calibrant.llm.embeddings import fingerprint
 from calibrant.llm.structured import MAY_QUOTE_ANY_TEST
 from calibrant.operations import arena, calibration
@@ -84,6 +87,29 @@ def test_the_text_goes_from_everywhere_and_no_figure_changes(any_database, live)
     calls = live.project.calls()
     multi_release_run(live.caller, suite="support", systems=["red"], cache_answers=True)
     assert live.project.calls() == calls
+
+
+def test_remarks_go_from_the_brief_of_a_judges_improvement(any_database, live):
+    asked = live.log(QUESTION, winner="A")
+    live.promote(asked)
+    same = {"result_id": "r.0", "answer_set": "s", "lot": "l", "cluster": "c", "human": 1}
+    rated = [
+        brief.Rated(test_id=asked.id, remarks=[f"A {SECRET}!"], **same),
+        brief.Rated(test_id="t0", remarks=["Too long."], **same),
+    ]
+    given = brief.Brief(
+        **dict.fromkeys(("suite", "proposer", "rubric_version", "judge"), "any"),
+        options=brief.ImproveOptions(),
+        plan=Plan(scorers=[ScorerSpec(type="llm-relevance")]),
+        teaching=rated,
+        held_out=rated,
+    )
+    outline = brief.store_brief(live.workspace, given)
+
+    erase(live, impression_ids=[asked.id])
+    kept = brief.read_brief(live.workspace, outline)
+    assert [each.remarks for each in kept.teaching + kept.held_out] == [[], ["Too long."]] * 2
+    assert tables_holding(live, SECRET) == set()
 
 
 def test_erasing_what_was_never_promoted_keeps_other_verdicts(live):

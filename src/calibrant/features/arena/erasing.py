@@ -21,7 +21,8 @@ from calibrant.store.workspaces import workspace_by_id
 
 BEYOND_REACH = (
     "What was made from these tests earlier has not changed: exported suites and reports, "
-    "TrustRuns, training sets, and the reasoning of Auto-Fix's proposals. Check those yourself."
+    "TrustRuns, training sets, the reasoning of Auto-Fix's proposals, and the examples in a "
+    "rubric that `improve-judge` wrote. Check those yourself."
 )
 
 

@@ -20,6 +20,7 @@ from calibrant.store.cases import lock_tests, pages
 from calibrant.store.spool import body_of
 from calibrant.store.tables import (
     amendments,
+    archive,
     batches,
     cache,
     results,
@@ -86,6 +87,7 @@ def erase(
         owners = {owner for owner, _ in held}
         for owner in owners:
             _erase_remarks(connection, owner, test_ids)
+            _erase_remarks_in_briefs(connection, owner, test_ids)
         asked = [*(Case(question=each.question) for each in found), *(case for _, case in held)]
         endings = {ending for case in asked for ending in fingerprints_of(case)}
         digests = {digest(case.question) for case in asked}
@@ -199,6 +201,19 @@ def _erase_remarks(connection: Connection, workspace_id: str, test_ids: set[str]
                 elif table is ratings and body["test_id"] == test_id:
                     kept = to_json(body | {"reasoning": None}).decode()
                     connection.execute(update(table).filter_by(number=number).values(body=kept))
+
+
+def _erase_remarks_in_briefs(connection: Connection, workspace_id: str, test_ids: set[str]) -> None:
+    """An attempt to improve a judge keeps the ratings as they were when it began."""
+    own = archive.c.workspace_id == workspace_id
+    briefs = select(archive.c.key).where(own, archive.c.key.startswith("brief_", autoescape=True))
+    for key in connection.scalars(briefs).all():
+        place = own & (archive.c.key == key)
+        brief = from_json(connection.execute(select(archive.c.value).where(place)).scalar_one())
+        for rated in (*brief["teaching"], *brief["heldOut"]):
+            if rated["testId"] in test_ids:
+                rated["remarks"] = []
+        connection.execute(update(archive).where(place).values(value=to_json(brief)))
 
 
 def _erase_replies(

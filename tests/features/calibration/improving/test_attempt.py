@@ -161,7 +161,7 @@ def test_too_few_ratings_or_no_judge_cost_nothing(project, rate):
 
 def test_the_halves_share_no_cluster_and_the_first_lots_are_held_out():
     def rated(cluster_of):
-        fields = {"answer_set": "s", "human": 1, "remarks": []}
+        fields = {"test_id": "t", "answer_set": "s", "human": 1, "remarks": []}
         return [
             Rated(result_id=str(n), lot=f"{n:03}", cluster=str(cluster_of(n)), **fields)
             for n in reversed(range(40))

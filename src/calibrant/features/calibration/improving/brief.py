@@ -32,6 +32,8 @@ class ImproveOptions(Scope):
 
 class Rated(Record):
     result_id: str
+    test_id: str
+    """By which erasing an end user's text finds the remarks."""
     answer_set: str
     lot: str
     cluster: str

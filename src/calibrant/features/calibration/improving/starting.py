@@ -110,6 +110,7 @@ def _rated(workspace: Workspace, stack: Stack) -> list[Rated]:
         rated.append(
             Rated(
                 result_id=result_id,
+                test_id=case.id,
                 answer_set=stack.topic.answer_set,
                 lot=lot,
                 # Two systems' answers to one test must not land on both sides.
