@@ -210,10 +210,12 @@ def _erase_remarks_in_briefs(connection: Connection, workspace_id: str, test_ids
     for key in connection.scalars(briefs).all():
         place = own & (archive.c.key == key)
         brief = from_json(connection.execute(select(archive.c.value).where(place)).scalar_one())
-        for rated in (*brief["teaching"], *brief["heldOut"]):
-            if rated["testId"] in test_ids:
-                rated["remarks"] = []
-        connection.execute(update(archive).where(place).values(value=to_json(brief)))
+        rated = (*brief["teaching"], *brief["heldOut"])
+        remarked = [each for each in rated if each["testId"] in test_ids and each["remarks"]]
+        for each in remarked:
+            each["remarks"] = []
+        if remarked:
+            connection.execute(update(archive).where(place).values(value=to_json(brief)))
 
 
 def _erase_replies(
