@@ -90,12 +90,11 @@ def digests_in_file(path: Path) -> set[str]:
     remarks = Remarks(str(path))
     digests: set[str] = set()
     for row in read_table(path, remarks, lambda name: _key(name) in _ASKING, _asks):
-        values = {_key(name): value for name, value in row.values.items()}
-        asked = next((values[name] for name in _ASKING if values.get(name)), None)
+        column, asked = _asked(row)
         if isinstance(asked, str) and asked.lstrip().startswith("[{"):  # In a table's cell.
             with suppress(ValueError):
                 asked = decode_json(asked)
-        if _is_conversation(asked) or (isinstance(asked, str) and not values.get("messages")):
+        if _is_conversation(asked) or (isinstance(asked, str) and column != "messages"):
             digests.update(map(question_digest, _questions(asked)))
         else:
             remarks.problem(
@@ -110,7 +109,14 @@ _ASKING = ("messages", "prompt", "question")
 
 
 def _asks(row: Row) -> bool:
-    return any(value for name, value in row.values.items() if _key(name) in _ASKING)
+    column, _ = _asked(row)
+    return bool(column)
+
+
+def _asked(row: Row) -> tuple[str, Any]:
+    """The first of these columns that is filled, and what it holds."""
+    values = {_key(name): value for name, value in row.values.items()}
+    return next(((name, values[name]) for name in _ASKING if values.get(name)), ("", None))
 
 
 def _key(name: object) -> str:
