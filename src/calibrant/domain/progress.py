@@ -1,7 +1,7 @@
 """How long work tells of itself, without knowing who is listening."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
@@ -32,6 +32,10 @@ class Listener:
         if message not in self.notices:
             self.notices.append(message)
             self.show(message)
+
+    def notice_all(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self.notice(message)
 
     def show(self, message: str) -> None:
         logging.getLogger("calibrant").warning("%s", message)

@@ -59,8 +59,8 @@ def quick_start_auto_fix(caller: Caller, request: QuickStartRequest) -> QuickSta
         # Named by its content, it replaces nobody's, and a confirmed request finds it again.
         content = digest([each.model_dump() for each in request.documents])
         collection = f"quick-start-{content[:12]}"
-        for notice in add_documents(caller.workspace, collection, request.documents).notices:
-            caller.listener.notice(notice)
+        added = add_documents(caller.workspace, collection, request.documents)
+        caller.listener.notice_all(added.notices)
     return _carry_out(caller, _over_collection(caller, request, collection))
 
 

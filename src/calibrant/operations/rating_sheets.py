@@ -91,6 +91,5 @@ def _rows_in(caller: Caller, content: str, scale: str | None) -> list[SheetRow]:
         path.write_bytes(content.encode(errors="replace"))
         spelled = Scale.spelled(scale, "scale") if scale else Scale()
         rows = read_rating_sheet(path, spelled, remarks)
-    for notice in remarks.notices:
-        caller.listener.notice(notice)
+    caller.listener.notice_all(remarks.notices)
     return rows

@@ -71,8 +71,7 @@ def compile_run(
             draft.add(example, origin)
     notices += _notices_on_examples(options, draft.exported, context_count)
     notices += _notices_on_holding_out(options, len(sieve.held_out), run.test_count)
-    for notice in notices:
-        caller.listener.notice(notice)
+    caller.listener.notice_all(notices)
     return draft.record(
         format="sft",
         run_id=run.id,

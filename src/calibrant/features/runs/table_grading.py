@@ -58,8 +58,7 @@ def draft_grading(
         answers_each[name] = max(answers_each[name], repeat + 1)
         if answer is not None:
             answers[name].add(PlacedAnswer(position=positions[name][case.id], answer=answer))
-    for notice in table.notices:
-        caller.listener.notice(notice)
+    caller.listener.notice_all(table.notices)
     if len(positions) > 1 and _share_no_test(positions.values()):
         caller.listener.notice(
             f"No question stands under two values of {by!r}, so they cannot be compared. "

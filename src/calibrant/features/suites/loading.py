@@ -31,8 +31,7 @@ class LoadedSuite:
 def spool_tests(cases: Cases, listener: Listener) -> Spool[Case]:
     """Read and check all the tests, and pass on what their reader noticed."""
     tests = Spool(Case, cases)
-    for notice in cases.notices:
-        listener.notice(notice)
+    listener.notice_all(cases.notices)
     return tests
 
 

@@ -74,8 +74,7 @@ def _grade(caller: Caller, fields: Fields) -> Any:
     path, by = Path(fields.pop("path")), fields.pop("by", None)
     table = AnswerTable(path, fields.pop("columns", {}), by=by)
     rows = list(map(_row, table))
-    for notice in table.notices:
-        caller.listener.notice(notice)
+    caller.listener.notice_all(table.notices)
     try:
         return evaluating.grade_answers(
             caller, rows=rows, name=path.stem, by=by and "system", **fields

@@ -88,8 +88,7 @@ def import_(
     remarks = Remarks(str(file))
     rows = read_rating_sheet(file, Scale.spelled(scale, "scale") if scale else Scale(), remarks)
     with common.caller() as caller:
-        for notice in remarks.notices:
-            caller.listener.notice(notice)
+        caller.listener.notice_all(remarks.notices)
         fields = given(rater=rater_named(rater), scorer_key=scorer, run_id=run)
         imported = import_calibration_ratings(caller, rows=rows, **fields)
     print_json(imported) if common.json else show_imported(imported)

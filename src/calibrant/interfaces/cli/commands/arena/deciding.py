@@ -48,8 +48,7 @@ def rank(
     table = MatchupFile(file, judge)
     matchups = list(table)
     with common.caller() as caller:
-        for notice in table.notices:
-            caller.listener.notice(notice)
+        caller.listener.notice_all(table.notices)
         board = rank_matchups(caller, matchups=matchups)
     _show_board(board, common)
 

@@ -212,8 +212,7 @@ def _batches(
 
     remarks = Remarks(str(path))
     total = sum(1 for _ in read(path, remarks))
-    for notice in remarks.notices:
-        caller.listener.notice(notice)
+    caller.listener.notice_all(remarks.notices)
 
     def batches() -> Iterator[list[Any]]:
         batch: list[Any] = []
